@@ -5,7 +5,7 @@
 #include "runtime/scan/scan.h"
 #include "runtime/sort/sorter.h"
 #include "runtime/stream/stream.h"
-#include "runtime/window/window.h"
+#include "runtime/time_window/window.h"
 
 typedef rf_status (*node_runner)(execution *run, const plan *node, row_sink *out);
 

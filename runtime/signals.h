@@ -1,7 +1,7 @@
 // What a signal does to a process that runs queries.
 #pragma once
 
-#include "udaf/core/base.h"
+#include "udaf/base/base.h"
 
 // From now on SIGINT, SIGTERM, SIGHUP and SIGXCPU remove the drafts, say what ended the job, and
 // end the process by the same signal. A closed pipe or a file size limit only makes `write` fail.

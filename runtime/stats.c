@@ -1,7 +1,7 @@
 #include "runtime/stats.h"
 
-#include "udaf/core/clock.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/clock.h"
+#include "udaf/base/memory.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -9,7 +9,7 @@
 #include "jobs/sql/plan/nodes.h"
 #include "runtime/output/destination.h"
 #include "runtime/ranks/world.h"
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 
 #include <limits.h>
 #include <stdlib.h>

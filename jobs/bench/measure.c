@@ -5,8 +5,8 @@
 #include "jobs/check/calls.h"
 #include "runtime/aggregate/aggregator.h"
 #include "runtime/ranks/world.h"
-#include "udaf/core/clock.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/clock.h"
+#include "udaf/base/memory.h"
 
 typedef struct {
     const sweep *plan;

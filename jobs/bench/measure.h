@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/bench/sweep.h"
-#include "jobs/session/session.h"
+#include "jobs/engine/session.h"
 
 // The root fills in the sweep's results for its entry `ranks_index`.
 COLLECTIVE MUST_CHECK rf_status measure_merges(session *session, const sweep *plan,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/bench/sweep.h"
-#include "udaf/core/bytes.h"
+#include "udaf/base/bytes.h"
 
 // Medians, for reading.
 void report_table(const sweep *plan, rf_bytes *out);

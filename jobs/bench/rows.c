@@ -1,8 +1,8 @@
 // Makes up rows, and digests results.
 #include "jobs/bench/rows.h"
 
-#include "udaf/core/calendar.h"
-#include "udaf/core/random.h"
+#include "udaf/base/random.h"
+#include "udaf/value/calendar.h"
 
 #include <math.h>
 #include <xxhash.h>

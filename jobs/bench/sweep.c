@@ -1,8 +1,8 @@
 // Names and summaries of a sweep's results.
 #include "jobs/bench/sweep.h"
 
-#include "udaf/core/memory.h"
-#include "udaf/core/value.h"
+#include "udaf/base/memory.h"
+#include "udaf/value/value.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

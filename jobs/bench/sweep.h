@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/sql/script.h"
-#include "udaf/core/arena.h"
+#include "udaf/base/arena.h"
 
 typedef enum {
     METHOD_REDUCE,

@@ -1,8 +1,8 @@
 // A catalog's life, and the way of each statement to the code that runs it.
 #include "jobs/catalog/state.h"
 
-#include "udaf/core/files.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/files.h"
+#include "udaf/base/memory.h"
 #include "udaf/text/ascii.h"
 
 #include <limits.h>

@@ -1,7 +1,7 @@
 // What names mean: the session's temporary tables, views and functions, and the stored ones.
 #pragma once
 
-#include "jobs/session/session.h"
+#include "jobs/engine/session.h"
 
 typedef struct catalog catalog;
 

@@ -2,7 +2,7 @@
 // and Hive, or any number of single ones with their signatures, as in Impala.
 #include "jobs/catalog/state.h"
 
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 #include "udaf/function/signature.h"
 
 #include <inttypes.h>

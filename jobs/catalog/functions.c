@@ -2,7 +2,7 @@
 // plugin folder, and last a built-in.
 #include "jobs/catalog/state.h"
 
-#include "udaf/core/suggest.h"
+#include "udaf/base/suggest.h"
 
 #include <stdlib.h>
 #include <strings.h>

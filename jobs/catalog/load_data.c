@@ -2,8 +2,8 @@
 // catalog names it; a temporary table reads them where they are. The user's files stay.
 #include "jobs/catalog/state.h"
 
-#include "partition/table/listing.h"
-#include "udaf/core/files.h"
+#include "partition/files/listing.h"
+#include "udaf/base/files.h"
 
 #include <dirent.h>
 #include <errno.h>

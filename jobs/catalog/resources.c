@@ -1,7 +1,7 @@
 // The session's plugins. The root reads each library and every rank loads those same bytes.
 #include "jobs/catalog/state.h"
 
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 
 #include <dirent.h>
 #include <stdlib.h>

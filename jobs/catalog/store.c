@@ -2,7 +2,7 @@
 // write-ahead log, it works on NFS and can be read in a read-only home.
 #include "jobs/catalog/store.h"
 
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 // The stored catalog: one SQLite file that the root alone opens, for one transaction at a time.
 #pragma once
 
-#include "jobs/session/session.h"
+#include "jobs/engine/session.h"
 
 typedef struct {
     const rf_text *cells; // row by row, each followed by a NUL; empty for NULL

@@ -1,7 +1,7 @@
 // Finds, creates and drops tables. A temporary name hides a stored one.
 #include "jobs/catalog/state.h"
 
-#include "udaf/core/suggest.h"
+#include "udaf/base/suggest.h"
 
 #include <strings.h>
 

@@ -2,7 +2,7 @@
 // database that was current, and is parsed anew for each query.
 #include "jobs/catalog/state.h"
 
-#include "jobs/session/query.h"
+#include "jobs/engine/query.h"
 #include "jobs/sql/parser.h"
 
 // The options of a stored view: first its database, then each piece of text that held a parameter.

@@ -5,9 +5,9 @@
 #include "jobs/cli/job_options.h"
 #include "jobs/sql/plan/nodes.h"
 #include "runtime/store/row_table.h"
+#include "udaf/base/files.h"
+#include "udaf/base/suggest.h"
 #include "udaf/check/checker.h"
-#include "udaf/core/files.h"
-#include "udaf/core/suggest.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 // `rankfold new`: writes a working plugin to start from.
 #include "jobs/cli/command.h"
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 #include "udaf/text/ascii.h"
 
 #include <fcntl.h>

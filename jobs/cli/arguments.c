@@ -1,7 +1,7 @@
 // Reads a command's words against a table of its options.
 #include "jobs/cli/arguments.h"
 
-#include "udaf/core/suggest.h"
+#include "udaf/base/suggest.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 // Reads a command's words against a table of its options, which also gives its help.
 #pragma once
 
-#include "udaf/core/arena.h"
-#include "udaf/core/error.h"
+#include "udaf/base/arena.h"
+#include "udaf/base/error.h"
 
 // A failure that is the command line's fault: exit status 2.
 enum { STATUS_USAGE = 64 };

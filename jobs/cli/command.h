@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/cli/arguments.h"
-#include "jobs/session/session.h"
+#include "jobs/engine/session.h"
 
 typedef struct {
     const char *name;

@@ -4,8 +4,8 @@
 #include "jobs/catalog/catalog.h"
 #include "jobs/launch/machine.h"
 #include "runtime/ranks/world.h"
-#include "udaf/core/files.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/files.h"
+#include "udaf/base/memory.h"
 #include "udaf/text/ascii.h"
 
 #include <sys/stat.h>

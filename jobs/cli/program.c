@@ -4,8 +4,8 @@
 #include "jobs/cli/command.h"
 #include "runtime/ranks/world.h"
 #include "runtime/signals.h"
-#include "udaf/core/cpu.h"
-#include "udaf/core/suggest.h"
+#include "udaf/base/cpu.h"
+#include "udaf/base/suggest.h"
 #include "udaf/plugin/loader.h"
 
 #include <errno.h>

@@ -3,7 +3,7 @@
 
 #include "jobs/catalog/catalog.h"
 #include "runtime/stream/stream.h"
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 
 rf_status descriptor_text(session *session, const document_node *node, const char **text,
                           rf_error *error) {

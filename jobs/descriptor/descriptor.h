@@ -3,7 +3,7 @@
 
 #include "jobs/descriptor/document.h"
 #include "jobs/descriptor/settings.h"
-#include "jobs/session/session.h"
+#include "jobs/engine/session.h"
 
 // Texts that keep their place in the file, since parameters are filled in later and may fail.
 typedef struct {

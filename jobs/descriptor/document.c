@@ -1,7 +1,7 @@
 // Builds the tree from libyaml's events, within limits that keep a wrong file quick to refuse.
 #include "jobs/descriptor/document.h"
 
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 
 #include <limits.h>
 #include <yaml.h>

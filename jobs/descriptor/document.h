@@ -1,8 +1,8 @@
 // A YAML or JSON file as a tree whose nodes know their place.
 #pragma once
 
-#include "udaf/core/arena.h"
-#include "udaf/core/error.h"
+#include "udaf/base/arena.h"
+#include "udaf/base/error.h"
 
 typedef enum { NODE_TEXT, NODE_LIST, NODE_MAP } node_kind;
 

@@ -2,7 +2,7 @@
 #include "jobs/descriptor/descriptor.h"
 
 #include "jobs/sql/parser.h"
-#include "udaf/core/suggest.h"
+#include "udaf/base/suggest.h"
 
 #include <ctype.h>
 #include <strings.h>

@@ -4,7 +4,7 @@
 #include "jobs/launch/keeper.h"
 #include "jobs/launch/machine.h"
 #include "runtime/ranks/world.h"
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 
 #include <stdio.h>
 #include <sys/mman.h>

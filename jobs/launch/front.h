@@ -1,7 +1,7 @@
 // Gives a query to a rank per core when the process was started alone.
 #pragma once
 
-#include "jobs/session/session.h"
+#include "jobs/engine/session.h"
 
 typedef rf_status (*ranked_work)(session *session, void *context, rf_error *error);
 

@@ -5,8 +5,8 @@
 #include "jobs/launch/tuning.h"
 #include "runtime/ranks/world.h"
 #include "runtime/signals.h"
-#include "udaf/core/files.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/files.h"
+#include "udaf/base/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Makes an MPI job of processes that are already running.
 #include "jobs/launch/local_mpi.h"
 
-#include "udaf/core/bytes.h"
+#include "udaf/base/bytes.h"
 
 #include <errno.h>
 #include <fcntl.h>

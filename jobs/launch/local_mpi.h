@@ -2,7 +2,7 @@
 // a PMIx server, and some variables that say where it is; they reach the rank over a named pipe.
 #pragma once
 
-#include "udaf/core/error.h"
+#include "udaf/base/error.h"
 
 #include <limits.h>
 #include <sys/types.h>

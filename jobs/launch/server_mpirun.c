@@ -1,7 +1,7 @@
 // mpirun as the ranks' server. It starts a stub for each, which hands over the variables it got.
 #include "jobs/launch/local_mpi.h"
 
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 
 #include <fcntl.h>
 #include <signal.h>

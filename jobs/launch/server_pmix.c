@@ -2,7 +2,7 @@
 // mpirun, which costs more than the ranks' own MPI_Init.
 #include "jobs/launch/local_mpi.h"
 
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 
 #include <pmix.h>
 #include <pmix_server.h>

@@ -3,7 +3,7 @@
 #include "jobs/launch/tuning.h"
 
 #include "runtime/ranks/comm.h"
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 
 #include <stdlib.h>
 #include <sys/uio.h>

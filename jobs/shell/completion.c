@@ -2,8 +2,8 @@
 #include "jobs/shell/completion.h"
 
 #include "jobs/sql/parser.h"
-#include "partition/table/rows.h"
-#include "udaf/core/files.h"
+#include "partition/csv/detect/rows.h"
+#include "udaf/base/files.h"
 #include "udaf/text/ascii.h"
 
 #include <fcntl.h>

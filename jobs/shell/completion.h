@@ -1,7 +1,7 @@
 // The words that could finish the one being typed.
 #pragma once
 
-#include "jobs/session/session.h"
+#include "jobs/engine/session.h"
 
 typedef struct {
     size_t typed;       // bytes of the word that are there already

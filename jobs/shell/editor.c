@@ -2,8 +2,8 @@
 #include "jobs/shell/editor.h"
 
 #include "jobs/shell/completion.h"
-#include "udaf/core/files.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/files.h"
+#include "udaf/base/memory.h"
 #include "udaf/text/ascii.h"
 #include "udaf/text/utf8.h"
 

@@ -1,7 +1,7 @@
 // The shell's prompt on a terminal: line editing, history and the Tab key.
 #pragma once
 
-#include "jobs/session/session.h"
+#include "jobs/engine/session.h"
 
 typedef struct line_editor line_editor;
 

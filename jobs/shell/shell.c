@@ -3,7 +3,7 @@
 
 #include "jobs/shell/editor.h"
 #include "jobs/sql/parser.h"
-#include "udaf/core/clock.h"
+#include "udaf/base/clock.h"
 #include "udaf/text/ascii.h"
 
 #include <signal.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "jobs/sql/script.h"
-#include "partition/table/options.h"
-#include "udaf/core/value.h"
+#include "partition/csv/detect/options.h"
+#include "udaf/value/value.h"
 
 enum { MAX_NESTING = 256 };
 

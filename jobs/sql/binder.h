@@ -1,7 +1,7 @@
 // From a query's syntax tree to a plan that is ready to run.
 #pragma once
 
-#include "jobs/session/session.h"
+#include "jobs/engine/session.h"
 #include "jobs/sql/ast.h"
 
 // A subquery inside an expression. It refers to nothing outside itself, so it runs once, before

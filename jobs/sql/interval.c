@@ -1,9 +1,9 @@
 // Interval literals.
 #include "jobs/sql/interval.h"
 
-#include "udaf/core/calendar.h"
 #include "udaf/text/ascii.h"
 #include "udaf/text/parse_number.h"
+#include "udaf/value/calendar.h"
 
 typedef struct {
     const char *name;

@@ -3,7 +3,7 @@
 
 #include "jobs/sql/names.h"
 #include "sql_grammar.h"
-#include "udaf/core/suggest.h"
+#include "udaf/base/suggest.h"
 #include "udaf/text/ascii.h"
 
 // How many tokens after a word may decide what it is.

@@ -1,7 +1,7 @@
 // Errors that point into SQL text.
 #include "jobs/sql/script.h"
 
-#include "udaf/core/bytes.h"
+#include "udaf/base/bytes.h"
 
 #include <utf8proc.h>
 

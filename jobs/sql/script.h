@@ -1,7 +1,7 @@
 // SQL text, places in it, and errors that point at them.
 #pragma once
 
-#include "udaf/core/error.h"
+#include "udaf/base/error.h"
 
 // SQL, and where it came from, for errors.
 typedef struct {

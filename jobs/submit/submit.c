@@ -2,7 +2,7 @@
 #include "jobs/cli/command.h"
 #include "jobs/cli/job_options.h"
 #include "jobs/submit/script.h"
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 
 #include <libgen.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
 #include "runtime/aggregate/exchange.h"
 #include "runtime/aggregate/reduce.h"
 #include "runtime/expression/evaluator.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 static rf_status push(row_sink *sink, const rf_batch *batch) {
     return aggregator_push((aggregator *)sink, batch);

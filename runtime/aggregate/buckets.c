@@ -1,7 +1,7 @@
 #include "runtime/aggregate/buckets.h"
 
 #include "runtime/aggregate/squeeze.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 enum { FEWEST_BUCKETS = 512 };
 

@@ -1,7 +1,7 @@
 #include "runtime/aggregate/exchange.h"
 
 #include "runtime/aggregate/squeeze.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "runtime/aggregate/group_set.h"
 
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 group_set group_set_new(execution *run, const group_layout *layout) {
     group_set set = {.run = run,

@@ -2,7 +2,7 @@
 // check the guesses. The CPU overlaps their cache misses, and only wrong guesses probe.
 #include "runtime/aggregate/group_table.h"
 
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 #define TAKEN (UINT32_C(1) << 31)
 enum { FIRST_SLOTS = 64, SPARSE_SLOTS = 16384 };

@@ -1,6 +1,6 @@
 #include "runtime/aggregate/key_index.h"
 
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 enum { MOST_BITS = 21 };
 

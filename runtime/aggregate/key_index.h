@@ -2,7 +2,7 @@
 // of the hash table and saves its packing, hashing and comparing.
 #pragma once
 
-#include "udaf/core/vector.h"
+#include "udaf/value/vector.h"
 
 enum { MOST_INDEXED_COLUMNS = 4 };
 

@@ -5,7 +5,7 @@
 // and then an address with the top bit set. Nested values are packed as the text of their bytes.
 #pragma once
 
-#include "udaf/core/vector.h"
+#include "udaf/value/vector.h"
 
 typedef struct {
     const rf_type *type;

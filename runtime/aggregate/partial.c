@@ -1,6 +1,6 @@
 #include "runtime/aggregate/partial.h"
 
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 enum {
     FIRST_TRIAL_GROUPS = 1 << 17,

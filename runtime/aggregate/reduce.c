@@ -3,8 +3,8 @@
 #include "runtime/aggregate/reduce.h"
 
 #include "runtime/aggregate/reduce_buffer.h"
-#include "udaf/core/clock.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/clock.h"
+#include "udaf/base/memory.h"
 
 // Past this, spreading the groups over owners beats moving all of them up a tree.
 #define LARGEST_AUTOMATIC_FRAME MIB

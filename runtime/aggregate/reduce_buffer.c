@@ -1,8 +1,8 @@
 // A frame is the table's one row, with a trailer in the padding that follows it.
 #include "runtime/aggregate/reduce_buffer.h"
 
-#include "udaf/core/clock.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/clock.h"
+#include "udaf/base/memory.h"
 
 #define LARGE_BUFFER (16 * KIB)
 

@@ -1,7 +1,7 @@
 #include "runtime/aggregate/results.h"
 
 #include "runtime/aggregate/percentile/percentile.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 static size_t column_count(const group_layout *layout) {
     return layout_key_count(layout) + layout->output_count;

@@ -1,7 +1,7 @@
 // An aggregator's state as chunks that another aggregator can load.
 #include "runtime/aggregate/aggregator_state.h"
 #include "runtime/aggregate/squeeze.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 #define SAVED_CHUNK_BYTES (256 * KIB)
 

@@ -1,9 +1,9 @@
 // The root lists a query's folder, and every rank matches the labels to the table's files.
 #include "runtime/checkpoint/archive.h"
 
-#include "partition/input/listed_file.h"
+#include "partition/files/listed_file.h"
 #include "runtime/scan/file_columns.h"
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 // The pieces that earlier jobs stored for one query, matched to the files as they are now.
 #pragma once
 
-#include "partition/input/ranges.h"
+#include "partition/files/ranges.h"
 #include "runtime/checkpoint/fingerprint.h"
 #include "runtime/checkpoint/piece.h"
 

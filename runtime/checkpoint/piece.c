@@ -2,7 +2,7 @@
 #include "runtime/checkpoint/piece.h"
 
 #include "runtime/signals.h"
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

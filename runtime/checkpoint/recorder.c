@@ -1,9 +1,9 @@
 // Decides when a piece ends, and writes it.
 #include "runtime/checkpoint/recorder.h"
 
-#include "partition/input/listed_file.h"
+#include "partition/files/listed_file.h"
 #include "runtime/checkpoint/widenings.h"
-#include "udaf/core/clock.h"
+#include "udaf/base/clock.h"
 
 // A kill loses at most a quarter of the time so far, within these bounds in seconds.
 static const double least_interval = 0.05, most_interval = 60, share_at_risk = 0.25;

@@ -1,7 +1,7 @@
 // XXH3 over text in blocks. It is compiled in, since not every libxxhash uses wide vectors.
 #include "runtime/checkpoint/text_hash.h"
 
-#include "udaf/core/cpu.h"
+#include "udaf/base/cpu.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

@@ -1,7 +1,7 @@
 // The hash of a span's text, whatever the blocks in which it comes.
 #pragma once
 
-#include "udaf/core/base.h"
+#include "udaf/base/base.h"
 
 typedef struct text_hash text_hash;
 

@@ -1,7 +1,7 @@
 // Hashes the stored spans of files that have been touched.
 #include "runtime/checkpoint/validate.h"
 
-#include "partition/input/listed_file.h"
+#include "partition/files/listed_file.h"
 #include "runtime/checkpoint/text_hash.h"
 
 #define HASHING_BLOCK_BYTES (128 * KIB)

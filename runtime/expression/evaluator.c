@@ -2,7 +2,7 @@
 #include "runtime/expression/evaluator.h"
 
 #include "runtime/expression/steps.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 #include "udaf/function/call.h"
 
 // A cheap step runs on all rows when at least one in so many needs it.

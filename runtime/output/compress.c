@@ -4,7 +4,7 @@
 #include <zstd.h>
 
 #ifdef HAVE_ISAL
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 #include <isa-l/igzip_lib.h>
 

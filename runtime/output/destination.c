@@ -3,8 +3,8 @@
 
 #include "runtime/ranks/world.h"
 #include "runtime/signals.h"
-#include "udaf/core/clock.h"
-#include "udaf/core/files.h"
+#include "udaf/base/clock.h"
+#include "udaf/base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>

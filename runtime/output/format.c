@@ -2,8 +2,8 @@
 #include "runtime/output/format.h"
 
 #include "runtime/output/word_lines.h"
-#include "udaf/core/cpu.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/cpu.h"
+#include "udaf/base/memory.h"
 #include "udaf/text/print.h"
 
 #include <ctype.h>

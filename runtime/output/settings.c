@@ -1,7 +1,7 @@
 // Output options, and the defaults that a path or a format implies.
 #include "runtime/output/settings.h"
 
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 
 #include <strings.h>
 

@@ -1,7 +1,7 @@
 // Measures cells in terminal columns and pads them.
 #include "runtime/output/table_view.h"
 
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 #include "udaf/text/ascii.h"
 
 #include <inttypes.h>

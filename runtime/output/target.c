@@ -3,7 +3,7 @@
 
 #include "runtime/output/settings.h"
 #include "runtime/stream/stream.h"
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 // Prints what print.c prints, for the values of everyday size.
 #include "runtime/output/word_lines.h"
 
-#include "udaf/core/calendar.h"
+#include "udaf/value/calendar.h"
 
 #include <immintrin.h>
 

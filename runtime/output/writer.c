@@ -8,7 +8,7 @@
 #include "runtime/output/settings.h"
 #include "runtime/output/table_view.h"
 #include "runtime/store/backlog.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 #define PIECE_BYTES (256 * KIB)
 // Below this it is quicker to send all to the root than to share the file.

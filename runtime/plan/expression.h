@@ -1,8 +1,8 @@
 // Bound expressions: read-only trees over the columns of a batch.
 #pragma once
 
-#include "udaf/core/vector.h"
 #include "udaf/function/bind.h"
+#include "udaf/value/vector.h"
 
 typedef enum {
     EXPRESSION_COLUMN,

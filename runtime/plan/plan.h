@@ -2,7 +2,7 @@
 // their node's input.
 #pragma once
 
-#include "partition/table/source.h"
+#include "partition/csv/detect/source.h"
 #include "runtime/plan/expression.h"
 
 typedef struct plan plan;

@@ -1,6 +1,6 @@
 // Collectives and messages over MPI. MPI counts in `int`, so bytes travel in pieces.
 #include "runtime/ranks/link.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 #define PIECE GIB
 

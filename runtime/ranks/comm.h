@@ -2,8 +2,8 @@
 // more, MPI may still be starting: the first call that communicates waits for it.
 #pragma once
 
-#include "udaf/core/bytes.h"
-#include "udaf/core/error.h"
+#include "udaf/base/bytes.h"
+#include "udaf/base/error.h"
 
 typedef struct {
     int rank, size;

@@ -2,7 +2,7 @@
 #include "runtime/ranks/parcel.h"
 
 #include "runtime/ranks/link.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 struct parcel_transfer {
     uint64_t size;

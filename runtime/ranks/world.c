@@ -2,8 +2,8 @@
 #include "runtime/ranks/world.h"
 
 #include "runtime/ranks/link.h"
-#include "udaf/core/clock.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/clock.h"
+#include "udaf/base/memory.h"
 
 #include <sched.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 // One rank reads what cannot be cut, such as a pipe, and deals blocks of it to ranks that are idle.
 #pragma once
 
-#include "partition/input/blocks.h"
+#include "partition/csv/read/blocks.h"
 #include "runtime/ranks/parcel.h"
 
 enum { MOST_BLOCKS_IN_FLIGHT = 16 };

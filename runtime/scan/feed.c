@@ -1,8 +1,8 @@
 // Blocks of text in, rows out, faults noted.
 #include "runtime/scan/feed.h"
 
-#include "partition/input/bad_rows.h"
-#include "partition/input/lines.h"
+#include "partition/csv/read/bad_rows.h"
+#include "partition/files/lines.h"
 #include "runtime/scan/file_columns.h"
 
 #define NO_FILE SIZE_MAX

@@ -2,7 +2,7 @@
 // expressions over those, and fields that the file lacks.
 #pragma once
 
-#include "partition/input/ranges.h"
+#include "partition/files/ranges.h"
 #include "runtime/expression/evaluator.h"
 #include "runtime/plan/plan.h"
 

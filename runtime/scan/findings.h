@@ -2,7 +2,7 @@
 // the rank may have started inside a record, or an earlier one may hold an earlier fault.
 #pragma once
 
-#include "partition/input/ranges.h"
+#include "partition/files/ranges.h"
 #include "runtime/execution.h"
 
 // In the order that they take at one place.

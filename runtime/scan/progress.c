@@ -1,7 +1,7 @@
 // The progress bar and its plain lines.
 #include "runtime/scan/progress.h"
 
-#include "udaf/core/error.h"
+#include "udaf/base/error.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 // Tells the user how far a long scan is: a bar on a terminal, and elsewhere a line now and then.
 #pragma once
 
-#include "udaf/core/bytes.h"
+#include "udaf/base/bytes.h"
 
 typedef struct {
     bool is_terminal, is_drawn;

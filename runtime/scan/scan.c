@@ -2,15 +2,15 @@
 // before the end, so MPI can start meanwhile.
 #include "runtime/scan/scan.h"
 
-#include "partition/input/bad_rows.h"
-#include "partition/input/listed_file.h"
+#include "partition/csv/read/bad_rows.h"
+#include "partition/files/listed_file.h"
 #include "runtime/scan/dealer.h"
 #include "runtime/scan/feed.h"
 #include "runtime/scan/file_columns.h"
 #include "runtime/scan/progress.h"
 #include "runtime/scan/settle.h"
 #include "runtime/scan/tags.h"
-#include "udaf/core/clock.h"
+#include "udaf/base/clock.h"
 
 // A block stays in the core's own cache from the read to the last operator.
 #define BLOCK_BYTES (128 * KIB)

@@ -1,9 +1,9 @@
 // Decides which findings count.
 #include "runtime/scan/settle.h"
 
-#include "partition/input/lines.h"
-#include "partition/input/listed_file.h"
-#include "partition/table/open_questions.h"
+#include "partition/csv/detect/open_questions.h"
+#include "partition/files/lines.h"
+#include "partition/files/listed_file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 // Counts skipped rows, and writes them out in input order as they stood in the file.
 #include "runtime/scan/skips.h"
 
-#include "partition/input/lines.h"
+#include "partition/files/lines.h"
 #include "runtime/output/destination.h"
 #include "runtime/scan/settle.h"
 #include "runtime/scan/tags.h"

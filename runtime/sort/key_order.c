@@ -3,8 +3,8 @@
 #include "runtime/sort/key_order.h"
 
 #include "runtime/sort/radix.h"
-#include "udaf/core/memory.h"
-#include "udaf/core/number_rank.h"
+#include "udaf/base/memory.h"
+#include "udaf/value/number_rank.h"
 
 #include <endian.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #include "runtime/sort/key_order.h"
 #include "runtime/store/backlog.h"
 #include "runtime/store/row_table.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 #define MIN_RUN_BYTES MIB
 #define MAX_RUN_ROWS (UINT32_C(1) << 31)

@@ -1,7 +1,7 @@
 // A stable sort of 64-bit words.
 #pragma once
 
-#include "udaf/core/base.h"
+#include "udaf/base/base.h"
 
 typedef struct __attribute__((packed, aligned(4))) {
     uint64_t word;

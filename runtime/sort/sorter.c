@@ -9,7 +9,7 @@
 #include "runtime/sort/local_sort.h"
 #include "runtime/store/backlog.h"
 #include "runtime/store/row_table.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 #define ROUND_BYTES (4 * MIB)
 enum {

@@ -1,7 +1,7 @@
 // A spool with an index of its records, and the order of those on all ranks.
 #include "runtime/store/backlog.h"
 
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 #include <stdlib.h>
 

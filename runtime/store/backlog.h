@@ -3,7 +3,7 @@
 
 #include "runtime/ranks/comm.h"
 #include "runtime/store/spool.h"
-#include "udaf/core/vector.h"
+#include "udaf/value/vector.h"
 
 typedef struct {
     spooled place;

@@ -1,7 +1,7 @@
 // Growing columns that own their values.
 #include "runtime/store/row_table.h"
 
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 row_table row_table_new(const rf_column *columns, size_t column_count) {
     row_table table = {.columns = NEW_ARRAY(rf_vector, column_count), .column_count = column_count};

@@ -1,7 +1,7 @@
 // Rows in memory, with one long vector for each column, so that any row can be reached by number.
 #pragma once
 
-#include "udaf/core/vector.h"
+#include "udaf/value/vector.h"
 
 typedef struct {
     rf_vector *columns;

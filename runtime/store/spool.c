@@ -1,7 +1,7 @@
 #include "runtime/store/spool.h"
 
-#include "udaf/core/files.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/files.h"
+#include "udaf/base/memory.h"
 
 #include <unistd.h>
 

@@ -2,8 +2,8 @@
 // temporary file from then on.
 #pragma once
 
-#include "udaf/core/bytes.h"
-#include "udaf/core/error.h"
+#include "udaf/base/bytes.h"
+#include "udaf/base/error.h"
 
 // Start with {.temp_folder = folder}.
 typedef struct {

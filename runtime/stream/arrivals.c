@@ -1,8 +1,8 @@
 // One file is open at a time. Lines are counted on the way, since a pipe cannot be read again.
 #include "runtime/stream/arrivals.h"
 
-#include "partition/input/bad_rows.h"
-#include "partition/input/lines.h"
+#include "partition/csv/read/bad_rows.h"
+#include "partition/files/lines.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 // of them has grown.
 #pragma once
 
-#include "partition/input/blocks.h"
+#include "partition/csv/read/blocks.h"
 #include "runtime/stream/follower.h"
 
 // Start with {.stream, .temp_folder, .block_size}.

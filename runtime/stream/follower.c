@@ -1,11 +1,11 @@
 // A file is known by its inode, so one that is renamed goes on where it was and is not read twice.
 #include "runtime/stream/follower.h"
 
-#include "partition/table/listing.h"
+#include "partition/files/listing.h"
 #include "runtime/signals.h"
-#include "udaf/core/clock.h"
-#include "udaf/core/files.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/clock.h"
+#include "udaf/base/files.h"
+#include "udaf/base/memory.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>

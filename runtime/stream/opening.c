@@ -1,8 +1,8 @@
 // The start of read_stream: its own options, and the wait for its first rows.
 #include "runtime/stream/stream.h"
 
-#include "udaf/core/files.h"
-#include "udaf/core/suggest.h"
+#include "udaf/base/files.h"
+#include "udaf/base/suggest.h"
 
 #include <signal.h>
 #include <strings.h>

@@ -1,9 +1,9 @@
 // random_stream: a number each period, made on the root.
 #include "runtime/stream/supply.h"
 
-#include "udaf/core/calendar.h"
-#include "udaf/core/clock.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/clock.h"
+#include "udaf/base/memory.h"
+#include "udaf/value/calendar.h"
 
 #include <stdlib.h>
 #include <time.h>

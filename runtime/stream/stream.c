@@ -4,8 +4,8 @@
 #include "runtime/signals.h"
 #include "runtime/stream/link.h"
 #include "runtime/stream/supply.h"
-#include "udaf/core/calendar.h"
-#include "udaf/core/clock.h"
+#include "udaf/base/clock.h"
+#include "udaf/value/calendar.h"
 
 static const double round_seconds = 0.01;
 // A round among ranks is dear, so a pipe that has run dry for a moment does not end it.

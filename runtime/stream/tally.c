@@ -1,7 +1,7 @@
 // The first news waits a second, so that a short job reports once; later news waits longer.
 #include "runtime/stream/tally.h"
 
-#include "udaf/core/calendar.h"
+#include "udaf/value/calendar.h"
 
 bool tally_update(tally *self, uint64_t count, int64_t now, bool is_final) {
     if (count == self->reported)

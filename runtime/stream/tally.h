@@ -1,7 +1,7 @@
 // A count that an endless job reports on stderr now and then, and not for each row.
 #pragma once
 
-#include "udaf/core/base.h"
+#include "udaf/base/base.h"
 
 // Zeroed, it is ready.
 typedef struct {

@@ -1,15 +1,15 @@
 // read_stream: the root reads blocks, and scans those that no idle rank takes. A dealt block's
 // position is the number of lines before it, so any rank can say where a bad row stands.
-#include "partition/input/bad_rows.h"
-#include "partition/input/lines.h"
+#include "partition/csv/read/bad_rows.h"
+#include "partition/files/lines.h"
 #include "runtime/output/destination.h"
 #include "runtime/scan/dealer.h"
 #include "runtime/scan/feed.h"
 #include "runtime/stream/arrivals.h"
 #include "runtime/stream/supply.h"
 #include "runtime/stream/tally.h"
-#include "udaf/core/clock.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/clock.h"
+#include "udaf/base/memory.h"
 
 #include <inttypes.h>
 

@@ -9,15 +9,16 @@ SOURCES = [
     "tests/neon/main.c",
     "tests/unit/scan/properties.c",
     "tests/unit/scan/reference.c",
-    "udaf/core/*.c",
+    "udaf/base/*.c",
+    "udaf/value/*.c",
     "udaf/text/parse_*.c",
     "udaf/text/date_pattern*.c",
     "udaf/text/print.c",
     "udaf/text/charconv.cpp",
-    "partition/scan/*.c",
-    "partition/scan/vector/kernels.c",
-    "partition/scan/vector/shim_plain.c",
-    "partition/scan/vector/shim_neon.c",
+    "partition/csv/scan/*.c",
+    "partition/csv/scan/vector/kernels.c",
+    "partition/csv/scan/vector/shim_plain.c",
+    "partition/csv/scan/vector/shim_neon.c",
 ]
 
 

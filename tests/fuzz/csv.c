@@ -1,9 +1,9 @@
 // Fuzzes the CSV reader. The first four bytes choose a layout, a shim and a cut; the rest is a
 // file. The scanner must agree with the reference reader, and detection must survive the file.
-#include "partition/table/source.h"
+#include "partition/csv/detect/source.h"
 #include "tests/unit/scan/reference.h"
-#include "udaf/core/cpu.h"
-#include "udaf/core/files.h"
+#include "udaf/base/cpu.h"
+#include "udaf/base/files.h"
 
 #include <stdio.h>
 #include <stdlib.h>

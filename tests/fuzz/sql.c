@@ -1,6 +1,6 @@
 // Fuzzes the SQL parser.
 #include "jobs/sql/parser.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = memcpy(memory_zeroed(size + 1), data, size);

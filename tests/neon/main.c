@@ -1,7 +1,7 @@
 // Runs the scanner's properties without Criterion, so that they can be cross-compiled. It prints
 // the shim that they ran on.
 #include "tests/unit/scan/properties.h"
-#include "udaf/core/cpu.h"
+#include "udaf/base/cpu.h"
 
 #include <stdio.h>
 

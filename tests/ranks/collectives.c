@@ -1,7 +1,7 @@
 // Checks runtime/ranks on real ranks: `mpirun -n N collectives [BYTES]`. Rank r's message holds
 // r * BYTES bytes, so the first is empty.
 #include "runtime/ranks/world.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 // Searches for a failing trial, from few rows to many, then shrinks it and words the verdict.
 #include "udaf/check/checker.h"
 
+#include "udaf/base/clock.h"
+#include "udaf/base/random.h"
 #include "udaf/check/trial.h"
-#include "udaf/core/clock.h"
-#include "udaf/core/random.h"
 #include "udaf/function/signature.h"
 #include "udaf/text/print.h"
 

@@ -2,7 +2,7 @@
 // interface allows, so that a pointer kept to any of them shows.
 #include "udaf/check/recipe.h"
 
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

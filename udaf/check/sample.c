@@ -1,11 +1,11 @@
 // Makes up calls and rows.
 #include "udaf/check/sample.h"
 
-#include "udaf/core/calendar.h"
-#include "udaf/core/random.h"
+#include "udaf/base/random.h"
 #include "udaf/function/cast.h"
 #include "udaf/function/decimal.h"
 #include "udaf/function/signature.h"
+#include "udaf/value/calendar.h"
 
 #include <float.h>
 #include <math.h>

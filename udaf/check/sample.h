@@ -1,8 +1,8 @@
 // Makes up calls and rows that are likely to reach all of a function's branches.
 #pragma once
 
-#include "udaf/core/vector.h"
 #include "udaf/function/bind.h"
+#include "udaf/value/vector.h"
 
 // A bound function, with the arguments that do not vary by row.
 typedef struct {

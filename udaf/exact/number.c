@@ -1,7 +1,7 @@
 // Schoolbook arithmetic on 32-bit digits. Most numbers have fewer than ten.
 #include "udaf/exact/number.h"
 
-#include "udaf/core/calendar.h"
+#include "udaf/value/calendar.h"
 
 #include <math.h>
 

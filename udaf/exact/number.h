@@ -1,7 +1,7 @@
 // Binary fractions without rounding, for the last steps from exact sums to a result.
 #pragma once
 
-#include "udaf/core/base.h"
+#include "udaf/base/base.h"
 
 // Room for a product of two sums of products of doubles.
 enum { EXACT_DIGIT_BITS = 32, EXACT_CAPACITY = 320 };

@@ -1,7 +1,7 @@
 // Ranks a name's overloads against a call's arguments, and binds the best.
 #include "udaf/function/bind.h"
 
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 #include "udaf/function/cast.h"
 #include "udaf/function/host.h"
 #include "udaf/function/signature.h"

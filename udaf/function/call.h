@@ -2,9 +2,9 @@
 // record which callback is running, for the crash report.
 #pragma once
 
-#include "udaf/core/vector.h"
 #include "udaf/function/bind.h"
 #include "udaf/function/pool.h"
+#include "udaf/value/vector.h"
 
 // The result, with its text and items, is put in `arena`.
 MUST_CHECK rf_status scalar_compute(const bound_function *bound, const rf_vector *arguments,

@@ -2,7 +2,7 @@
 // returns false where it exceeds that type's precision.
 #pragma once
 
-#include "udaf/core/type.h"
+#include "udaf/value/type.h"
 
 typedef struct {
     rf_int128 unscaled;

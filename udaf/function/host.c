@@ -1,10 +1,10 @@
 // The table of services that callbacks are given.
 #include "udaf/function/host.h"
 
-#include "udaf/core/calendar.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 #include "udaf/exact/sum.h"
 #include "udaf/function/result.h"
+#include "udaf/value/calendar.h"
 
 #include <ctype.h>
 

@@ -1,9 +1,9 @@
 // Small blocks come from an arena, with a free list for each size; large ones from the system.
 #include "udaf/function/pool.h"
 
-#include "udaf/core/arena.h"
-#include "udaf/core/bytes.h"
-#include "udaf/core/memory.h"
+#include "udaf/base/arena.h"
+#include "udaf/base/bytes.h"
+#include "udaf/base/memory.h"
 
 // Small capacities go in steps of 16 bytes up to 256, and then in powers of two.
 enum { SIZE_STEP = 16, STEPPED_LIMIT = 256, SMALL_LIMIT = 4096, SIZE_CLASS_COUNT = 21 };

@@ -1,7 +1,7 @@
 // Owns all that a set of aggregate buffers points to, so that they need no destructor.
 #pragma once
 
-#include "udaf/core/base.h"
+#include "udaf/base/base.h"
 
 typedef struct buffer_pool buffer_pool;
 

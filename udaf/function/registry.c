@@ -1,9 +1,9 @@
 // The built-ins as one sorted index, under the few functions that a user has defined.
 #include "udaf/function/registry.h"
 
-#include "udaf/aggregate/aggregate.h"
-#include "udaf/core/memory.h"
-#include "udaf/scalar/scalar.h"
+#include "udaf/base/memory.h"
+#include "udaf/builtin/aggregate/aggregate.h"
+#include "udaf/builtin/scalar/scalar.h"
 
 #include <stdlib.h>
 #include <strings.h>

@@ -1,7 +1,7 @@
 // The functions that a query can name. Names ignore letter case.
 #pragma once
 
-#include "udaf/core/type.h"
+#include "udaf/value/type.h"
 
 typedef enum { FUNCTION_SCALAR, FUNCTION_AGGREGATE, FUNCTION_TABLE } function_kind;
 

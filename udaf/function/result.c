@@ -1,8 +1,8 @@
 // The engine trusts a value to fit its type, so a plugin's is looked over first.
 #include "udaf/function/result.h"
 
+#include "udaf/builtin/scalar/time.h"
 #include "udaf/function/decimal.h"
-#include "udaf/scalar/time.h"
 
 static rf_status check_value(rf_call *call, const rf_type *type, const rf_value *value);
 

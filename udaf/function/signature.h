@@ -1,7 +1,7 @@
 // A function's `arguments` and `returns` strings, parsed.
 #pragma once
 
-#include "udaf/core/type.h"
+#include "udaf/value/type.h"
 
 // In order of preference, where overloads need the same casts.
 typedef enum {

@@ -2,7 +2,7 @@
 // read; FULL_KEY.so is the library, under a key that also covers what those headers now say.
 #include "udaf/plugin/compile.h"
 
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 
 #include <errno.h>
 #include <inttypes.h>

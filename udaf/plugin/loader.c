@@ -1,7 +1,7 @@
 // Loads a library from memory, so that no file has to exist on this rank's host.
 #include "udaf/plugin/loader.h"
 
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 #include "udaf/function/host.h"
 #include "udaf/function/signature.h"
 #include "udaf/plugin/compile.h"

@@ -1,7 +1,7 @@
 // ASCII classes, and steps for reading a text from its front. No locale applies.
 #pragma once
 
-#include "udaf/core/base.h"
+#include "udaf/base/base.h"
 
 #define EACH_BYTE(byte) (UINT64_C(0x0101010101010101) * (byte))
 

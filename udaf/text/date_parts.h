@@ -1,7 +1,7 @@
 // The parts of dates and timestamps that patterns and the date functions name.
 #pragma once
 
-#include "udaf/core/calendar.h"
+#include "udaf/value/calendar.h"
 
 #define MICROS_PER_MINUTE (60 * MICROS_PER_SECOND)
 #define MICROS_PER_HOUR (60 * MICROS_PER_MINUTE)

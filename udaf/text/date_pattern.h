@@ -1,9 +1,9 @@
 // Spark's datetime patterns, such as "dd/MM/yyyy HH:mm".
 #pragma once
 
-#include "udaf/core/arena.h"
-#include "udaf/core/bytes.h"
-#include "udaf/core/error.h"
+#include "udaf/base/arena.h"
+#include "udaf/base/bytes.h"
+#include "udaf/base/error.h"
 
 typedef struct date_pattern date_pattern;
 

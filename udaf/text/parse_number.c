@@ -1,7 +1,7 @@
 // Text to numbers.
 #include "udaf/text/parse_number.h"
 
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 #include "udaf/text/ascii.h"
 #include "udaf/text/charconv.h"
 

@@ -2,7 +2,7 @@
 // callers trim it. No locale applies.
 #pragma once
 
-#include "udaf/core/base.h"
+#include "udaf/base/base.h"
 
 // An optional sign and digits; false past 64 bits.
 bool parse_bigint(rf_text text, int64_t *value);

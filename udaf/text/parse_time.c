@@ -1,8 +1,8 @@
 // Text to dates and times.
 #include "udaf/text/parse_time.h"
 
-#include "udaf/core/calendar.h"
 #include "udaf/text/ascii.h"
+#include "udaf/value/calendar.h"
 
 #include <strings.h>
 

@@ -1,7 +1,7 @@
 // Dates and times in the spellings that people write, for casts, literals and the CSV reader.
 #pragma once
 
-#include "udaf/core/base.h"
+#include "udaf/base/base.h"
 
 // How to read 04/05/2023. Year-first dates and those with a month name need no order.
 typedef enum { DATE_ORDER_NONE, DATE_ORDER_DAY_FIRST, DATE_ORDER_MONTH_FIRST } date_order;

@@ -1,7 +1,7 @@
 // Values as the text of a result.
 #pragma once
 
-#include "udaf/core/value.h"
+#include "udaf/value/value.h"
 
 // Each of these may write this many bytes, and returns the end of its text.
 enum { PRINT_ROOM = 64 };

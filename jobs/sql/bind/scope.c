@@ -1,6 +1,6 @@
 // Finds the column, alias or field that a name means.
 #include "jobs/sql/bind/grouping.h"
-#include "udaf/core/suggest.h"
+#include "udaf/base/suggest.h"
 #include "udaf/text/ascii.h"
 #include "udaf/text/parse_number.h"
 

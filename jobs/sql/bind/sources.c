@@ -2,9 +2,9 @@
 #include "jobs/sql/bind/expression.h"
 #include "jobs/sql/interval.h"
 #include "runtime/stream/stream.h"
-#include "udaf/core/calendar.h"
-#include "udaf/core/files.h"
+#include "udaf/base/files.h"
 #include "udaf/text/print.h"
+#include "udaf/value/calendar.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 // Functions that the binder turns into something else, because they are lazy or need to know the
 // query.
 #include "jobs/sql/bind/grouping.h"
-#include "udaf/core/clock.h"
+#include "udaf/base/clock.h"
 
 static rf_status bind_coalesce(const scope *names, const ast_expression *call,
                                const expression **out) {

@@ -27,7 +27,7 @@ void grammar_expects(sql_pstate *state, bool takes[TOKEN_KINDS]);
 }
 
 %code {
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 #define YYMALLOC memory_allocate
 #define YYFREE memory_free

@@ -5,7 +5,7 @@
 
 #include "runtime/execution.h"
 #include "runtime/store/spool.h"
-#include "udaf/core/number_rank.h"
+#include "udaf/value/number_rank.h"
 
 // Values are kept as integers in the order of their doubles: see rank_of_double.
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include "runtime/aggregate/aggregator.h"
 #include "runtime/aggregate/percentile/selection.h"
-#include "udaf/aggregate/aggregate.h"
+#include "udaf/builtin/aggregate/aggregate.h"
 #include "udaf/function/host.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "runtime/aggregate/percentile/selection.h"
 
-#include "udaf/core/memory.h"
+#include "udaf/base/memory.h"
 
 // Moves the values below `bound` to the front, without a branch, and counts them.
 static size_t move_below(uint64_t *values, size_t count, uint64_t bound) {

@@ -1,6 +1,6 @@
 #include "runtime/aggregate/group_table.h"
 #include "runtime/aggregate/percentile/selection.h"
-#include "udaf/core/random.h"
+#include "udaf/base/random.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

@@ -1,8 +1,8 @@
-#include "udaf/core/calendar.h"
-#include "udaf/core/memory.h"
-#include "udaf/core/random.h"
-#include "udaf/core/suggest.h"
-#include "udaf/core/vector.h"
+#include "udaf/base/memory.h"
+#include "udaf/base/random.h"
+#include "udaf/base/suggest.h"
+#include "udaf/value/calendar.h"
+#include "udaf/value/vector.h"
 
 #include <criterion/criterion.h>
 #include <time.h>

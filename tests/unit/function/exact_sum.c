@@ -1,6 +1,6 @@
 // Exact sums and ratios, against the hardware's own correctly rounded operations.
 #include "tests/unit/function/calls.h"
-#include "udaf/core/random.h"
+#include "udaf/base/random.h"
 #include "udaf/exact/sum.h"
 #include "udaf/function/host.h"
 

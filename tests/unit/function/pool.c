@@ -1,7 +1,7 @@
 // The pool behind growing buffers.
 #include "udaf/function/pool.h"
-#include "udaf/core/memory.h"
-#include "udaf/core/random.h"
+#include "udaf/base/memory.h"
+#include "udaf/base/random.h"
 
 #include <criterion/criterion.h>
 

@@ -1,5 +1,5 @@
-#include "partition/input/ranges.h"
-#include "udaf/core/random.h"
+#include "partition/files/ranges.h"
+#include "udaf/base/random.h"
 
 #include <criterion/criterion.h>
 

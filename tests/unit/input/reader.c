@@ -1,7 +1,7 @@
-#include "partition/input/reader.h"
-#include "partition/input/lines.h"
-#include "udaf/core/files.h"
-#include "udaf/core/random.h"
+#include "partition/files/reader.h"
+#include "partition/files/lines.h"
+#include "udaf/base/files.h"
+#include "udaf/base/random.h"
 
 #include <criterion/criterion.h>
 #include <stdio.h>

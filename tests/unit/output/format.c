@@ -1,9 +1,9 @@
 // Lines come out the same from the vector kernels as cell by cell.
 #include "runtime/output/format.h"
 #include "runtime/output/settings.h"
-#include "udaf/core/calendar.h"
-#include "udaf/core/cpu.h"
-#include "udaf/core/random.h"
+#include "udaf/base/cpu.h"
+#include "udaf/base/random.h"
+#include "udaf/value/calendar.h"
 
 #include <criterion/criterion.h>
 

@@ -1,11 +1,11 @@
 // Calls every scalar function with values from the edges of their types. A call may fail, but what
 // it gives must be a value of its type, and must not depend on whether the arguments are constants.
-#include "udaf/core/random.h"
+#include "udaf/base/random.h"
+#include "udaf/builtin/scalar/scalar.h"
 #include "udaf/function/call.h"
 #include "udaf/function/cast.h"
 #include "udaf/function/decimal.h"
 #include "udaf/function/signature.h"
-#include "udaf/scalar/scalar.h"
 #include "udaf/text/print.h"
 #include "udaf/text/utf8.h"
 

@@ -1,6 +1,6 @@
 // Printing, against the C library.
 #include "udaf/text/print.h"
-#include "udaf/core/random.h"
+#include "udaf/base/random.h"
 
 #include <criterion/criterion.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "tests/unit/scan/properties.h"
 
 #include "tests/unit/scan/reference.h"
-#include "udaf/core/random.h"
+#include "udaf/base/random.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 // Record boundaries: guesses at them, and records at the limits.
-#include "partition/scan/scanner.h"
+#include "partition/csv/scan/scanner.h"
 #include "tests/unit/scan/reference.h"
 
 #include <criterion/criterion.h>

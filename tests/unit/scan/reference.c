@@ -1,8 +1,8 @@
 // The reference reader, and the comparison with it.
 #include "tests/unit/scan/reference.h"
 
-#include "udaf/core/memory.h"
-#include "udaf/core/random.h"
+#include "udaf/base/memory.h"
+#include "udaf/base/random.h"
 
 typedef struct {
     scan_outcome outcome; // SCAN_DRAINED for a record that gives no row

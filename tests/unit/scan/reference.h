@@ -2,7 +2,7 @@
 // that the fuzzer and the cross-compiled NEON test can share it.
 #pragma once
 
-#include "partition/scan/scanner.h"
+#include "partition/csv/scan/scanner.h"
 
 // Reads the text as two blocks cut at `cut`, and again as two ranges that meet there, for each cut
 // from `first_cut` to `last_cut`. Returns what differs from the reference reader, or NULL.

@@ -1,6 +1,6 @@
 // The scanner's properties, on every shim that this CPU can run.
 #include "tests/unit/scan/properties.h"
-#include "udaf/core/cpu.h"
+#include "udaf/base/cpu.h"
 
 #include <criterion/criterion.h>
 

@@ -1,5 +1,5 @@
 // Which text fits which type, through the scanner, so that each spelling meets the vector decoders.
-#include "partition/scan/scanner.h"
+#include "partition/csv/scan/scanner.h"
 #include "udaf/text/parse_number.h"
 #include "udaf/text/print.h"
 

@@ -3,7 +3,7 @@
 
 #include "jobs/sql/interval.h"
 #include "jobs/sql/names.h"
-#include "udaf/core/calendar.h"
+#include "udaf/value/calendar.h"
 
 #include <criterion/criterion.h>
 

@@ -1,6 +1,6 @@
 // Widening ends at one type, in whatever order the misfits come.
-#include "partition/table/inference.h"
-#include "udaf/core/random.h"
+#include "partition/csv/detect/inference.h"
+#include "udaf/base/random.h"
 
 #include <criterion/criterion.h>
 

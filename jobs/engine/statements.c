@@ -1,0 +1,251 @@
+// Runs a script's statements in turn.
+#include "jobs/catalog/catalog.h"
+#include "jobs/engine/query.h"
+#include "jobs/sql/names.h"
+#include "jobs/sql/parser.h"
+#include "jobs/sql/plan/explain.h"
+#include "jobs/sql/plan/nodes.h"
+#include "udaf/base/files.h"
+
+// A script that is being gone through. Its text and statements last as long as the session, since
+// a view may point into them.
+typedef struct {
+    session *session;
+    const sql_script *script;
+    size_t offset;
+    size_t last_start, last_rows_start; // of the last statement, and the last one that has rows
+    rf_arena scratch;
+    rf_error *error;
+} script_run;
+
+static bool has_rows(const ast_statement *statement) {
+    switch (statement->kind) {
+    case STATEMENT_QUERY:
+    case STATEMENT_DESCRIBE:
+    case STATEMENT_EXPLAIN:
+    case STATEMENT_SHOW_FUNCTIONS:
+    case STATEMENT_DESCRIBE_FUNCTION:
+    case STATEMENT_SHOW_DATABASES:
+    case STATEMENT_SHOW_TABLES:
+        return true;
+    default:
+        return statement->kind == STATEMENT_SET && !statement->value;
+    }
+}
+
+static rf_status expand(const void *session, rf_arena *arena, const char *text,
+                        const char **expanded, rf_error *error) {
+    return session_expand(session, arena, text, expanded, error);
+}
+
+// `trial` stands in for the session, so that the script's SETs can be tried out.
+static rf_status read_through(script_run *run, session *trial) {
+    const session *real = run->session;
+    for (size_t i = 0; i < real->parameter_count; i++)
+        session_set_parameter(trial, real->parameters[i].name, real->parameters[i].value);
+    const ast_statement *statement;
+    for (size_t offset = 0;;) {
+        arena_reset(&run->scratch);
+        RF_TRY(sql_parse_next(&run->scratch, run->script, &offset,
+                              &(parameter_source){expand, trial}, &statement, run->error));
+        if (!statement)
+            return RF_OK;
+        run->last_start = statement->span.start;
+        if (has_rows(statement))
+            run->last_rows_start = statement->span.start;
+        else if (statement->kind == STATEMENT_SET)
+            session_set_parameter(trial, statement->name.name, statement->value);
+    }
+}
+
+// Checks the whole script's syntax and parameters.
+static rf_status open_script(script_run *run, const sql_script *script) {
+    rf_arena *arena = &run->session->arena;
+    sql_script kept = {arena_string(arena, script->text),
+                       script->file ? arena_string(arena, script->file) : NULL, script->first_line};
+    run->script = arena_copy(arena, &kept, sizeof kept);
+    session trial = {0};
+    rf_status status = read_through(run, &trial);
+    arena_release(&trial.arena);
+    return status;
+}
+
+static rf_status next_statement(script_run *run, const ast_statement **statement) {
+    arena_reset(&run->scratch);
+    catalog_refresh(run->session->catalog);
+    return sql_parse_next(&run->session->arena, run->script, &run->offset,
+                          &(parameter_source){expand, run->session}, statement, run->error);
+}
+
+static rf_status choose_folder_format(const ast_table_definition *table, output_settings *output,
+                                      rf_error *error) {
+    const ast_row_format *format = &table->row_format;
+    const char *provider = table->provider ? table->provider : table->stored_as;
+    if (same_name(provider, "json") || same_name(provider, "csv")) {
+        output->format = same_name(provider, "csv") ? FORMAT_CSV : FORMAT_JSONL;
+        output->omits_header = true;
+    } else if ((provider && !same_name(provider, "textfile")) || format->serde || format->escape ||
+               (format->line_delimiter && strcmp(format->line_delimiter, "\n") != 0)) {
+        error_set(error, "a directory cannot be written in this format");
+        return error_hint(
+            error, "use ROW FORMAT DELIMITED FIELDS TERMINATED BY ',', USING csv or USING json");
+    }
+    if (format->field_delimiter)
+        RF_TRY(output_option_set(output, "delimiter", format->field_delimiter, error));
+    if (format->null_text)
+        RF_TRY(output_option_set(output, "null_value", format->null_text, error));
+    for (size_t i = 0; i < table->options.count; i++) {
+        const table_option *option = &table->options.items[i];
+        const char *name = same_name(option->name, "sep")         ? "delimiter"
+                           : same_name(option->name, "nullValue") ? "null_value"
+                                                                  : option->name;
+        RF_TRY(output_option_set(output, name, option->value, error));
+    }
+    return RF_OK;
+}
+
+static rf_status choose_output(script_run *run, const ast_statement *statement,
+                               output_settings *output) {
+    const session *session = run->session;
+    *output = session->output;
+    if (statement->span.start != run->last_rows_start)
+        output->path = NULL;
+    if (statement->kind != STATEMENT_INSERT_DIRECTORY)
+        return RF_OK;
+    if (!*statement->path)
+        return span_error(statement->span, run->error, "the directory's path is empty");
+    *output =
+        (output_settings){.path = path_join(&run->scratch, session->base_folder, statement->path),
+                          .is_folder = true,
+                          .format = FORMAT_HIVE_TEXT};
+    if (choose_folder_format(&statement->table, output, run->error))
+        return span_locate(statement->span, run->error);
+    return RF_OK;
+}
+
+static rf_status show_parameters(script_run *run, const char *name, const output_settings *output) {
+    const session *session = run->session;
+    parameter asked = {.name = name};
+    if (name)
+        RF_TRY(session_parameter(session, name, &asked.value, run->error));
+    const parameter *shown = name ? &asked : session->parameters;
+    size_t count = name ? 1 : session->parameter_count;
+    rf_value *cells = ARENA_ARRAY(&run->scratch, rf_value, 2 * count);
+    for (size_t i = 0; i < count; i++) {
+        cells[2 * i].text = arena_text(&run->scratch, text_of(shown[i].name));
+        cells[2 * i + 1].text = arena_text(&run->scratch, text_of(shown[i].value));
+    }
+    const plan *rows =
+        node_text_rows(&run->scratch, (const char *const[]){"key", "value"}, 2, cells, count);
+    return rows_write(run->session, rows, output, run->error);
+}
+
+static rf_status set_parameter(script_run *run, const ast_statement *statement) {
+    static const char *const zone_settings[] = {TIME_ZONE_SETTING, "hive.local.time.zone",
+                                                "table.local-time-zone", NULL};
+    static const char *const utc[] = {"UTC", "GMT", "Z", "+00:00", "Etc/UTC", NULL};
+    const char *name = statement->name.name;
+    session_set_parameter(run->session, name, statement->value);
+    if (!name_is_one_of(name, zone_settings)) {
+        if (strchr(name, '.') && !strchr(name, ':'))
+            notice("SET %s tunes nothing here, and is passed over", name);
+        return RF_OK;
+    }
+    // Passing over another zone would change the answers.
+    if (name_is_one_of(statement->value, utc))
+        return RF_OK;
+    span_error(statement->span, run->error, "the time zone is always UTC");
+    return error_hint(run->error, "leave this out, and use from_utc_timestamp(t, 'zone')");
+}
+
+static rf_status run_statement(script_run *run, const ast_statement *statement) {
+    session *session = run->session;
+    const char *name = statement->name.name;
+    output_settings output;
+    RF_TRY(choose_output(run, statement, &output));
+    switch (statement->kind) {
+    case STATEMENT_QUERY:
+    case STATEMENT_INSERT_DIRECTORY:
+        return query_write(session, statement->query, &output, run->error);
+    case STATEMENT_DESCRIBE:
+        return query_inspect(session, statement->query, plan_describe, &output, run->error);
+    case STATEMENT_EXPLAIN:
+        return query_inspect(session, statement->query, plan_explain, &output, run->error);
+    case STATEMENT_SET:
+        return statement->value ? set_parameter(run, statement)
+                                : show_parameters(run, name, &output);
+    case STATEMENT_UPKEEP:
+        notice("%.*s is passed over: each query lists and reads its files anew",
+               TEXT_ARGS(span_text(statement->span)));
+        return RF_OK;
+    default:
+        break;
+    }
+    const plan *rows = NULL;
+    RF_TRY(catalog_run(session->catalog, &run->scratch, statement, &rows, run->error));
+    return rows ? rows_write(session, rows, &output, run->error) : RF_OK;
+}
+
+static rf_status finish(script_run *run, rf_status status) {
+    arena_release(&run->scratch);
+    return status == STATUS_ENOUGH ? RF_OK : status; // the reader has closed the pipe
+}
+
+// With `use`, the last statement's plan goes there.
+static rf_status run_script(script_run *run, const sql_script *script, plan_user use,
+                            void *context) {
+    RF_TRY(open_script(run, script));
+    for (;;) {
+        const ast_statement *statement;
+        RF_TRY(next_statement(run, &statement));
+        if (!statement)
+            return use ? error_set(run->error, "the job must end with a query") : RF_OK;
+        if (use && statement->span.start == run->last_start &&
+            (statement->kind == STATEMENT_QUERY || statement->kind == STATEMENT_INSERT_DIRECTORY))
+            return query_use(run->session, statement->query, use, context, run->error);
+        if (!use || !(has_rows(statement) || statement->kind == STATEMENT_INSERT_DIRECTORY))
+            RF_TRY(run_statement(run, statement));
+    }
+}
+
+rf_status session_with_plan(session *session, const sql_script *script, plan_user use,
+                            void *context, rf_error *error) {
+    script_run run = {session, .error = error};
+    return finish(&run, run_script(&run, script, use, context));
+}
+
+rf_status session_run(session *session, const sql_script *script, rf_error *error) {
+    return session_with_plan(session, script, NULL, NULL, error);
+}
+
+static bool changes_only_the_session(const ast_statement *statement) {
+    return statement->temporary || statement->kind == STATEMENT_ADD_PLUGIN ||
+           statement->kind == STATEMENT_USE ||
+           (statement->kind == STATEMENT_SET && statement->value);
+}
+
+static rf_status check_script(script_run *run, const sql_script *script) {
+    RF_TRY(open_script(run, script));
+    for (;;) {
+        const ast_statement *statement;
+        RF_TRY(next_statement(run, &statement));
+        if (!statement)
+            return RF_OK;
+        output_settings output;
+        RF_TRY(choose_output(run, statement, &output));
+        if (changes_only_the_session(statement)) {
+            RF_TRY(run_statement(run, statement));
+            continue;
+        }
+        if (statement->query)
+            RF_TRY(query_inspect(run->session, statement->query, NULL, &output, run->error));
+        // The check must leave out what changes a file or the catalog, and later names may need it.
+        if (!has_rows(statement) && statement->kind != STATEMENT_UPKEEP)
+            return RF_OK;
+    }
+}
+
+rf_status session_check(session *session, const sql_script *script, rf_error *error) {
+    script_run run = {session, .error = error};
+    return finish(&run, check_script(&run, script));
+}

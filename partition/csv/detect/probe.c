@@ -1,0 +1,124 @@
+// Probes files in threads, which therefore use no counted memory.
+#include "partition/csv/detect/probe.h"
+
+#include "partition/csv/detect/rows.h"
+#include "partition/files/codec.h"
+#include "udaf/base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+#include <zlib.h>
+
+enum {
+    FILES_PER_TURN = 64,
+    MOST_THREADS = 8,
+    END_BYTES = 4 * KIB,
+    GZIP_WINDOW_BITS = MAX_WBITS + 16
+};
+
+typedef struct {
+    source_file *files;
+    file_probe *probes;
+    size_t count;
+    rf_text known_start;
+    atomic_size_t next;
+} probe_work;
+
+static int64_t nanoseconds(struct timespec time) { return time.tv_sec * 1000000000 + time.tv_nsec; }
+
+// Gives the number of bytes read, or 0.
+static size_t read_ends(int fd, uint64_t size, char ends[2 * END_BYTES]) {
+    if (size <= 2 * (size_t)END_BYTES)
+        return fd_read_at(fd, ends, size, 0) ? size : 0;
+    bool is_read = fd_read_at(fd, ends, END_BYTES, 0) &&
+                   fd_read_at(fd, ends + END_BYTES, END_BYTES, size - END_BYTES);
+    return is_read ? 2 * END_BYTES : 0;
+}
+
+uint64_t file_fingerprint(int fd, uint64_t size) {
+    char ends[2 * END_BYTES];
+    size_t length = read_ends(fd, size, ends);
+    return length ? XXH3_64bits(ends, length) : 0;
+}
+
+// zlib stops as soon as the output is full, which makes this far cheaper than opening a reader.
+static bool inflates_to(rf_text stored, rf_text known_start) {
+    char text[END_BYTES];
+    z_stream stream = {.next_in = (Bytef *)stored.data,
+                       .avail_in = (uInt)stored.length,
+                       .next_out = (Bytef *)text,
+                       .avail_out = (uInt)MIN(known_start.length, sizeof text)};
+    if (known_start.length == 0 || inflateInit2(&stream, GZIP_WINDOW_BITS) != Z_OK)
+        return false;
+    inflate(&stream, Z_SYNC_FLUSH);
+    inflateEnd(&stream);
+    return text_equal((rf_text){text, stream.total_out}, known_start);
+}
+
+static bool look_inside(int fd, source_file *file, file_probe *probe, rf_text known_start) {
+    char ends[2 * END_BYTES];
+    size_t length = read_ends(fd, file->size, ends);
+    if (length == 0)
+        return false;
+    file->fingerprint = XXH3_64bits(ends, length);
+    rf_text start = {ends, MIN(length, END_BYTES)};
+    compression_detect(start, &file->compression);
+    if (file->compression == COMPRESSION_GZIP)
+        probe->has_known_start = inflates_to(start, known_start);
+    if (file->compression != COMPRESSION_NONE)
+        return true;
+    bool starts_like_text = (uint8_t)ends[0] < 0x80 && !memchr(ends, 0, MIN(length, 16));
+    probe->has_known_start =
+        text_has_prefix(start, known_start) && (known_start.length || starts_like_text);
+    probe->is_plain = true;
+    probe->lacks_line_break = ends[length - 1] != '\n' && ends[length - 1] != '\r';
+    return true;
+}
+
+// Returns errno's value. A pipe is not opened, since closing it again would end its writer.
+static int probe_file(source_file *file, file_probe *probe, rf_text known_start) {
+    struct stat status = {0};
+    if (strcmp(file->path, "-") != 0 && stat(file->path, &status) != 0)
+        return errno;
+    file->is_pipe = !S_ISREG(status.st_mode);
+    if (file->is_pipe)
+        return 0;
+    file->size = (uint64_t)status.st_size;
+    file->inode = status.st_ino;
+    file->modified_ns = nanoseconds(status.st_mtim);
+    file->changed_ns = nanoseconds(status.st_ctim);
+    if (file->size == 0)
+        return 0;
+    int fd = open(file->path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    int error_number = look_inside(fd, file, probe, known_start) ? 0 : errno;
+    close(fd);
+    return error_number;
+}
+
+static void *take_turns(void *context) {
+    probe_work *work = context;
+    size_t first;
+    while ((first = atomic_fetch_add(&work->next, FILES_PER_TURN)) < work->count)
+        for (size_t i = first; i < MIN(first + FILES_PER_TURN, work->count); i++)
+            work->probes[i].error_number =
+                probe_file(&work->files[i], &work->probes[i], work->known_start);
+    return NULL;
+}
+
+void probe_files(source_file *files, file_probe *probes, size_t count, rf_text known_start) {
+    probe_work work = {files, probes, count, known_start, 0};
+    pthread_t helpers[MOST_THREADS - 1];
+    size_t wanted = MIN(count / (2 * FILES_PER_TURN), COUNT_OF(helpers)), started = 0;
+    while (started < wanted && pthread_create(&helpers[started], NULL, take_turns, &work) == 0)
+        started++;
+    take_turns(&work);
+    while (started)
+        pthread_join(helpers[--started], NULL);
+}

@@ -1,0 +1,98 @@
+// Blocks of text that start at a record.
+#include "partition/csv/read/blocks.h"
+
+// Read past a range's end, so that the record which straddles it rarely needs a second read.
+enum { OVERREAD_BYTES = 4096, CACHE_LINE = 64 };
+// The longest record, a CRLF, and one byte to show that the text goes on.
+#define MAX_BLOCK_BYTES (MAX_RECORD_BYTES + 3)
+
+rf_status blocks_begin(block_reader *blocks, file_reader *reader, uint64_t offset, uint64_t end,
+                       size_t block_size, rf_error *error) {
+    *blocks = (block_reader){.reader = reader,
+                             .block_size = block_size,
+                             .offset = offset,
+                             .end = end,
+                             .buffer = blocks->buffer};
+    blocks->buffer.size = 0;
+    return reader_skip_to(reader, offset, error);
+}
+
+void blocks_release(block_reader *blocks) { bytes_release(&blocks->buffer); }
+
+static size_t held_bytes(const block_reader *blocks) {
+    return blocks->buffer.size - blocks->consumed;
+}
+
+// Moves what is held to the front of the buffer, and returns how much to read behind it. That is
+// at least as much again, so a long record costs linear time.
+static size_t make_room(block_reader *blocks) {
+    size_t held = held_bytes(blocks);
+    uint64_t next = blocks->offset + held;
+    size_t wanted = MIN(blocks->block_size, blocks->end - MIN(next, blocks->end));
+    if (wanted < blocks->block_size)
+        wanted += OVERREAD_BYTES;
+    wanted = MIN(MAX(wanted, held), MAX_BLOCK_BYTES - held);
+
+    // The kernel copies fastest when the file and the buffer agree on where cache lines start.
+    rf_bytes *buffer = &blocks->buffer;
+    size_t needed = CACHE_LINE + held + wanted;
+    bytes_reserve(buffer, needed - MIN(needed, buffer->size));
+    size_t front = (blocks->offset - (uintptr_t)buffer->data) % CACHE_LINE;
+    if (front != blocks->consumed)
+        memmove(buffer->data + front, buffer->data + blocks->consumed, held);
+    blocks->consumed = front;
+    buffer->size = front + held;
+    return wanted;
+}
+
+static text_block held_block(const block_reader *blocks) {
+    size_t held = held_bytes(blocks);
+    return (text_block){.text = {blocks->buffer.data + blocks->consumed, held},
+                        .offset = blocks->offset,
+                        .stop = MIN(held, blocks->end - blocks->offset),
+                        .is_last = reader_has_ended(blocks->reader)};
+}
+
+rf_status blocks_next(block_reader *blocks, text_block *block, rf_error *error) {
+    RF_TRY(reader_read(blocks->reader, &blocks->buffer, make_room(blocks), error));
+    *block = held_block(blocks);
+    return RF_OK;
+}
+
+rf_status blocks_next_arrived(block_reader *blocks, double seconds, text_block *block,
+                              rf_error *error) {
+    RF_TRY(reader_read_arrived(blocks->reader, &blocks->buffer, make_room(blocks), seconds, error));
+    *block = held_block(blocks);
+    return RF_OK;
+}
+
+void blocks_consume(block_reader *blocks, size_t size) {
+    blocks->consumed += size;
+    blocks->offset += size;
+}
+
+bool blocks_have_ended(const block_reader *blocks) {
+    return blocks->offset >= blocks->end ||
+           (held_bytes(blocks) == 0 && reader_has_ended(blocks->reader));
+}
+
+bool blocks_are_stuck(const block_reader *blocks) { return held_bytes(blocks) >= MAX_BLOCK_BYTES; }
+
+rf_status blocks_find_record(block_reader *blocks, const file_shape *shape, rf_error *error) {
+    uint64_t end = blocks->end;
+    while (!blocks_have_ended(blocks)) {
+        // The guess is better for seeing the records past a short range.
+        blocks->end = END_OF_TEXT;
+        text_block block;
+        rf_status status = blocks_next(blocks, &block, error);
+        blocks->end = end;
+        RF_TRY(status);
+        size_t start = csv_guess_record_start(&shape->dialect, block.text, shape->width);
+        if (start < block.text.length || block.is_last) {
+            blocks_consume(blocks, start);
+            break;
+        }
+        blocks_consume(blocks, start - 1); // its last byte may be a line end
+    }
+    return RF_OK;
+}

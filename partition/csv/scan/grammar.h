@@ -1,0 +1,57 @@
+// The grammar of one field, which the record reader and the vector scanner share.
+#pragma once
+
+#include "partition/csv/scan/scanner.h"
+
+static inline bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+
+static inline bool is_padding(const csv_dialect *dialect, char c) {
+    if (!dialect->delimiter)
+        return c == ' ' || c == '\t';
+    return c == ' ' && dialect->trim && dialect->delimiter != ' ';
+}
+
+static inline bool ends_field(const csv_dialect *dialect, char c) {
+    return is_line_end(c) ||
+           (dialect->delimiter ? c == dialect->delimiter : is_padding(dialect, c));
+}
+
+// An escape that is the quote itself is the doubled quote, which always applies.
+static inline bool has_escape(const csv_dialect *dialect) {
+    return dialect->escape && dialect->escape != dialect->quote;
+}
+
+// Whether an odd number of escapes stands between `first` and the quote.
+static inline bool is_escaped(const csv_dialect *dialect, const char *first, const char *quote) {
+    const char *escapes = quote;
+    while (has_escape(dialect) && escapes > first && escapes[-1] == dialect->escape)
+        escapes--;
+    return (quote - escapes) % 2;
+}
+
+// Whether a row without values is passed over. Hive keeps one that has a delimiter.
+static inline bool may_be_skipped(const csv_layout *layout, size_t field_count) {
+    return !layout->ragged || !layout->dialect.delimiter || field_count <= 1;
+}
+
+static inline bool field_is_empty(csv_field field) {
+    return field.text.length == 0 && !field.quoted;
+}
+
+// The fields of a record, less the empty ones at its end.
+static inline size_t filled_width(const csv_record *record) {
+    size_t width = record->field_count;
+    while (width > 0 && field_is_empty(record->fields[width - 1]))
+        width--;
+    return width;
+}
+
+static inline char decimal_mark_of(const csv_spelling *spelling) {
+    return spelling->decimal_mark ? spelling->decimal_mark : '.';
+}
+
+// The quote that closes a field whose content starts at `from`, or NULL.
+const char *find_closing_quote(const csv_dialect *dialect, const char *from, const char *end);
+// The field between two separators.
+csv_field field_between(const csv_dialect *dialect, const char *begin, const char *end,
+                        rf_arena *arena);

@@ -1,0 +1,114 @@
+// The CSV grammar: blocks of text in, typed column batches out. Sampling, splitting, skipping and
+// counting all go through it. A block is followed by READ_PADDING readable bytes and is not
+// changed.
+#pragma once
+
+#include "udaf/text/date_pattern.h"
+#include "udaf/text/parse_time.h"
+#include "udaf/value/vector.h"
+
+#define MAX_RECORD_BYTES (64 * MIB)
+enum { MAX_COLUMNS = 65536 };
+
+// Plain bytes. A 0 means that the file has no such character.
+typedef struct {
+    char delimiter; // 0 for runs of blanks
+    char quote;
+    char escape;  // inside quotes, beside the doubled quote
+    char comment; // a line that starts with it is passed over
+    bool trim;
+} csv_dialect;
+
+// How values are spelt.
+typedef struct {
+    const char *null_value; // NULL in every column when unquoted, beside the defaults; may be NULL
+    bool empty_is_text;     // Hive's rule: an empty field of a STRING column is "", not NULL
+    char decimal_mark, thousands_mark;
+    const date_pattern *date_format, *timestamp_format; // may be NULL
+} csv_spelling;
+
+// ---- Records as text, for headers, samples and messages ----
+
+typedef struct {
+    rf_text text; // without quotes, escapes and padding
+    bool quoted;
+} csv_field;
+
+typedef struct {
+    csv_field *fields;
+    size_t field_count; // 0 for a comment line
+    size_t size;        // bytes, with the line end
+} csv_record;
+
+typedef enum {
+    RECORD_WHOLE,
+    RECORD_CUT,        // the block ends inside it, and is not the last
+    RECORD_OPEN_QUOTE, // the last block ends inside quotes
+    RECORD_TOO_WIDE,   // more than MAX_COLUMNS fields
+} record_outcome;
+
+// Reads the record that starts the block, even one without values.
+record_outcome csv_read_record(const csv_dialect *dialect, rf_text block, bool is_last,
+                               rf_arena *arena, csv_record *record);
+// The length of the whole records that start the block.
+size_t csv_whole_records(const csv_dialect *dialect, rf_text block);
+// Where the first record after the block's first line end most likely starts, for a block cut
+// from anywhere in a file of `width` fields. The block's length if none does.
+size_t csv_guess_record_start(const csv_dialect *dialect, rf_text block, size_t width);
+
+// ---- Typed values ----
+
+// One column to decode. A column of type NULL fits only fields without a value.
+typedef struct {
+    size_t field; // its index in the record
+    const rf_type *type;
+    date_order order;
+    bool declared; // by a schema, so 007 fits a number; an inferred number column refuses it
+} csv_column;
+
+// The one definition of which text fits which type; the vector decoders agree with it.
+bool csv_decode_field(const csv_spelling *spelling, const csv_column *column, csv_field field,
+                      rf_value *value);
+
+// ---- Blocks to batches ----
+
+typedef struct {
+    csv_dialect dialect;
+    csv_spelling spelling;
+    size_t width; // fields in a record
+    bool ragged;  // Hive's rule: missing fields are NULL and surplus ones are dropped
+    const csv_column *columns;
+    size_t column_count; // may be 0, to count rows
+} csv_layout;
+
+typedef enum {
+    SCAN_ROWS,    // a batch is ready
+    SCAN_DRAINED, // no whole record is left in the block
+    // The rest are faults in one record. All rows before it have been given, and the next call
+    // goes on after it.
+    SCAN_TOO_FEW_FIELDS,
+    SCAN_TOO_MANY_FIELDS,
+    SCAN_OPEN_QUOTE,
+    SCAN_MISFIT,
+    SCAN_BAD_UTF8,
+} scan_outcome;
+
+typedef struct {
+    size_t offset, size; // of the record in the block
+    size_t field_count;
+    size_t column; // for a misfit or bad UTF-8: the index in the layout's columns
+    csv_field field;
+} scan_fault;
+
+typedef struct csv_scanner csv_scanner;
+
+csv_scanner *scanner_new(void);
+void scanner_free(csv_scanner *scanner);
+// The block starts at a record. Only records that start before offset `stop` are read. In the
+// last block of a file the last record needs no line end. The layout must outlast the block.
+void scanner_feed(csv_scanner *scanner, const csv_layout *layout, rf_text block, size_t stop,
+                  bool is_last);
+// The batch has the layout's columns, and may point into the block.
+scan_outcome scanner_next(csv_scanner *scanner, rf_batch *batch, scan_fault *fault);
+// Once drained: the offset of the first record that was not read.
+size_t scanner_consumed(const csv_scanner *scanner);

@@ -1,0 +1,12 @@
+// From a table's paths to its files.
+#pragma once
+
+#include "partition/csv/detect/source.h"
+
+typedef struct {
+    source_file *files; // each path's files sorted by name; only `name` and `path` are set
+    size_t count;
+} file_list;
+
+MUST_CHECK rf_status list_files(rf_arena *arena, const table_spec *spec, file_list *list,
+                                rf_error *error);

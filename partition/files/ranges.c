@@ -1,0 +1,149 @@
+// Lays the ranges end to end, each as long as it is costly, and cuts that line into equal parts.
+#include "partition/files/ranges.h"
+
+#include "partition/files/listed_file.h"
+
+// In bytes of plain text: the cost of opening a file, and of one compressed byte.
+enum { OPENING_COST = 32 << 10, COMPRESSED_BYTE_COST = 8 };
+
+typedef struct {
+    const table_source *source;
+    range_list ranges;
+    uint64_t *starts; // of each range on the line, and the line's end
+} cost_line;
+
+input_range range_of_file(const table_source *source, size_t index) {
+    const source_file *file = &source->files[index];
+    uint64_t end = file_is_seekable(source, file) ? file->size : END_OF_TEXT;
+    if (file->footer_offset)
+        end = file->footer_offset;
+    return (input_range){.file = index, .begin = MIN(file->data_offset, end), .end = end};
+}
+
+static bool range_is_seekable(const table_source *source, const input_range *range) {
+    return file_is_seekable(source, &source->files[range->file]);
+}
+
+uint64_t range_stored_size(const table_source *source, const input_range *range) {
+    const source_file *file = &source->files[range->file];
+    if (file->is_pipe)
+        return 0;
+    return range_is_seekable(source, range) ? range->end - range->begin : file->size;
+}
+
+static cost_line line_of(rf_arena *arena, const table_source *source, range_list ranges) {
+    cost_line line = {source, ranges, ARENA_ARRAY(arena, uint64_t, ranges.count + 1)};
+    for (size_t i = 0; i < ranges.count; i++) {
+        bool is_plain = source->files[ranges.items[i].file].compression == COMPRESSION_NONE;
+        uint64_t size = range_stored_size(source, &ranges.items[i]);
+        line.starts[i + 1] =
+            line.starts[i] + OPENING_COST + size * (is_plain ? 1 : COMPRESSED_BYTE_COST);
+    }
+    return line;
+}
+
+static uint64_t scale(uint64_t value, uint64_t numerator, uint64_t denominator) {
+    return (uint64_t)((rf_int128)value * numerator / denominator);
+}
+
+// Fills in where each rank's part starts, and whether the rank would have begun inside a range
+// that cannot be cut.
+static void place_cuts(const cost_line *line, int rank_count, uint64_t *cuts, bool *is_displaced) {
+    uint64_t total = line->starts[line->ranges.count], part = total / rank_count;
+    size_t index = 0;
+    for (int rank = 1; rank < rank_count; rank++) {
+        uint64_t cut = scale(total, rank, rank_count);
+        while (line->starts[index + 1] <= cut)
+            index++;
+        uint64_t start = line->starts[index], end = line->starts[index + 1];
+        if (!range_is_seekable(line->source, &line->ranges.items[index])) {
+            bool goes_back = cut - start < MIN(end - cut, part / 2);
+            is_displaced[rank] = !goes_back;
+            cut = goes_back ? start : end;
+        }
+        cuts[rank] = cut;
+    }
+    cuts[rank_count] = total;
+    // A rank with only scraps of its own does more good as a helper.
+    for (int rank = rank_count - 1; rank > 0; rank--)
+        if (is_displaced[rank] && cuts[rank + 1] - cuts[rank] < part / 4)
+            cuts[rank] = cuts[rank + 1];
+}
+
+static range_list ranges_between(rf_arena *arena, const cost_line *line, uint64_t from,
+                                 uint64_t to) {
+    range_list part = {0};
+    for (size_t i = 0; i < line->ranges.count && line->starts[i] < to; i++) {
+        uint64_t start = line->starts[i], cost = line->starts[i + 1] - start;
+        if (start + cost <= from)
+            continue;
+        input_range whole = line->ranges.items[i], range = whole;
+        if (from > start)
+            range.begin += scale(whole.end - whole.begin, from - start, cost);
+        if (to < start + cost)
+            range.end = whole.begin + scale(whole.end - whole.begin, to - start, cost);
+        range.is_cut = range.begin > whole.begin;
+        if (range.begin < range.end)
+            ARENA_APPEND(arena, part.items, part.count, range);
+    }
+    return part;
+}
+
+static bool has_pipe(const table_source *source, range_list ranges) {
+    for (size_t i = 0; i < ranges.count; i++)
+        if (source->files[ranges.items[i].file].is_pipe)
+            return true;
+    return false;
+}
+
+rank_share ranges_share(rf_arena *arena, const table_source *source, range_list all, int rank,
+                        int rank_count) {
+    rank_share share = {.dealer = rank};
+    if (all.count == 0)
+        return share;
+    cost_line line = line_of(arena, source, all);
+    uint64_t *cuts = ARENA_ARRAY(arena, uint64_t, rank_count + 1);
+    bool *helps = ARENA_ARRAY(arena, bool, rank_count + 1);
+    place_cuts(&line, rank_count, cuts, helps);
+    bool only_root_reads = has_pipe(source, all); // no other rank has the pipe
+    for (int other = rank_count - 1; other > 0; other--) {
+        if (only_root_reads)
+            cuts[other] = cuts[rank_count];
+        helps[other] = (helps[other] || only_root_reads) && cuts[other] == cuts[other + 1];
+        share.any_rank_deals |= helps[other];
+    }
+    while (helps[share.dealer])
+        share.dealer--;
+    while (!helps[rank] && helps[rank + share.helper_count + 1])
+        share.helper_count++;
+    share.ranges = ranges_between(arena, &line, cuts[rank], cuts[rank + 1]);
+    return share;
+}
+
+struct known_split {
+    size_t file;
+    uint64_t begin, start;
+};
+
+struct source_reading *source_reading_of(table_source *source) {
+    if (!source->reading)
+        source->reading = ARENA_NEW(&source->arena, struct source_reading);
+    return source->reading;
+}
+
+void split_remember(table_source *source, size_t file, uint64_t begin, uint64_t start) {
+    struct source_reading *reading = source_reading_of(source);
+    ARENA_APPEND(&source->arena, reading->splits, reading->split_count,
+                 (struct known_split){file, begin, start});
+}
+
+bool split_recall(const table_source *source, size_t file, uint64_t begin, uint64_t *start) {
+    for (size_t i = source->reading ? source->reading->split_count : 0; i-- > 0;) {
+        const struct known_split *split = &source->reading->splits[i];
+        if (split->file == file && split->begin == begin) {
+            *start = split->start;
+            return true;
+        }
+    }
+    return false;
+}

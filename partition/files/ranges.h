@@ -1,0 +1,46 @@
+// Shares a table's bytes evenly among ranks. Every rank works out the same shares by itself.
+#pragma once
+
+#include "partition/csv/read/blocks.h"
+
+// The records of one file that start from offset `begin` of its text up to `end`.
+typedef struct {
+    size_t file;
+    uint64_t begin, end;
+    bool is_cut; // `begin` may lie inside a record
+} input_range;
+
+typedef struct {
+    input_range *items; // in input order
+    size_t count;
+} range_list;
+
+input_range range_of_file(const table_source *source, size_t index);
+
+// One rank's work. A file that cannot be cut goes whole to one rank, which deals blocks of it to
+// the ranks right after it that were left with nothing.
+typedef struct {
+    range_list ranges;
+    int dealer;       // that this rank helps; its own number if none
+    int helper_count; // of this rank
+    bool any_rank_deals;
+} rank_share;
+
+rank_share ranges_share(rf_arena *arena, const table_source *source, range_list all, int rank,
+                        int rank_count);
+
+// The stored bytes behind a range, as far as they are known: none for a pipe.
+uint64_t range_stored_size(const table_source *source, const input_range *range);
+
+// Where the first record of a range starts, as an earlier attempt at the query found out.
+void split_remember(table_source *source, size_t file, uint64_t begin, uint64_t start);
+bool split_recall(const table_source *source, size_t file, uint64_t begin, uint64_t *start);
+
+// What the reader keeps from one attempt at a query to the next.
+struct source_reading {
+    struct known_split *splits;
+    size_t split_count;
+    bool has_reported_skips;
+};
+
+struct source_reading *source_reading_of(table_source *source);

@@ -1,0 +1,31 @@
+// Errors and notices for the user.
+#pragma once
+
+#include "udaf/base/base.h"
+
+#include <stdarg.h>
+
+// Plain bytes, so that it can be copied and sent between ranks.
+typedef struct {
+    char message[1024];  // what went wrong and where
+    char detail[1024];   // lines shown as they are: a caret under the SQL, a list of overloads
+    char hint[512];      // what to do next
+    bool is_from_system; // a full disk, say, rather than the data or the query
+} rf_error;
+
+// All of these return RF_FAILED. The first three clear the detail and the hint.
+rf_status error_set(rf_error *error, const char *format, ...) PRINTF_LIKE(2);
+rf_status error_vset(rf_error *error, const char *format, va_list arguments);
+// Appends ": " and the text of errno.
+rf_status error_from_errno(rf_error *error, const char *format, ...) PRINTF_LIKE(2);
+rf_status error_prefix(rf_error *error, const char *format, ...) PRINTF_LIKE(2);
+rf_status error_detail(rf_error *error, const char *format, ...) PRINTF_LIKE(2);
+rf_status error_hint(rf_error *error, const char *format, ...) PRINTF_LIKE(2);
+
+// Both write to stderr, with control characters escaped.
+void error_print(const rf_error *error);
+void notice(const char *format, ...) PRINTF_LIKE(1);
+
+// Every rank but the first calls this, so that each notice and error prints once.
+void messages_mute(void);
+bool messages_are_muted(void);

@@ -1,0 +1,31 @@
+// The built-in aggregates, which are written on the plugin interface.
+#pragma once
+
+#include "udaf/function/registry.h"
+#include "udaf/value/number_rank.h"
+
+// Ends with NULL.
+extern const function_set *const aggregate_function_sets[];
+
+extern const function_set count_functions, sum_functions, extreme_functions, pick_functions,
+    logic_functions, collection_functions, tally_functions, moment_functions, shape_functions,
+    distinct_sketch_functions, quantile_sketch_functions;
+
+#define AGGREGATE_SET(name, topic, functions)                                                      \
+    const function_set name = {topic, functions, COUNT_OF(functions)}
+
+// The buffer of one row of any batch.
+static inline void *buffer_for(const rf_update_batch *batch, size_t row) {
+    return batch->buffers + (batch->groups ? batch->groups[row] * batch->stride : 0);
+}
+
+// The same where the batch is known to be grouped.
+static inline void *buffer_of_row(const rf_update_batch *batch, size_t row) {
+    return batch->buffers + batch->groups[row] * batch->stride;
+}
+
+// For `evaluate`.
+static inline rf_status give_null(rf_value *result) {
+    result->is_null = true;
+    return RF_OK;
+}

@@ -1,0 +1,290 @@
+// sum and avg. For each input type they have one buffer and one `update`, so a query that asks for
+// both adds only once.
+#include "udaf/exact/sum.h"
+#include "udaf/builtin/aggregate/aggregate.h"
+#include "udaf/function/decimal.h"
+#include "udaf/function/host.h"
+
+__extension__ typedef unsigned __int128 uint128;
+
+// ---- DOUBLE ----
+
+typedef struct {
+    rf_sum sum;
+    int64_t count;
+} double_total;
+
+static rf_status update_doubles(rf_call *call, const rf_update_batch *batch) {
+    const rf_update_batch rows = *batch;
+    const double *values = rows.arguments[0].values;
+    if (!rows.groups) {
+        double_total *total = (double_total *)rows.buffers;
+        total->count += (int64_t)rows.count;
+        return sum_add_all(call, &total->sum, values, rows.count);
+    }
+    for (size_t row = 0; row < rows.count; row++) {
+        double_total *total = buffer_of_row(&rows, row);
+        total->count++;
+        RF_TRY(rf_sum_add(call, &total->sum, values[row]));
+    }
+    return RF_OK;
+}
+
+static rf_status merge_doubles(rf_call *call, void *into, const void *from) {
+    double_total *total = into;
+    const double_total *other = from;
+    total->count += other->count;
+    return rf_sum_merge(call, &total->sum, &other->sum);
+}
+
+static rf_status sum_doubles(rf_call *call, void *buffer, rf_value *result) {
+    const double_total *total = buffer;
+    result->is_null = total->count == 0;
+    result->real = sum_value(call, &total->sum);
+    return RF_OK;
+}
+
+static rf_status average_doubles(rf_call *call, void *buffer, rf_value *result) {
+    (void)call;
+    const double_total *total = buffer;
+    if (total->count == 0)
+        return give_null(result);
+    result->real = sum_mean(&total->sum, total->count);
+    return RF_OK;
+}
+
+// ---- BIGINT and intervals ----
+
+// The sum is low + wraps * 2^64, so that a row costs one add and a branch that is never taken.
+typedef struct {
+    int64_t count, low, wraps;
+} integer_total;
+
+static void add_integer(integer_total *total, int64_t value) {
+    if (UNLIKELY(__builtin_add_overflow(total->low, value, &total->low)))
+        total->wraps += value < 0 ? -1 : 1;
+}
+
+static rf_int128 integer_sum(const integer_total *total) {
+    return total->wraps * ((rf_int128)1 << 64) + total->low;
+}
+
+// False if the values are so large that their sum may have wrapped.
+VECTORISED static bool sum_small_integers(const int64_t *values, size_t count, int64_t *sum) {
+    enum { SMALL_BITS = 48 };
+    uint64_t total = 0, spread = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += (uint64_t)values[i];
+        spread |= (uint64_t)values[i] + (UINT64_C(1) << SMALL_BITS);
+    }
+    *sum = (int64_t)total;
+    return spread >> (SMALL_BITS + 1) == 0 && count >> (63 - SMALL_BITS) == 0;
+}
+
+static rf_status update_integers(rf_call *call, const rf_update_batch *batch) {
+    (void)call;
+    const rf_update_batch rows = *batch;
+    const int64_t *values = rows.arguments[0].values;
+    if (rows.groups) {
+        for (size_t row = 0; row < rows.count; row++) {
+            integer_total *total = buffer_of_row(&rows, row);
+            total->count++;
+            add_integer(total, values[row]);
+        }
+        return RF_OK;
+    }
+    integer_total *total = (integer_total *)rows.buffers;
+    total->count += (int64_t)rows.count;
+    int64_t sum = 0;
+    if (sum_small_integers(values, rows.count, &sum))
+        add_integer(total, sum);
+    else
+        for (size_t row = 0; row < rows.count; row++)
+            add_integer(total, values[row]);
+    return RF_OK;
+}
+
+static rf_status merge_integers(rf_call *call, void *into, const void *from) {
+    (void)call;
+    integer_total *total = into;
+    const integer_total *other = from;
+    total->count += other->count;
+    total->wraps += other->wraps;
+    add_integer(total, other->low);
+    return RF_OK;
+}
+
+static rf_status fail_on_overflow(rf_call *call) {
+    rf_fail(call, "overflow: the result does not fit in %s",
+            type_name(call_arena(call), call->result_type));
+    return error_hint(call_error(call),
+                      "cast the values to DOUBLE, or use try_sum or try_avg to get NULL");
+}
+
+static rf_status try_sum_integers(rf_call *call, void *buffer, rf_value *result) {
+    const integer_total *total = buffer;
+    bool too_many_months =
+        call->result_type->kind == RF_MONTHS && total->low != (int32_t)total->low;
+    result->is_null = total->count == 0 || total->wraps != 0 || too_many_months;
+    result->bigint = total->low;
+    return RF_OK;
+}
+
+static rf_status sum_integers(rf_call *call, void *buffer, rf_value *result) {
+    RF_TRY(try_sum_integers(call, buffer, result));
+    return result->is_null && ((integer_total *)buffer)->count ? fail_on_overflow(call) : RF_OK;
+}
+
+static rf_status average_integers(rf_call *call, void *buffer, rf_value *result) {
+    const integer_total *total = buffer;
+    if (total->count == 0)
+        return give_null(result);
+    rf_int128 sum = integer_sum(total);
+    if (call->result_type->kind != RF_DOUBLE) {
+        rf_int128 half = sum < 0 ? -(total->count / 2) : total->count / 2;
+        result->bigint = (int64_t)((sum + half) / total->count);
+    } else if (sum > -(INT64_C(1) << 53) && sum < INT64_C(1) << 53) {
+        result->real = (double)total->low / (double)total->count;
+    } else {
+        exact_number dividend, divisor;
+        exact_from_integer(&dividend, sum, 0);
+        exact_from_integer(&divisor, total->count, 0);
+        result->real = exact_ratio(&dividend, &divisor);
+    }
+    return RF_OK;
+}
+
+// ---- DECIMAL ----
+
+// As integer_total, with wraps of 2^128.
+typedef struct {
+    rf_int128 low;
+    int64_t wraps, count;
+} decimal_total;
+
+static void add_decimal(decimal_total *total, rf_int128 value) {
+    rf_int128 low = 0;
+    if (UNLIKELY(__builtin_add_overflow(total->low, value, &low)))
+        total->wraps += value < 0 ? -1 : 1;
+    total->low = low;
+}
+
+static rf_status add_decimal_row(rf_call *call, void *buffer, rf_row row) {
+    (void)call;
+    decimal_total *total = buffer;
+    total->count++;
+    add_decimal(total, rf_decimal(row, 0));
+    return RF_OK;
+}
+RF_UPDATE(update_decimals, add_decimal_row)
+
+static rf_status merge_decimals(rf_call *call, void *into, const void *from) {
+    (void)call;
+    decimal_total *total = into;
+    const decimal_total *other = from;
+    total->count += other->count;
+    total->wraps += other->wraps;
+    add_decimal(total, other->low);
+    return RF_OK;
+}
+
+static rf_status widen_decimal(rf_call *call, unsigned more_digits, unsigned more_scale) {
+    const rf_type *type = call->argument_types[0];
+    call->result_type = type_decimal(MIN(type->precision + more_digits, DECIMAL_MAX_PRECISION),
+                                     MIN(type->scale + more_scale, DECIMAL_MAX_PRECISION));
+    return RF_OK;
+}
+
+static rf_status bind_decimal_sum(rf_call *call, const rf_value *const *constants) {
+    (void)constants;
+    return widen_decimal(call, 10, 0);
+}
+
+static rf_status bind_decimal_average(rf_call *call, const rf_value *const *constants) {
+    (void)constants;
+    return widen_decimal(call, 4, 4);
+}
+
+// The total over `divisor` in the result's type, rounded half up; NULL if that cannot hold it.
+static rf_status divide_decimal(rf_call *call, const decimal_total *total, uint64_t divisor,
+                                rf_value *result) {
+    int64_t top = total->wraps - (total->low < 0);
+    bool negative = top < 0;
+    uint128 low = negative ? -(uint128)total->low : (uint128)total->low;
+    uint64_t high = negative ? ~(uint64_t)top + (low == 0) : (uint64_t)top;
+    if (total->count == 0 || high >= divisor)
+        return give_null(result);
+    uint128 upper = (uint128)high << 64 | low >> 64;
+    uint128 lower = (upper % divisor) << 64 | (uint64_t)low;
+    uint128 whole = (upper / divisor) << 64 | lower / divisor;
+
+    uint128 factor =
+        (uint128)decimal_power(call->result_type->scale - call->argument_types[0]->scale);
+    uint128 limit = (uint128)decimal_power(call->result_type->precision);
+    uint128 size = whole * factor + (lower % divisor * factor + divisor / 2) / divisor;
+    result->is_null = whole >= limit / factor || size >= limit;
+    result->decimal = (rf_int128)(negative ? -size : size);
+    return RF_OK;
+}
+
+static rf_status try_sum_decimals(rf_call *call, void *buffer, rf_value *result) {
+    return divide_decimal(call, buffer, 1, result);
+}
+
+static rf_status try_average_decimals(rf_call *call, void *buffer, rf_value *result) {
+    return divide_decimal(call, buffer, (uint64_t)((decimal_total *)buffer)->count, result);
+}
+
+static rf_status sum_decimals(rf_call *call, void *buffer, rf_value *result) {
+    RF_TRY(try_sum_decimals(call, buffer, result));
+    return result->is_null && ((decimal_total *)buffer)->count ? fail_on_overflow(call) : RF_OK;
+}
+
+static rf_status average_decimals(rf_call *call, void *buffer, rf_value *result) {
+    RF_TRY(try_average_decimals(call, buffer, result));
+    return result->is_null && ((decimal_total *)buffer)->count ? fail_on_overflow(call) : RF_OK;
+}
+
+// ---- Declarations ----
+
+#define TOTAL(function, type, result, kind, finish, ...)                                           \
+    {                                                                                              \
+        .name = (function), .arguments = "value " type, .returns = (result),                       \
+        .buffer_size = sizeof(kind##_total), .update = update_##kind##s, .merge = merge_##kind##s, \
+        .evaluate = (finish), __VA_ARGS__                                                          \
+    }
+
+#define MONTHS "INTERVAL YEAR TO MONTH"
+#define DURATION "INTERVAL DAY TO SECOND"
+
+// DOUBLE comes first, as the overload for text and for NULL.
+#define OVERLOADS(function, of_doubles, of_integers, integer_result, of_decimals, bind_decimal,    \
+                  ...)                                                                             \
+    TOTAL(function, "DOUBLE", "DOUBLE", double, of_doubles, __VA_ARGS__),                          \
+        TOTAL(function, "BIGINT", integer_result, integer, of_integers, __VA_ARGS__),              \
+        TOTAL(function, "DECIMAL", "DECIMAL", decimal, of_decimals, .bind = (bind_decimal),        \
+              __VA_ARGS__),                                                                        \
+        TOTAL(function, MONTHS, MONTHS, integer, of_integers, __VA_ARGS__),                        \
+        TOTAL(function, DURATION, DURATION, integer, of_integers, __VA_ARGS__)
+
+static const rf_function functions[] = {
+    OVERLOADS("sum", sum_doubles, sum_integers, "BIGINT", sum_decimals, bind_decimal_sum,
+              .description = "The exact sum; one of doubles is rounded once, at the end.",
+              .details = "Only a final value that does not fit is an overflow error. "
+                         "DECIMAL(p,s) gives DECIMAL(p+10,s).",
+              .example = "SELECT sum(x) FROM VALUES (1e16), (1e0), (-1e16) AS t(x) -> 1.0"),
+    OVERLOADS("try_sum", sum_doubles, try_sum_integers, "BIGINT", try_sum_decimals,
+              bind_decimal_sum, .description = "As sum, but NULL where the result overflows.",
+              .example = "SELECT try_sum(x) IS NULL FROM VALUES (9223372036854775807), (1) AS t(x)"
+                         " -> true"),
+    OVERLOADS("avg", average_doubles, average_integers, "DOUBLE", average_decimals,
+              bind_decimal_average, .aliases = "mean",
+              .description = "The exact sum over the count, rounded once.",
+              .details = "DECIMAL(p,s) gives DECIMAL(p+4,s+4).",
+              .example = "SELECT avg(x) FROM VALUES (1), (2), (NULL) AS t(x) -> 1.5"),
+    OVERLOADS("try_avg", average_doubles, average_integers, "DOUBLE", try_average_decimals,
+              bind_decimal_average, .description = "As avg, but NULL where the result overflows.",
+              .example = "SELECT try_avg(x) FROM VALUES (1), (2) AS t(x) -> 1.5"),
+};
+
+AGGREGATE_SET(sum_functions, "Aggregates", functions);

@@ -1,0 +1,342 @@
+// Regular expressions, compiled to machine code by PCRE2.
+#include "udaf/builtin/scalar/kernel.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+// The pattern is always the second argument. It is compiled again only when it changes.
+typedef struct {
+    rf_bytes source;
+    bool is_literal; // the source is plain text, which a search finds faster
+    bool is_machine_code;
+    pcre2_code *code;
+    uint32_t group_count;
+    pcre2_match_data *match;
+    size_t *bounds; // the start and end of each group in the last match
+    pcre2_jit_stack *stack;
+    pcre2_match_context *context;
+} regex;
+
+static void release_code(regex *compiled) {
+    pcre2_code_free(compiled->code);
+    pcre2_match_data_free(compiled->match);
+    compiled->code = NULL;
+    compiled->match = NULL;
+}
+
+static void release_regex(void *data) {
+    regex *compiled = data;
+    release_code(compiled);
+    pcre2_jit_stack_free(compiled->stack);
+    pcre2_match_context_free(compiled->context);
+    bytes_release(&compiled->source);
+}
+
+static bool is_name_character(char c) { return c != '}'; }
+
+// Java's \p{Alpha} is [[:alpha:]] here.
+static bool translate_ascii_class(rf_text *rest, bool in_class, rf_bytes *out) {
+    static const char *const names[] = {"alnum", "alpha", "ascii", "blank", "cntrl",
+                                        "digit", "graph", "lower", "print", "punct",
+                                        "space", "upper", "xdigit"};
+    bool negated = text_starts_with(*rest, PADDED_TEXT("\\P{"));
+    if (!negated && !text_starts_with(*rest, PADDED_TEXT("\\p{")))
+        return false;
+    rf_text after = text_from(*rest, 3), name = text_take_while(&after, is_name_character);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (text_is_word(name, names[i]) && text_take_char(&after, '}')) {
+            bytes_printf(out, in_class ? "[:%s%s:]" : "[[:%s%s:]]", negated ? "^" : "", names[i]);
+            *rest = after;
+            return true;
+        }
+    }
+    return false;
+}
+
+// Java's \uXXXX is \x{XXXX} here, and its dot and $ know CR as well as LF. False for an
+// intersection or union of classes, which PCRE2 would read as something else.
+static bool translate_from_java(rf_text rest, rf_bytes *out) {
+    bytes_append_string(out, "(*ANYCRLF)");
+    for (bool in_class = false; rest.length > 0;) {
+        if (translate_ascii_class(&rest, in_class, out))
+            continue;
+        size_t size = rest.data[0] == '\\' ? MIN(rest.length, 2) : 1;
+        if (rest.length >= 6 && text_starts_with(rest, PADDED_TEXT("\\u"))) {
+            bytes_printf(out, "\\x{%.4s}", text_advance(&rest, 6).data + 2);
+            continue;
+        }
+        if (text_starts_with(rest, PADDED_TEXT("\\Q"))) {
+            size = MIN(text_find(rest, PADDED_TEXT("\\E")), rest.length);
+        } else if (in_class && text_starts_with(rest, PADDED_TEXT("[:"))) {
+            size = MIN(text_find(rest, PADDED_TEXT("]")), rest.length - 1) + 1;
+        } else if (in_class && (rest.data[0] == '[' || text_starts_with(rest, PADDED_TEXT("&&")))) {
+            return false;
+        } else {
+            in_class = in_class ? rest.data[0] != ']' : rest.data[0] == '[';
+        }
+        append_text(out, text_advance(&rest, size));
+    }
+    return true;
+}
+
+static rf_status pcre_failed(rf_call *call, const regex *compiled, const char *what, int problem) {
+    PCRE2_UCHAR reason[200];
+    pcre2_get_error_message(problem, reason, sizeof reason);
+    rf_value source = {.text = bytes_text(&compiled->source)};
+    return rf_fail(call, "the regular expression %s %s: %s",
+                   shown_value(call, type_of(RF_STRING), &source), what, (const char *)reason);
+}
+
+static rf_status compile(rf_call *call, rf_text source) {
+    regex *compiled = call->settings;
+    release_code(compiled);
+    rf_bytes pattern = {0};
+    if (!translate_from_java(source, &pattern)) {
+        bytes_release(&pattern);
+        return with_hint(call, rf_fail(call, "a character class cannot hold && or another class"),
+                         "write [a-c&&[^b]] as (?!b)[a-c], and [a-c[x-z]] as [a-cx-z]");
+    }
+    int problem;
+    size_t offset;
+    compiled->code = pcre2_compile((PCRE2_SPTR)pattern.data, pattern.size,
+                                   PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C, &problem, &offset, NULL);
+    bytes_release(&pattern);
+    if (!compiled->code)
+        return with_hint(call, pcre_failed(call, compiled, "is not valid", problem),
+                         "in a SQL string, write each backslash twice: '\\\\d+'");
+    compiled->is_machine_code = pcre2_jit_compile(compiled->code, PCRE2_JIT_COMPLETE) == 0;
+    pcre2_pattern_info(compiled->code, PCRE2_INFO_CAPTURECOUNT, &compiled->group_count);
+    compiled->match = pcre2_match_data_create_from_pattern(compiled->code, NULL);
+    compiled->bounds = pcre2_get_ovector_pointer(compiled->match);
+    compiled->is_literal = strcspn(compiled->source.data, "\\^$.|?*+()[{") == source.length;
+    return RF_OK;
+}
+
+BIND(bind_regex) {
+    regex *compiled = NEW_SETTINGS(call, regex);
+    compiled->stack = pcre2_jit_stack_create(32 * KIB, 16 * MIB, NULL);
+    compiled->context = pcre2_match_context_create(NULL);
+    pcre2_jit_stack_assign(compiled->context, NULL, compiled->stack);
+    arena_defer(call_arena(call), release_regex, compiled);
+    return RF_OK;
+}
+
+// The matches in a row's text, one after another.
+typedef struct {
+    rf_call *call;
+    regex *compiled;
+    rf_text text;
+    size_t from;
+    rf_status status;
+} search;
+
+ALWAYS_INLINE search search_row(rf_call *call, rf_row row) {
+    regex *compiled = call->settings;
+    rf_text source = rf_string(row, 1);
+    bool is_stale = source_changed(&compiled->source, source) || !compiled->code;
+    return (search){call, compiled, rf_string(row, 0), 0, is_stale ? compile(call, source) : RF_OK};
+}
+
+ALWAYS_INLINE bool next_match(search *state) {
+    const regex *compiled = state->compiled;
+    rf_text text = state->text;
+    if (state->status != RF_OK || state->from > text.length)
+        return false;
+    size_t *bounds = compiled->bounds;
+    if (compiled->is_literal) {
+        size_t found = text_find(text_from(text, state->from), bytes_text(&compiled->source));
+        if (found == NOT_FOUND)
+            return false;
+        bounds[0] = state->from + found;
+        bounds[1] = bounds[0] + compiled->source.size;
+    } else {
+        int outcome = (compiled->is_machine_code ? pcre2_jit_match : pcre2_match)(
+            compiled->code, (PCRE2_SPTR)text.data, text.length, state->from, PCRE2_NO_UTF_CHECK,
+            compiled->match, compiled->context);
+        if (outcome < 0 && outcome != PCRE2_ERROR_NOMATCH)
+            state->status = pcre_failed(state->call, compiled, "gave up on a value", outcome);
+        if (outcome < 0)
+            return false;
+    }
+    state->from = bounds[1];
+    if (bounds[0] == bounds[1]) // as in Java, the search goes on after the next character
+        state->from += MAX(utf8_offset(text_from(text, bounds[1]), 1), 1);
+    return true;
+}
+
+// Empty where the group took no part.
+static inline rf_text group_text(const search *state, size_t group) {
+    const size_t *bounds = &state->compiled->bounds[2 * group];
+    if (bounds[0] == PCRE2_UNSET)
+        return (rf_text){state->text.data, 0};
+    return (rf_text){state->text.data + bounds[0], bounds[1] - bounds[0]};
+}
+
+static rf_status check_group(const search *state, int64_t group) {
+    if (LIKELY((uint64_t)group <= state->compiled->group_count))
+        return RF_OK;
+    return with_hint(
+        state->call,
+        rf_fail(state->call, "the regular expression has no group %lld", (long long)group),
+        "put brackets around the part that you want; group 0 is the whole match");
+}
+
+PER_ROW(regexp_like, bool) {
+    search state = search_row(call, row);
+    *out = next_match(&state);
+    return state.status;
+}
+
+PER_ROW(regexp_count, int64_t) {
+    search state = search_row(call, row);
+    for (*out = 0; next_match(&state);)
+        ++*out;
+    return state.status;
+}
+
+PER_ROW(regexp_instr, int64_t) {
+    search state = search_row(call, row);
+    *out = next_match(&state)
+               ? 1 + (int64_t)utf8_length((rf_text){state.text.data, state.compiled->bounds[0]})
+               : 0;
+    return state.status;
+}
+
+PER_ROW(regexp_substr, rf_text) {
+    search state = search_row(call, row);
+    bool found = next_match(&state) && (*out = group_text(&state, 0), out->length > 0);
+    return found || state.status != RF_OK ? state.status : GIVES_NULL;
+}
+
+PER_ROW(regexp_extract, rf_text) {
+    search state = search_row(call, row);
+    int64_t group = optional_bigint(call, row, 2, 1);
+    *out = (rf_text){state.text.data, 0};
+    if (!next_match(&state))
+        return state.status;
+    RF_TRY(check_group(&state, group));
+    *out = group_text(&state, group);
+    return RF_OK;
+}
+
+ALWAYS_INLINE void append_item(rf_call *call, rf_items *items, rf_text text) {
+    enum { FIRST_CAPACITY = 4 };
+    if (items->count == 0)
+        items->values = arena_allocate(call_arena(call), FIRST_CAPACITY * sizeof(rf_value));
+    else if (items->count >= FIRST_CAPACITY)
+        items->values = arena_grow(call_arena(call), items->values, items->count, sizeof(rf_value));
+    rf_value *item = (rf_value *)&items->values[items->count++];
+    item->text = text;
+    item->is_null = false;
+}
+
+PER_ROW(regexp_extract_all, rf_items) {
+    search state = search_row(call, row);
+    int64_t group = optional_bigint(call, row, 2, 1);
+    for (*out = (rf_items){NULL, 0}; next_match(&state);) {
+        RF_TRY(check_group(&state, group));
+        append_item(call, out, group_text(&state, group));
+    }
+    return state.status;
+}
+
+PER_ROW(split, rf_items) {
+    search state = search_row(call, row);
+    uint64_t limit = optional_bigint(call, row, 2, 0);
+    size_t done = 0;
+    *out = (rf_items){NULL, 0};
+    while (out->count + 1 != limit && next_match(&state)) {
+        const size_t *bounds = state.compiled->bounds;
+        // An empty match gives no empty first part, and an empty pattern no empty last one.
+        if (bounds[1] == 0 || (rf_string(row, 1).length == 0 && bounds[1] == state.text.length))
+            continue;
+        append_item(call, out, (rf_text){state.text.data + done, bounds[0] - done});
+        done = bounds[1];
+    }
+    append_item(call, out, text_from(state.text, done));
+    return state.status;
+}
+
+// After the $: a name in braces, or as many digits as still name a group.
+static rf_status take_group(const search *state, rf_text *rest, int64_t *group) {
+    if (text_take_char(rest, '{')) {
+        rf_text name =
+            arena_text(call_arena(state->call), text_take_while(rest, is_name_character));
+        *group = pcre2_substring_number_from_name(state->compiled->code, (PCRE2_SPTR)name.data);
+        if (*group < 0 || !text_take_char(rest, '}'))
+            return rf_fail(state->call, "the regular expression has no group named '%.100s'",
+                           name.data);
+        return RF_OK;
+    }
+    if (rest->length == 0 || !ascii_is_digit(rest->data[0]))
+        return rf_fail(state->call,
+                       "in a replacement, $ needs a group's number; '\\\\$' is a dollar sign");
+    *group = 0;
+    do
+        *group = *group * 10 + *text_advance(rest, 1).data - '0';
+    while (rest->length && ascii_is_digit(rest->data[0]) &&
+           *group * 10 + rest->data[0] - '0' <= state->compiled->group_count);
+    return check_group(state, *group);
+}
+
+static rf_status append_replacement(const search *state, rf_text rest, rf_bytes *out,
+                                    size_t start) {
+    while (rest.length > 0) {
+        int64_t group = 0;
+        if (text_take_char(&rest, '$')) {
+            RF_TRY(take_group(state, &rest, &group));
+            append_text(out, group_text(state, group));
+        } else if (text_take_char(&rest, '\\') && rest.length == 0) {
+            return rf_fail(state->call, "the replacement ends in a lone backslash");
+        } else {
+            bytes_append_char(out, *text_advance(&rest, 1).data);
+        }
+        RF_TRY(check_text_size(state->call, out, start));
+    }
+    return RF_OK;
+}
+
+PER_ROW_TEXT(regexp_replace) {
+    search state = search_row(call, row);
+    int64_t position = optional_bigint(call, row, 3, 1);
+    if (position < 1)
+        return rf_fail(call, "the start is counted from 1");
+    size_t start = out->size, done = 0;
+    state.from = utf8_offset(state.text, position - 1);
+    while ((position == 1 || state.from < state.text.length) && next_match(&state)) {
+        append_text(out, (rf_text){state.text.data + done, state.compiled->bounds[0] - done});
+        RF_TRY(append_replacement(&state, rf_string(row, 2), out, start));
+        done = state.compiled->bounds[1];
+    }
+    append_text(out, text_from(state.text, done));
+    return state.status;
+}
+
+#define REGEX(name, more_arguments, ...)                                                           \
+    FUNCTION(name, "text STRING, pattern STRING" more_arguments, __VA_ARGS__, .bind = bind_regex)
+
+static const rf_function functions[] = {
+    REGEX("rlike", "", "BOOLEAN", regexp_like,
+          "Whether the regular expression matches anywhere in the text.",
+          "'rank 12' RLIKE '[0-9]+$' -> true", .aliases = "regexp, regexp_like"),
+    REGEX("regexp_count", "", "BIGINT", regexp_count, "The number of matches.",
+          "regexp_count('banana', 'an') -> 2"),
+    REGEX("regexp_instr", "", "BIGINT", regexp_instr,
+          "Where the first match starts, from 1; otherwise 0.",
+          "regexp_instr('banana', 'n.') -> 3"),
+    REGEX("regexp_substr", "", "STRING", regexp_substr, "The first match; otherwise NULL.",
+          "regexp_substr('rank 12', '[0-9]+') -> 12"),
+    REGEX("regexp_extract", ", group OPTIONAL BIGINT", "STRING", regexp_extract,
+          "A group of the first match, by default the first group; empty without a match.",
+          "regexp_extract('100-200', '([0-9]+)-([0-9]+)', 2) -> 200"),
+    REGEX("regexp_extract_all", ", group OPTIONAL BIGINT", "ARRAY<STRING>", regexp_extract_all,
+          "A group of every match.", "regexp_extract_all('a1 b22', '([0-9]+)') -> [\"1\",\"22\"]"),
+    REGEX("regexp_replace", ", replacement STRING, start OPTIONAL BIGINT", "STRING", regexp_replace,
+          "Replaces every match. In the replacement, $1 is the first group.",
+          "regexp_replace('100-200', '([0-9]+)', '<$1>') -> <100>-<200>"),
+    REGEX("split", ", limit OPTIONAL BIGINT", "ARRAY<STRING>", split,
+          "The parts between the matches of a regular expression. With a positive limit, the last "
+          "part holds the rest.",
+          "split('a1b22c', '[0-9]+') -> [\"a\",\"b\",\"c\"]"),
+};
+FUNCTION_SET(regex_functions, "Patterns", functions);

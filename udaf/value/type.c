@@ -1,0 +1,95 @@
+#include "udaf/value/type.h"
+
+const rf_type *type_of(rf_kind kind) {
+    static rf_type plain[RF_ARRAY];
+    plain[kind].kind = kind;
+    return &plain[kind];
+}
+
+const rf_type *type_digit_string(void) {
+    static const rf_type digits = {.kind = RF_STRING, .orders_as_number = true};
+    return &digits;
+}
+
+const rf_type *type_decimal(unsigned precision, unsigned scale) {
+    static rf_type decimals[DECIMAL_MAX_PRECISION + 1][DECIMAL_MAX_PRECISION + 1];
+    rf_type *type = &decimals[precision][scale];
+    *type = (rf_type){.kind = RF_DECIMAL, .precision = precision, .scale = scale};
+    return type;
+}
+
+static rf_type *nested(rf_arena *arena, rf_kind kind, const rf_type **children, size_t count) {
+    rf_type type = {.kind = kind,
+                    .child_count = count,
+                    .children = arena_copy(arena, children, count * sizeof *children)};
+    return arena_copy(arena, &type, sizeof type);
+}
+
+const rf_type *type_array(rf_arena *arena, const rf_type *element) {
+    return nested(arena, RF_ARRAY, &element, 1);
+}
+
+const rf_type *type_map(rf_arena *arena, const rf_type *key, const rf_type *value) {
+    return nested(arena, RF_MAP, (const rf_type *[]){key, value}, 2);
+}
+
+const rf_type *type_struct(rf_arena *arena, const rf_column *fields, size_t count) {
+    const rf_type **children = ARENA_ARRAY(arena, const rf_type *, count);
+    const char **names = ARENA_ARRAY(arena, const char *, count);
+    for (size_t i = 0; i < count; i++) {
+        children[i] = fields[i].type;
+        names[i] = arena_string(arena, fields[i].name);
+    }
+    rf_type *type = nested(arena, RF_STRUCT, children, count);
+    type->field_names = names;
+    return type;
+}
+
+bool type_equal(const rf_type *a, const rf_type *b) {
+    if (a->kind != b->kind || a->precision != b->precision || a->scale != b->scale ||
+        a->child_count != b->child_count)
+        return false;
+    for (size_t i = 0; i < a->child_count; i++)
+        if (!type_equal(a->children[i], b->children[i]))
+            return false;
+    return true;
+}
+
+static void append_name(rf_bytes *out, const rf_type *type) {
+    static const char *const names[] = {
+        [RF_NULL] = "VOID",
+        [RF_BOOLEAN] = "BOOLEAN",
+        [RF_BIGINT] = "BIGINT",
+        [RF_DOUBLE] = "DOUBLE",
+        [RF_DECIMAL] = "DECIMAL",
+        [RF_STRING] = "STRING",
+        [RF_DATE] = "DATE",
+        [RF_TIMESTAMP] = "TIMESTAMP",
+        [RF_MONTHS] = "INTERVAL YEAR TO MONTH",
+        [RF_DURATION] = "INTERVAL DAY TO SECOND",
+        [RF_ARRAY] = "ARRAY",
+        [RF_MAP] = "MAP",
+        [RF_STRUCT] = "STRUCT",
+    };
+    bytes_append_string(out, names[type->kind]);
+    if (type->kind == RF_DECIMAL)
+        bytes_printf(out, "(%d,%d)", type->precision, type->scale);
+    if (!type_is_nested(type))
+        return;
+    bytes_append_char(out, '<');
+    for (size_t i = 0; i < type->child_count; i++) {
+        bytes_append_string(out, i ? ", " : "");
+        if (type->kind == RF_STRUCT)
+            bytes_printf(out, "%s: ", type->field_names[i]);
+        append_name(out, type->children[i]);
+    }
+    bytes_append_char(out, '>');
+}
+
+const char *type_name(rf_arena *arena, const rf_type *type) {
+    rf_bytes name = {0};
+    append_name(&name, type);
+    const char *copy = arena_text(arena, bytes_text(&name)).data;
+    bytes_release(&name);
+    return copy;
+}

@@ -1,0 +1,47 @@
+// SQL types. They are immutable, and live in an arena or for ever.
+#pragma once
+
+#include "udaf/base/arena.h"
+#include "udaf/base/bytes.h"
+#include "udaf/base/error.h"
+
+enum { DECIMAL_MAX_PRECISION = 38 };
+
+// A named column of a table or result.
+typedef struct {
+    const char *name;
+    const rf_type *type;
+} rf_column;
+
+// For the kinds without parameters.
+const rf_type *type_of(rf_kind kind);
+const rf_type *type_digit_string(void); // STRING that orders as numbers do
+const rf_type *type_decimal(unsigned precision, unsigned scale);
+const rf_type *type_array(rf_arena *arena, const rf_type *element);
+const rf_type *type_map(rf_arena *arena, const rf_type *key, const rf_type *value);
+const rf_type *type_struct(rf_arena *arena, const rf_column *fields, size_t count);
+
+// Field names and `orders_as_number` do not count.
+bool type_equal(const rf_type *a, const rf_type *b);
+
+static inline size_t type_width(const rf_type *type) { return rf_width(type->kind); }
+static inline bool type_is_nested(const rf_type *type) { return type->kind >= RF_ARRAY; }
+
+static inline bool type_is_number(const rf_type *type) {
+    return type->kind == RF_BIGINT || type->kind == RF_DOUBLE || type->kind == RF_DECIMAL;
+}
+
+// The type of item `index` in a nested value's rf_items.
+static inline const rf_type *type_of_item(const rf_type *type, size_t index) {
+    return type->children[index % type->child_count];
+}
+
+// As SQL spells it: BIGINT, DECIMAL(9,2), ARRAY<STRING>, STRUCT<x: DOUBLE>.
+const char *type_name(rf_arena *arena, const rf_type *type);
+
+// Reads what type_name writes, and the aliases: INT, FLOAT, VARCHAR(10), ...
+MUST_CHECK rf_status type_parse(rf_arena *arena, const char *sql, const rf_type **type,
+                                rf_error *error);
+// Reads "k STRING, `unit price` DECIMAL(9,2)".
+MUST_CHECK rf_status type_parse_columns(rf_arena *arena, const char *sql, rf_column **columns,
+                                        size_t *count, rf_error *error);
