@@ -11,6 +11,10 @@
 
 #define NO_SESSION UINT32_MAX
 
+// A row at a session's very end still joins it. So the bounds kept here run one microsecond
+// further, and a session closes only when the watermark has passed the end that is printed.
+enum { LAST_INSTANT = 1 };
+
 typedef struct {
     window_bounds bounds;
     uint32_t earlier; // the key's next session back in time
@@ -110,7 +114,7 @@ static rf_status add(window_set *set, const timed_rows *timed, row_list *late) {
     int64_t labels[BATCH_ROWS], gap = self->grouping.node->aggregate.window.size;
     row_list in_time = {.count = 0};
     for (uint32_t row = 0; row < keys.count; row++) {
-        window_bounds own = {timed->times[row], timed->times[row] + gap};
+        window_bounds own = {timed->times[row], timed->times[row] + gap + LAST_INSTANT};
         uint32_t number = join_session(&self->index, key_numbers[row], own,
                                        timed->watermarks ? timed->watermarks[row] : INT64_MIN);
         labels[in_time.count] = number;
@@ -144,8 +148,9 @@ static window_bounds *label_closing(const session_index *index, int64_t watermar
     qsort((void *)closing, count, sizeof *closing, compare_by_end);
     window_bounds *bounds = ARENA_ARRAY(arena, window_bounds, count);
     for (size_t i = 0; i < count; i++) {
+        window_bounds kept = closing[i]->bounds;
         if (i == 0 || compare_by_end((void *)&closing[i - 1], (void *)&closing[i]) != 0)
-            bounds[distinct++] = closing[i]->bounds;
+            bounds[distinct++] = (window_bounds){kept.start, kept.end - LAST_INSTANT};
         closing[i]->label = ~(int64_t)(distinct - 1);
     }
     return bounds;

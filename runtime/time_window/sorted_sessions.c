@@ -83,7 +83,7 @@ static rf_status pass_open_rows(sorted_sessions *self) {
 static bool continues_session(const sorted_sessions *self, const rf_batch *rows, size_t row,
                               int64_t time) {
     const rf_batch *before = row > 0 ? rows : &self->last_row;
-    return before->count > 0 && time < self->open.end &&
+    return before->count > 0 && time <= self->open.end &&
            rows_compare(&self->by_key, rows, row, before, row > 0 ? row - 1 : 0) == 0;
 }
 

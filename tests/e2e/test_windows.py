@@ -61,12 +61,12 @@ def model(rows, window, lateness=None):
         if t is None:
             continue
         if window.kind == "SESSION":
-            touched = [s for s in sessions[k] if s[0] < t + window.size and s[1] > max(t, watermark)]
+            touched = [s for s in sessions[k] if s[0] <= t + window.size and s[1] >= max(t, watermark)]
             a, b = min([t] + [s[0] for s in touched]), max([t + window.size] + [s[1] for s in touched])
-            late += b <= watermark
-            if b > watermark:
+            late += b < watermark
+            if b >= watermark:
                 members = [index] + [i for s in touched for i in groups.pop((*s, k))]
-                sessions[k] = [s for s in sessions[k] if s not in touched and s[1] > watermark] + [(a, b)]
+                sessions[k] = [s for s in sessions[k] if s not in touched and s[1] >= watermark] + [(a, b)]
                 groups[a, b, k] = members
         else:
             still_open = [(a, b) for a, b in window.around(t) if b > watermark]
@@ -138,6 +138,17 @@ def test_lateness_depends_on_row_order_alone(rankfold, ranks):
         assert late in told
 
 
+@pytest.mark.parametrize("source", ["'t.csv'", "read_stream('t.csv')"])
+def test_sessions_that_touch_are_one(rankfold, source):
+    # The row of b brings the watermark to the very end of a's session, which must stay open.
+    rankfold.write("t.csv", csv_of([(0, "a", 1), (4, "b", 2), (4, "a", 3), (8, "a", 4), (13, "a", 5)]))
+    assert sorted(rankfold.sql(Window("SESSION", 4).query(source, "sum(v)")).splitlines()[1:]) == [
+        f"{stamp(0)},{stamp(12)},a,8",
+        f"{stamp(4)},{stamp(8)},b,2",
+        f"{stamp(13)},{stamp(17)},a,5",
+    ]
+
+
 def feed_in_pieces(rankfold, query, text, ranks, generator):
     with open(rankfold.folder / "out.csv", "w") as out:
         job = start(rankfold, "sql", "-n", ranks, query, stdout=out)
@@ -176,8 +187,8 @@ def test_many_windows_and_long_sessions(rankfold, options):
     output = rankfold.sql(
         f"""SELECT count(*), sum(n) FROM (SELECT count(*) AS n FROM {rows}
               GROUP BY HOP(t, INTERVAL '1' SECOND, INTERVAL '3' SECOND));
-            SELECT count(*), max(n) FROM (SELECT count(*) AS n FROM {rows} GROUP BY k, SESSION(t, INTERVAL '7' SECOND));
-            SELECT count(*), first(v) FROM {rows} GROUP BY k, SESSION(t, INTERVAL '8' SECOND)""",
+            SELECT count(*), max(n) FROM (SELECT count(*) AS n FROM {rows} GROUP BY k, SESSION(t, INTERVAL '6' SECOND));
+            SELECT count(*), first(v) FROM {rows} GROUP BY k, SESSION(t, INTERVAL '7' SECOND)""",
         *options,
     )
     sessions = [f"{len(range(k, count, 7))},{max(range(k, count, 7))}" for k in range(7)]
