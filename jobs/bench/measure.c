@@ -63,7 +63,7 @@ static result_digest take_digest(result_sink *result, rank_group *ranks) {
 COLLECTIVE static rf_status fill(bench *self, execution *run, aggregator *groups) {
     input_sink input = {.sink.push = take_input, .groups = groups};
     if (self->plan->is_job) {
-        RF_TRY(plan_run(run, self->node->input, &input.sink));
+        RF_TRY(plan_run(run, self->node->children[0], &input.sink));
         self->rows = input.rows;
         comm_all_combine(run->ranks, COMBINE_SUM, &self->rows, 1);
         return RF_OK;
@@ -232,8 +232,8 @@ COLLECTIVE static rf_status measure_shape(bench *self, size_t shape) {
     self->grouping = self->node->aggregate;
     if (!plan->is_job) {
         uint64_t groups = (uint64_t)plan->groups.values[shape / plan->rows.count];
-        self->made_up = (made_up_rows){self->node->input, self->grouping.keys[0]->column, groups,
-                                       (uint64_t)plan->seed};
+        self->made_up = (made_up_rows){self->node->children[0], self->grouping.keys[0]->column,
+                                       groups, (uint64_t)plan->seed};
         self->grouping.key_count = groups > 1; // one group stands for a query without GROUP BY
     }
     self->rows = (uint64_t)plan->rows.values[shape % plan->rows.count] *

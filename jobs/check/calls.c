@@ -11,12 +11,8 @@ sql_script call_as_query(rf_arena *arena, const char *call) {
 }
 
 void plan_find_aggregates(rf_arena *arena, const plan *node, plan_list *found) {
-    if (node->input)
-        plan_find_aggregates(arena, node->input, found);
-    if (node->kind == PLAN_JOIN)
-        plan_find_aggregates(arena, node->join.lookup, found);
-    for (size_t i = 0; node->kind == PLAN_UNION && i < node->branches.branch_count; i++)
-        plan_find_aggregates(arena, node->branches.branches[i], found);
+    for (size_t i = 0; i < node->child_count; i++)
+        plan_find_aggregates(arena, node->children[i], found);
     if (node->kind == PLAN_AGGREGATE)
         ARENA_APPEND(arena, found->nodes, found->count, node);
 }

@@ -114,7 +114,7 @@ static rf_status check_plan(void *context, execution *run, const plan *query) {
         for (const aggregate_call *call = grouping->calls;
              call < grouping->calls + grouping->call_count; call++)
             if (call->function->function->update && is_wanted(self, call->function->name))
-                RF_TRY(check_job_call(self, run, found.nodes[i]->input, call));
+                RF_TRY(check_job_call(self, run, found.nodes[i]->children[0], call));
     }
     return RF_OK;
 }

@@ -8,7 +8,7 @@ COLLECTIVE static rf_status fill(execution *run, const plan *node, aggregator *g
         return checkpoint_run(run, node, aggregator_sink(groups), groups);
     if (can_roll_up(node, groups))
         return roll_up(run, node, groups);
-    return plan_run(run, node->input, aggregator_sink(groups));
+    return plan_run(run, node->children[0], aggregator_sink(groups));
 }
 
 rf_status aggregate_run(execution *run, const plan *node, row_sink *out) {

@@ -3,7 +3,7 @@
 #include "runtime/aggregate/aggregator_state.h"
 
 bool can_roll_up(const plan *node, const aggregator *groups) {
-    const plan *sets = node->input;
+    const plan *sets = node->children[0];
     return sets->kind == PLAN_PROJECT && sets->project.list_count > 1 &&
            !groups->layout->is_order_sensitive && !groups->values.is_used;
 }
@@ -39,7 +39,7 @@ static void give_keys_of_set(const plan *node, size_t set, const row_format *for
                              const packed_rows *rows) {
     size_t number = node->aggregate.key_count - 1;
     for (size_t key = 0; key < number; key++)
-        if (is_left_out(column_in_set(node->input, node->aggregate.keys[key]->column, set)))
+        if (is_left_out(column_in_set(node->children[0], node->aggregate.keys[key]->column, set)))
             pack_nulls(&format->columns[key], rows);
     for (size_t i = 0; i < rows->count; i++)
         packed_row(rows, i)[format->columns[number].word] = set;
@@ -49,7 +49,7 @@ static rf_status merge_into_sets(void *context, rf_text bytes) {
     set_filler *self = context;
     const chunk finest = chunk_at(bytes.data);
     partial *part = &self->groups->parts[finest.header.part];
-    for (size_t set = 0; set < self->node->input->project.list_count; set++) {
+    for (size_t set = 0; set < self->node->children[0]->project.list_count; set++) {
         arena_reset(&self->scratch);
         chunk coarser = finest;
         packed_rows *rows = &coarser.rows;
@@ -63,7 +63,7 @@ static rf_status merge_into_sets(void *context, rf_text bytes) {
 rf_status roll_up(execution *run, const plan *node, aggregator *groups) {
     set_filler filler = {.node = node, .groups = groups};
     aggregator *finest = aggregator_new(run, &node->aggregate);
-    plan input = finest_set(&finest->arena, node->input);
+    plan input = finest_set(&finest->arena, node->children[0]);
     rf_status status = plan_run(run, &input, aggregator_sink(finest));
     if (status == RF_OK) {
         run_phase phase = stats_enter(run->stats, PHASE_MERGE);

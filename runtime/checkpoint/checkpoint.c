@@ -90,7 +90,7 @@ rf_status checkpoint_run(execution *run, const plan *aggregate_node, row_sink *i
     if (status == RF_OK) {
         recorder recording;
         recorder_init(&recording, &stored, intake, groups);
-        status = resume(&recording, aggregate_node->input);
+        status = resume(&recording, aggregate_node->children[0]);
         recorder_release(&recording);
     }
     archive_close(&stored);
@@ -105,13 +105,13 @@ static const char *find_obstacle(const plan *node, const char *outer_obstacle) {
         if (!outer_obstacle)
             return NULL;
     }
-    for (size_t i = 0; node->kind == PLAN_UNION && i < node->branches.branch_count; i++) {
-        const char *obstacle = find_obstacle(node->branches.branches[i], outer_obstacle);
+    for (size_t i = 0; node->kind == PLAN_UNION && i < node->child_count; i++) {
+        const char *obstacle = find_obstacle(node->children[i], outer_obstacle);
         if (obstacle)
             return obstacle;
     }
-    if (node->input)
-        return find_obstacle(node->input, outer_obstacle);
+    if (node->child_count && node->kind != PLAN_UNION)
+        return find_obstacle(node->children[0], outer_obstacle);
     return node->kind == PLAN_SCAN || node->kind == PLAN_STREAM ? outer_obstacle : NULL;
 }
 

@@ -136,7 +136,6 @@ static void put_plan(description *out, const plan *node) {
         put_number(out, node->generate.outer);
         break;
     case PLAN_JOIN:
-        put_plan(out, node->join.lookup);
         put_expressions(out, node->join.input_keys, node->join.key_count);
         put_expressions(out, node->join.lookup_keys, node->join.key_count);
         put_expression(out, node->join.residual);
@@ -157,13 +156,11 @@ static void put_plan(description *out, const plan *node) {
         put_number(out, node->limit.count);
         break;
     case PLAN_UNION:
-        put_number(out, node->branches.branch_count);
-        for (size_t i = 0; i < node->branches.branch_count; i++)
-            put_plan(out, node->branches.branches[i]);
         break;
     }
-    if (node->input)
-        put_plan(out, node->input);
+    put_number(out, node->child_count);
+    for (size_t i = 0; i < node->child_count; i++)
+        put_plan(out, node->children[i]);
 }
 
 static uint64_t hash_and_release(description *out) {
@@ -179,9 +176,9 @@ static bool works_row_by_row(const plan *node) {
 }
 
 plan_fingerprint fingerprint_aggregate(const plan *aggregate_node) {
-    description out = {.result.scan = aggregate_node->input};
+    description out = {.result.scan = aggregate_node->children[0]};
     while (works_row_by_row(out.result.scan))
-        out.result.scan = out.result.scan->input;
+        out.result.scan = out.result.scan->children[0];
     if (out.result.scan->kind != PLAN_SCAN)
         out.result.obstacle = "its aggregate takes rows from UNION ALL, LIMIT, ORDER BY or VALUES";
     put_string(&out, engine_hash);

@@ -115,7 +115,7 @@ rf_status join_run(execution *run, const plan *node, row_sink *out) {
     const plan_join *join = &node->join;
     joiner self = {.relay = {.run = run, .node = node, .out = out, .receive = join_rows}};
     self.residual = join->residual ? evaluator_new(&join->residual, 1) : NULL;
-    rf_status status = lookup_build(run, join, &self.lookup);
+    rf_status status = lookup_build(run, node, &self.lookup);
     if (status == RF_OK)
         status = relay_run(&self.relay, join->input_keys, join->key_count);
     lookup_release(&self.lookup);

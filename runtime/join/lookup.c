@@ -11,7 +11,7 @@ enum { COPIES_OF_ROWS = 3, INDEX_BYTES_PER_ROW = 24, KEY_BYTES = 32 };
 typedef struct {
     row_sink sink;
     execution *run;
-    const plan_join *join;
+    const plan *node;
     backlog held;
     uint64_t size; // that these rows will need on each rank
 } collector;
@@ -31,7 +31,7 @@ static rf_status collect(row_sink *sink, const rf_batch *batch) {
     collector *self = (collector *)sink;
     RF_TRY(backlog_add_batch(&self->held, batch, self->run->error));
     self->size += COPIES_OF_ROWS * self->held.buffer.size +
-                  batch->count * (INDEX_BYTES_PER_ROW + KEY_BYTES * self->join->key_count);
+                  batch->count * (INDEX_BYTES_PER_ROW + KEY_BYTES * self->node->join.key_count);
     return check_fits(self->size, memory_limit(), self->run->error);
 }
 
@@ -77,7 +77,7 @@ COLLECTIVE static rf_status share_rows(collector *self, lookup_table *lookup) {
         rf_cursor in = cursor_over(bytes_text(&all));
         for (int rank = 0; rank < ranks->size; rank++)
             from_rank[rank] = cursor_over((rf_text){cursor_take(&in, sizes[rank]), sizes[rank]});
-        load_in_order(self->join->lookup, &order, from_rank, &lookup->table);
+        load_in_order(self->node->children[1], &order, from_rank, &lookup->table);
     }
     bytes_release(&all);
     return status;
@@ -126,9 +126,10 @@ static rf_status index_rows(lookup_table *lookup, const plan_join *join, rf_erro
     return status;
 }
 
-rf_status lookup_build(execution *run, const plan_join *join, lookup_table *lookup) {
-    *lookup =
-        (lookup_table){.table = row_table_new(join->lookup->columns, join->lookup->column_count)};
+rf_status lookup_build(execution *run, const plan *node, lookup_table *lookup) {
+    const plan_join *join = &node->join;
+    *lookup = (lookup_table){
+        .table = row_table_new(node->children[1]->columns, node->children[1]->column_count)};
     const rf_type **types = ARENA_ARRAY(&lookup->arena, const rf_type *, join->key_count);
     for (size_t i = 0; i < join->key_count; i++)
         types[i] = join->lookup_keys[i]->type;
@@ -137,9 +138,9 @@ rf_status lookup_build(execution *run, const plan_join *join, lookup_table *look
 
     collector rows = {.sink.push = collect,
                       .run = run,
-                      .join = join,
+                      .node = node,
                       .held.store.temp_folder = run->settings->temp_folder};
-    rf_status status = plan_run(run, join->lookup, &rows.sink);
+    rf_status status = plan_run(run, node->children[1], &rows.sink);
     run_phase before = stats_enter(run->stats, PHASE_COMPUTE);
     if (status == RF_OK)
         status = share_rows(&rows, lookup);

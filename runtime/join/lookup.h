@@ -16,7 +16,7 @@ typedef struct {
 } lookup_table;
 
 // Release it after a failure too.
-COLLECTIVE MUST_CHECK rf_status lookup_build(execution *run, const plan_join *join,
+COLLECTIVE MUST_CHECK rf_status lookup_build(execution *run, const plan *node,
                                              lookup_table *lookup);
 void lookup_release(lookup_table *lookup);
 

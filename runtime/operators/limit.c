@@ -74,7 +74,7 @@ rf_status limit_run(execution *run, const plan *node, row_sink *out) {
         .to_skip = limit.offset,
         .held.store.temp_folder = run->settings->temp_folder,
     };
-    rf_status status = plan_run(run, node->input, &self.sink);
+    rf_status status = plan_run(run, node->children[0], &self.sink);
     if (status == RF_OK)
         status = pass_held_rows(&self);
     backlog_release(&self.held);

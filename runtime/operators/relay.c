@@ -28,7 +28,7 @@ rf_status relay_run(relay *self, const expression *const *expressions, size_t co
                             .expect_unordered = expect_unordered,
                             .quota = self->out->quota};
     self->expressions = evaluator_new(expressions, count);
-    rf_status status = plan_run(self->run, self->node->input, &self->sink);
+    rf_status status = plan_run(self->run, self->node->children[0], &self->sink);
     evaluator_free(self->expressions);
     arena_release(&self->scratch);
     return status;

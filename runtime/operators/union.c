@@ -41,10 +41,10 @@ rf_status union_run(execution *run, const plan *node, row_sink *out) {
         self.quota.needed = out->quota->needed;
         self.sink.quota = &self.quota;
     }
-    for (size_t i = 0; i < node->branches.branch_count; i++) {
+    for (size_t i = 0; i < node->child_count; i++) {
         if (i > 0 && !start_next_branch(&self, run->ranks))
             break;
-        RF_TRY(plan_run(run, node->branches.branches[i], &self.sink));
+        RF_TRY(plan_run(run, node->children[i], &self.sink));
     }
     return RF_OK;
 }

@@ -31,12 +31,10 @@ static bool plan_reads_file(const plan *node, const struct stat *file) {
         return source_has_file(node->scan.source, file);
     if (node->kind == PLAN_STREAM)
         return node->stream->source && source_has_file(node->stream->source, file);
-    if (node->kind == PLAN_JOIN && plan_reads_file(node->join.lookup, file))
-        return true;
-    for (size_t i = 0; node->kind == PLAN_UNION && i < node->branches.branch_count; i++)
-        if (plan_reads_file(node->branches.branches[i], file))
+    for (size_t i = 0; i < node->child_count; i++)
+        if (plan_reads_file(node->children[i], file))
             return true;
-    return node->input && plan_reads_file(node->input, file);
+    return false;
 }
 
 static rf_status check_not_input(const char *name, const struct stat *file, const plan *query,

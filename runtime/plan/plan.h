@@ -38,7 +38,6 @@ typedef struct {
 
 // The input's columns, then those of the lookup table, which every rank holds whole.
 typedef struct {
-    const plan *lookup;
     const expression *const *input_keys, *const *lookup_keys; // pairwise of one type
     size_t key_count;
     const expression *residual; // the rest of ON, over the node's columns; may be NULL
@@ -89,11 +88,6 @@ typedef struct {
     uint64_t offset, count;
 } plan_limit;
 
-typedef struct {
-    const plan *const *branches; // all of the node's column types
-    size_t branch_count;
-} plan_union;
-
 typedef enum {
     PLAN_SCAN,
     PLAN_STREAM,
@@ -112,7 +106,9 @@ struct plan {
     plan_kind kind;
     const rf_column *columns;
     size_t column_count;
-    const plan *input; // NULL for a source or a union
+    // None for a source; a join's input, then its lookup table; a union's branches.
+    const plan **children;
+    size_t child_count;
     union {
         plan_scan scan;
         const struct plan_stream *stream;
@@ -124,6 +120,8 @@ struct plan {
         plan_aggregate aggregate;
         plan_sort sort;
         plan_limit limit;
-        plan_union branches;
     };
 };
+
+// A copy whose children can be replaced.
+plan *node_copy(rf_arena *arena, const plan *node);

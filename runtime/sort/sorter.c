@@ -296,7 +296,7 @@ row_sink *sorter_sink(sorter *sorter) { return &sorter->sink; }
 
 rf_status sort_run(execution *run, const plan *node, row_sink *out) {
     sorter *sort = sorter_new(run, node->columns, node->column_count, &node->sort);
-    rf_status status = plan_run(run, node->input, sorter_sink(sort));
+    rf_status status = plan_run(run, node->children[0], sorter_sink(sort));
     if (status == RF_OK)
         status = sorter_finish(sort, out);
     sorter_free(sort);

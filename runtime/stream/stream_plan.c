@@ -1,16 +1,21 @@
 // Questions about a plan that has a stream in it.
 #include "runtime/stream/link.h"
 
+// The child whose rows flow through the node as they come, or NULL.
+static const plan *flowing_child(const plan *node) {
+    return node->child_count && node->kind != PLAN_UNION ? node->children[0] : NULL;
+}
+
 const plan_stream *stream_below(const plan *node) {
-    while (node->input)
-        node = node->input;
+    while (flowing_child(node))
+        node = node->children[0];
     return node->kind == PLAN_STREAM ? node->stream : NULL;
 }
 
 const plan *stream_with_link(const plan *node, stream_link *link, rf_arena *arena) {
-    plan *copy = arena_copy(arena, node, sizeof *node);
-    if (node->input) {
-        copy->input = stream_with_link(node->input, link, arena);
+    plan *copy = node_copy(arena, node);
+    if (node->child_count) {
+        copy->children[0] = stream_with_link(node->children[0], link, arena);
     } else {
         plan_stream *stream = arena_copy(arena, node->stream, sizeof *stream);
         stream->link = link;
@@ -25,14 +30,14 @@ bool stream_column_is_proctime(const plan *node, size_t column) {
     if (node->kind == PLAN_PROJECT) {
         const expression *value = node->project.expressions[column];
         return value->kind == EXPRESSION_COLUMN &&
-               stream_column_is_proctime(node->input, value->column);
+               stream_column_is_proctime(node->children[0], value->column);
     }
-    return node->kind != PLAN_AGGREGATE && column < node->input->column_count &&
-           stream_column_is_proctime(node->input, column);
+    return node->kind != PLAN_AGGREGATE && column < node->children[0]->column_count &&
+           stream_column_is_proctime(node->children[0], column);
 }
 
 bool stream_flows_freely(const plan *node) {
-    for (; node->input; node = node->input)
+    for (; flowing_child(node); node = node->children[0])
         if (node->kind == PLAN_AGGREGATE || node->kind == PLAN_LIMIT || node->kind == PLAN_SORT)
             return false;
     return true;
@@ -45,7 +50,7 @@ bool stream_can_be_dealt(const plan_stream *stream) {
 }
 
 static bool is_endless(const plan *node) {
-    for (; node->input; node = node->input)
+    for (; flowing_child(node); node = node->children[0])
         if (node->kind == PLAN_LIMIT && node->limit.count != NO_LIMIT)
             return false;
     return node->kind == PLAN_STREAM;
@@ -57,7 +62,7 @@ static rf_status refuse(rf_error *error, const char *reason, const char *hint) {
 }
 
 rf_status stream_check_plan(const plan *query, rf_error *error) {
-    for (const plan *node = query; node; node = node->input) {
+    for (const plan *node = query; node; node = flowing_child(node)) {
         if (node->kind == PLAN_SORT && is_endless(node))
             return refuse(error, "ORDER BY waits for the last row",
                           "drop ORDER BY: windows come out in order of time, then of their keys");
@@ -65,16 +70,16 @@ rf_status stream_check_plan(const plan *query, rf_error *error) {
             is_endless(node))
             return refuse(error, "an aggregate or DISTINCT without a window waits for the last row",
                           "add a window, as in GROUP BY TUMBLE(proctime, INTERVAL '1' MINUTE)");
-        if (node->kind == PLAN_JOIN && is_endless(node->join.lookup))
+        if (node->kind == PLAN_JOIN && is_endless(node->children[1]))
             return refuse(error, "the right side of a JOIN is read whole first",
                           "put the stream on the left");
         if (node->kind == PLAN_JOIN)
-            RF_TRY(stream_check_plan(node->join.lookup, error));
-        for (size_t i = 0; node->kind == PLAN_UNION && i < node->branches.branch_count; i++) {
-            if (is_endless(node->branches.branches[i]))
+            RF_TRY(stream_check_plan(node->children[1], error));
+        for (size_t i = 0; node->kind == PLAN_UNION && i < node->child_count; i++) {
+            if (is_endless(node->children[i]))
                 return refuse(error, "UNION ALL gives its rows once each branch has ended",
                               "run a job for each stream");
-            RF_TRY(stream_check_plan(node->branches.branches[i], error));
+            RF_TRY(stream_check_plan(node->children[i], error));
         }
     }
     return RF_OK;

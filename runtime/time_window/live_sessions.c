@@ -212,7 +212,7 @@ static rf_status divide(live_sessions *self, backlog *old, session *all, aggrega
         RF_TRY(groups_load(&self->grouping, self->groups, old, move_if_open, all));
         return groups_load(&self->grouping, closing, old, move_if_closing, all);
     }
-    size_t width = self->grouping.node->input->column_count + 1;
+    size_t width = self->grouping.node->children[0]->column_count + 1;
     for (size_t i = 0; i < old->count; i++) {
         rf_batch rows;
         RF_TRY(
@@ -263,7 +263,7 @@ static void free_sessions(window_set *set) {
 
 window_set *live_sessions_new(execution *run, const plan *node, int64_t lateness) {
     live_sessions *self = NEW(live_sessions);
-    size_t width = node->input->column_count;
+    size_t width = node->children[0]->column_count;
     self->set = (window_set){add, close_sessions, free_sessions, .earliest_end = END_OF_TIME};
     self->grouping = window_grouping_new(run, node, 0, width, 1);
     // Without lateness a key has one open session at most, so none are ever joined.
@@ -273,7 +273,7 @@ window_set *live_sessions_new(execution *run, const plan *node, int64_t lateness
     rf_arena *arena = &self->grouping.arena;
     self->labelled_columns = ARENA_ARRAY(arena, rf_column, width + 1);
     for (size_t i = 0; i <= width; i++)
-        self->labelled_columns[i] = i < width ? node->input->columns[i] : node->columns[0];
+        self->labelled_columns[i] = i < width ? node->children[0]->columns[i] : node->columns[0];
 
     static const rf_type boolean = {.kind = RF_BOOLEAN};
     static const expression one_key = {.kind = EXPRESSION_CONSTANT, .type = &boolean};

@@ -211,13 +211,14 @@ rf_status live_windows_run(execution *run, const plan *node, row_sink *out) {
     const plan_stream *stream = stream_below(node);
     const time_window *window = &node->aggregate.window;
     bool is_column = window->time->kind == EXPRESSION_COLUMN;
-    bool follows_clock = is_column && stream_column_is_proctime(node->input, window->time->column);
-    bool takes_filter = is_column && !follows_clock && node->input->kind == PLAN_FILTER;
+    bool follows_clock =
+        is_column && stream_column_is_proctime(node->children[0], window->time->column);
+    bool takes_filter = is_column && !follows_clock && node->children[0]->kind == PLAN_FILTER;
     // Windows over other windows share the link of the outermost, which deals nothing.
     stream_link link = {.may_deal = !stream->link && run->ranks->size > 1 &&
                                     stream_can_be_dealt(stream) &&
-                                    stream_flows_freely(node->input) && !stream->late_rows_path &&
-                                    window->kind != WINDOW_SESSION &&
+                                    stream_flows_freely(node->children[0]) &&
+                                    !stream->late_rows_path && window->kind != WINDOW_SESSION &&
                                     !grouping_needs_input_order(&node->aggregate)};
     rf_arena arena = {0};
     live_windows self = {.sink = {.push = push, .settle = settle},
@@ -225,8 +226,8 @@ rf_status live_windows_run(execution *run, const plan *node, row_sink *out) {
                          .out = out,
                          .link = stream->link ? stream->link : &link,
                          .is_dealt = link.may_deal};
-    self.input =
-        stream_with_link(takes_filter ? node->input->input : node->input, self.link, &arena);
+    self.input = stream_with_link(takes_filter ? node->children[0]->children[0] : node->children[0],
+                                  self.link, &arena);
 
     rank_group alone = world_alone();
     execution own = *run;
@@ -239,9 +240,9 @@ rf_status live_windows_run(execution *run, const plan *node, row_sink *out) {
                                  : periodic_windows_new(&own, &ordered, 0));
     self.intake.has_watermark = !follows_clock;
     self.intake.lateness = MIN(stream->lateness, 2 * MAX_WINDOW_TIME);
-    self.intake.condition = takes_filter ? evaluator_new(&node->input->filter, 1) : NULL;
+    self.intake.condition = takes_filter ? evaluator_new(&node->children[0]->filter, 1) : NULL;
 
-    bool is_innermost = stream_flows_freely(node->input);
+    bool is_innermost = stream_flows_freely(node->children[0]);
     rf_status status = run_to_the_end(&self, is_innermost ? stream->late_rows_path : NULL);
     intake_release(&self.intake);
     bytes_release(&self.held);

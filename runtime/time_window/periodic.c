@@ -219,7 +219,7 @@ window_set *periodic_windows_new(execution *run, const plan *node, size_t place)
     periodic_windows *self = NEW(periodic_windows);
     time_window window = node->aggregate.window;
     self->set = (window_set){add, close_windows, free_windows, .earliest_end = END_OF_TIME};
-    self->grouping = window_grouping_new(run, node, place, node->input->column_count, 1);
+    self->grouping = window_grouping_new(run, node, place, node->children[0]->column_count, 1);
     self->window = window;
     // Slices would show a window its rows in the order of their times.
     self->uses_slices = window.size > window.slide && !grouping_needs_input_order(&node->aggregate);

@@ -28,7 +28,7 @@ COLLECTIVE static rf_status fill_and_close(execution *run, const plan *node, win
     rf_status status =
         checkpoint_covers(run, node)
             ? checkpoint_run(run, node, &rows.sink, periodic_windows_unslice(windows))
-            : plan_run(run, node->input, &rows.sink);
+            : plan_run(run, node->children[0], &rows.sink);
     if (status == RF_OK)
         status = windows->close(windows, END_OF_TIME, out);
     intake_release(&rows.intake);
@@ -38,9 +38,9 @@ COLLECTIVE static rf_status fill_and_close(execution *run, const plan *node, win
 COLLECTIVE static rf_status aggregate_sessions(execution *run, const plan *node, row_sink *out) {
     const plan_aggregate *by = &node->aggregate;
     window_grouping grouping =
-        window_grouping_new(run, node, by->window.place, node->input->column_count, 2);
+        window_grouping_new(run, node, by->window.place, node->children[0]->column_count, 2);
     aggregator *groups = aggregator_new(run, &grouping.plain);
-    window_set *sessions = sorted_sessions_new(run, node->input, by->window.size, by->keys,
+    window_set *sessions = sorted_sessions_new(run, node->children[0], by->window.size, by->keys,
                                                by->key_count, grouping_needs_input_order(by));
     rf_status status = fill_and_close(run, node, sessions, aggregator_sink(groups));
     if (status == RF_OK)

@@ -5,10 +5,25 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-void bytes_grow(rf_bytes *bytes, size_t more) {
+static size_t grown_capacity(const rf_bytes *bytes, size_t more) {
     size_t needed = bytes->size + MIN(more, (size_t)PTRDIFF_MAX);
-    bytes->capacity = MAX(needed, bytes->capacity + bytes->capacity / 2 + 64);
+    return MAX(needed, bytes->capacity + bytes->capacity / 2 + 64);
+}
+
+void bytes_grow(rf_bytes *bytes, size_t more) {
+    bytes->capacity = grown_capacity(bytes, more);
     bytes->data = memory_resize(bytes->data, bytes->capacity + READ_PADDING);
+}
+
+char *bytes_try_reserve(rf_bytes *bytes, size_t more) {
+    if (!bytes->data || bytes->capacity - bytes->size < more) {
+        size_t capacity = grown_capacity(bytes, more);
+        char *data = memory_try_resize(bytes->data, capacity + READ_PADDING);
+        if (!data)
+            return NULL;
+        *bytes = (rf_bytes){data, bytes->size, capacity};
+    }
+    return bytes->data + bytes->size;
 }
 
 void bytes_printf(rf_bytes *bytes, const char *format, ...) {

@@ -18,6 +18,9 @@ static inline char *bytes_reserve(rf_bytes *bytes, size_t more) {
     return bytes->data + bytes->size;
 }
 
+// For sizes that grow with the data: NULL if the system refuses.
+char *bytes_try_reserve(rf_bytes *bytes, size_t more) MUST_CHECK;
+
 // Returns `size` new bytes at the end, for the caller to fill.
 static inline void *bytes_extend(rf_bytes *bytes, size_t size) {
     char *start = bytes_reserve(bytes, size);

@@ -27,13 +27,8 @@ static size_t mapped_length(size_t size) {
 }
 
 static void *adopt(char *start, size_t header, size_t size) {
-    if (!start || start == MAP_FAILED) {
-        fprintf(stderr,
-                "rankfold: error: the system refused %zu bytes, with %zu in use\n"
-                "hint: give a lower --memory, so that the job spills sooner\n",
-                size, used);
-        _exit(EXIT_FAILURE);
-    }
+    if (!start || start == MAP_FAILED)
+        return NULL;
     if (header == MAPPED_HEADER)
         madvise(start, mapped_length(size), MADV_HUGEPAGE);
     ((size_t *)(start + header))[-1] = size;
@@ -53,26 +48,54 @@ static void *allocate(size_t size, bool zeroed) {
     return adopt(zeroed ? calloc(1, whole) : malloc(whole), MALLOC_HEADER, size);
 }
 
-void *memory_allocate(size_t size) { return allocate(size, false); }
+void *memory_try_allocate(size_t size) { return allocate(size, false); }
 
-void *memory_zeroed(size_t size) { return allocate(size, true); }
+void *memory_try_zeroed(size_t size) { return allocate(size, true); }
 
-void *memory_resize(void *block, size_t size) {
+void *memory_try_resize(void *block, size_t size) {
     if (!block)
-        return memory_allocate(size);
+        return memory_try_allocate(size);
     size_t old = size_of_block(block);
+    void *moved;
     if ((old >= MAPPED_FROM) != (size >= MAPPED_FROM) || size > PTRDIFF_MAX) {
-        void *moved = memcpy(memory_allocate(size), block, MIN(old, size));
-        memory_free(block);
+        if ((moved = memory_try_allocate(size))) {
+            memcpy(moved, block, MIN(old, size));
+            memory_free(block);
+        }
         return moved;
     }
-    used -= old;
     if (size >= MAPPED_FROM)
-        return adopt(mremap((char *)block - MAPPED_HEADER, mapped_length(old), mapped_length(size),
-                            MREMAP_MAYMOVE),
-                     MAPPED_HEADER, size);
-    return adopt(realloc((char *)block - MALLOC_HEADER, size + MALLOC_HEADER), MALLOC_HEADER, size);
+        moved = adopt(mremap((char *)block - MAPPED_HEADER, mapped_length(old), mapped_length(size),
+                             MREMAP_MAYMOVE),
+                      MAPPED_HEADER, size);
+    else
+        moved = adopt(realloc((char *)block - MALLOC_HEADER, size + MALLOC_HEADER), MALLOC_HEADER,
+                      size);
+    used -= moved ? old : 0;
+    return moved;
 }
+
+rf_status memory_refused(rf_error *error) {
+    error_set(error, "the system refused more memory, with %zu bytes in use", used);
+    error->is_from_system = true;
+    return error_hint(error, "give a lower --memory, so that the job spills sooner");
+}
+
+static void *or_exit(void *block) {
+    if (!block) {
+        rf_error error;
+        memory_refused(&error);
+        error_print(&error);
+        _exit(EXIT_FAILURE);
+    }
+    return block;
+}
+
+void *memory_allocate(size_t size) { return or_exit(memory_try_allocate(size)); }
+
+void *memory_zeroed(size_t size) { return or_exit(memory_try_zeroed(size)); }
+
+void *memory_resize(void *block, size_t size) { return or_exit(memory_try_resize(block, size)); }
 
 void memory_free(void *block) {
     if (!block)

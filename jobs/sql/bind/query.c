@@ -81,9 +81,9 @@ static rf_status unite(binder *binder, const ast_query *const *queries, const re
     rf_column *columns = ARENA_ARRAY(arena, rf_column, width);
     for (size_t i = 0; i < width; i++)
         columns[i] = (rf_column){names[i].name, types[i]};
-    *out = (relation){
-        node_copy(arena, &(plan){PLAN_UNION, columns, width, .branches = {plans, count}}),
-        .columns = names};
+    *out = (relation){node_copy(arena, &(plan){PLAN_UNION, columns, width, .children = plans,
+                                               .child_count = count}),
+                      .columns = names};
     return RF_OK;
 }
 

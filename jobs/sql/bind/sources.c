@@ -166,7 +166,7 @@ static relation with_proctime(binder *binder, const relation *fields, plan_strea
     stream->columns = columns;
     plan *node = node_over(binder->arena, PLAN_STREAM, fields->plan,
                            &(rf_column){"proctime", type_of(RF_TIMESTAMP)}, added);
-    node->input = NULL;
+    node->child_count = 0;
     node->stream = stream;
     return relation_extended(binder, fields, node, NULL);
 }

@@ -129,7 +129,7 @@ static void say_sort(explanation *out, const plan *node) {
 }
 
 static void say_node(explanation *out, const plan *node) {
-    const plan *input = node->input;
+    const plan *input = node->child_count ? node->children[0] : NULL;
     switch (node->kind) {
     case PLAN_SCAN:
         say_scan(out, node);
@@ -158,7 +158,7 @@ static void say_node(explanation *out, const plan *node) {
     case PLAN_JOIN:
         say(out, node->join.keeps_unmatched ? "Left join" : "Join");
         say_part(out, " ", input, node->join.input_keys, node->join.key_count);
-        say_part(out, " with the lookup's ", node->join.lookup, node->join.lookup_keys,
+        say_part(out, " with the lookup's ", node->children[1], node->join.lookup_keys,
                  node->join.key_count);
         say_part(out, " where ", node, &node->join.residual, 1);
         break;
@@ -187,12 +187,8 @@ static void explain(explanation *out, const plan *node, int depth) {
     say_node(out, node);
     rf_value line = {.text = arena_text(out->arena, bytes_text(&out->line))};
     ARENA_APPEND(out->arena, out->lines, out->line_count, line);
-    if (node->input)
-        explain(out, node->input, depth + 1);
-    if (node->kind == PLAN_JOIN)
-        explain(out, node->join.lookup, depth + 1);
-    for (size_t i = 0; node->kind == PLAN_UNION && i < node->branches.branch_count; i++)
-        explain(out, node->branches.branches[i], depth + 1);
+    for (size_t i = 0; i < node->child_count; i++)
+        explain(out, node->children[i], depth + 1);
 }
 
 const plan *plan_explain(rf_arena *arena, const plan *query) {

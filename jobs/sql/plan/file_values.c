@@ -40,8 +40,9 @@ static const expression *hoist(void *context, const expression *node) {
 }
 
 void plan_hoist_file_values(rf_arena *arena, plan *node) {
-    plan *filter = node->input->kind == PLAN_FILTER ? node_copy(arena, node->input) : NULL;
-    hoisting work = {arena, .scan = filter ? filter->input : node->input};
+    plan *filter =
+        node->children[0]->kind == PLAN_FILTER ? node_copy(arena, node->children[0]) : NULL;
+    hoisting work = {arena, .scan = filter ? filter->children[0] : node->children[0]};
     if (work.scan->kind != PLAN_SCAN)
         return;
     node_rewrite(arena, node, hoist, &work);
@@ -51,11 +52,11 @@ void plan_hoist_file_values(rf_arena *arena, plan *node) {
     expression_list values = work.values.list;
     const plan *added = node_project(arena, work.scan, values, NULL);
     plan *scan = node_over(arena, PLAN_SCAN, work.scan, added->columns, values.count);
-    scan->input = NULL;
+    scan->child_count = 0;
     scan->scan = work.scan->scan;
     scan->scan.file_values = values.items;
     scan->scan.file_value_count = values.count;
-    node->input = scan;
+    node->children[0] = scan;
     if (filter)
-        node->input = node_filter(arena, scan, (expression_list){&filter->filter, 1});
+        node->children[0] = node_filter(arena, scan, (expression_list){&filter->filter, 1});
 }

@@ -46,14 +46,15 @@ static bool split_conditions(rf_arena *arena, const expression *where, size_t fi
 }
 
 const plan *plan_fuse_window(rf_arena *arena, const plan *aggregate, const window_table *table) {
-    const plan *filter = aggregate->input->kind == PLAN_FILTER ? aggregate->input : NULL;
+    const plan *filter =
+        aggregate->children[0]->kind == PLAN_FILTER ? aggregate->children[0] : NULL;
 
-    const plan *placed = (filter ? filter : aggregate)->input;
+    const plan *placed = (filter ? filter : aggregate)->children[0];
     plan_aggregate fused = aggregate->aggregate;
     if (placed->kind != PLAN_GENERATE || placed->generate.function != table->function ||
         fused.window.kind != WINDOW_NONE)
         return aggregate;
-    size_t first_bound = placed->input->column_count;
+    size_t first_bound = placed->children[0]->column_count;
     expression_set keys = {0};
     expression_list columns = {0}, on_rows = {0}, on_windows = {0};
     for (size_t i = 0; i < fused.key_count; i++) {
@@ -77,7 +78,8 @@ const plan *plan_fuse_window(rf_arena *arena, const plan *aggregate, const windo
 
     fused.keys = keys.list.items;
     fused.key_count = keys.list.count;
-    const plan *windows = node_aggregate(arena, node_filter(arena, placed->input, on_rows), &fused);
+    const plan *windows =
+        node_aggregate(arena, node_filter(arena, placed->children[0], on_rows), &fused);
     for (size_t i = BOUND_COUNT + fused.key_count; i < windows->column_count; i++)
         expression_list_add(arena, &columns, expression_column(arena, i, windows->columns[i].type));
     return node_project(arena, node_filter(arena, windows, on_windows), columns, NULL);

@@ -1,8 +1,6 @@
 // Makes plan nodes.
 #include "jobs/sql/plan/nodes.h"
 
-plan *node_copy(rf_arena *arena, const plan *node) { return arena_copy(arena, node, sizeof *node); }
-
 plan *node_over(rf_arena *arena, plan_kind kind, const plan *input, const rf_column *more,
                 size_t more_count) {
     size_t width = input->column_count;
@@ -10,7 +8,7 @@ plan *node_over(rf_arena *arena, plan_kind kind, const plan *input, const rf_col
     node->kind = kind;
     node->columns = input->columns;
     node->column_count = width;
-    node->input = input;
+    ARENA_APPEND(arena, node->children, node->child_count, input);
     if (more_count) {
         rf_column *columns = ARENA_ARRAY(arena, rf_column, width + more_count);
         for (size_t i = 0; i < width + more_count; i++)
@@ -55,8 +53,8 @@ plan *node_project(rf_arena *arena, const plan *input, expression_list values,
     for (size_t i = 0; i < values.count; i++)
         columns[i] = names ? (rf_column){names[i], values.items[i]->type}
                            : column_for(input, values.items[i]);
-    return node_copy(
-        arena, &(plan){PLAN_PROJECT, columns, values.count, input, .project = {values.items, 1}});
+    return node_copy(arena, &(plan){PLAN_PROJECT, columns, values.count, .children = &input,
+                                    .child_count = 1, .project = {values.items, 1}});
 }
 
 plan *node_aggregate(rf_arena *arena, const plan *input, const plan_aggregate *grouping) {
@@ -73,7 +71,8 @@ plan *node_aggregate(rf_arena *arena, const plan *input, const plan_aggregate *g
         ARENA_APPEND(arena, columns, count,
                      (rf_column){function->name, function->call.result_type});
     }
-    return node_copy(arena, &(plan){PLAN_AGGREGATE, columns, count, input, .aggregate = *grouping});
+    return node_copy(arena, &(plan){PLAN_AGGREGATE, columns, count, .children = &input,
+                                    .child_count = 1, .aggregate = *grouping});
 }
 
 const plan *node_limit(rf_arena *arena, const plan *input, plan_limit limit) {
@@ -151,13 +150,8 @@ const plan *node_in_order(rf_arena *arena, const plan *node) {
     plan *ordered = node_copy(arena, node);
     if (node->kind == PLAN_AGGREGATE)
         ordered->aggregate.needs_key_order = true;
-    else if (node->input)
-        ordered->input = node_in_order(arena, node->input);
-    if (node->kind == PLAN_UNION) {
-        const plan **branches = ARENA_ARRAY(arena, const plan *, node->branches.branch_count);
-        for (size_t i = 0; i < node->branches.branch_count; i++)
-            branches[i] = node_in_order(arena, node->branches.branches[i]);
-        ordered->branches.branches = branches;
-    }
+    else
+        for (size_t i = 0; i < node->child_count; i++)
+            ordered->children[i] = node_in_order(arena, node->children[i]);
     return ordered;
 }

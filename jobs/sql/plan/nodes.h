@@ -4,7 +4,6 @@
 #include "jobs/sql/plan/expressions.h"
 #include "runtime/plan/plan.h"
 
-plan *node_copy(rf_arena *arena, const plan *node);
 // A node with its input's columns, followed by the given ones.
 plan *node_over(rf_arena *arena, plan_kind kind, const plan *input, const rf_column *more,
                 size_t more_count);

@@ -59,7 +59,7 @@ static void *needed_items(const column_map *map, const void *items, size_t count
 // `input_map` may already mark columns that pass through the node.
 static void prune_input(plan *node, column_map *input_map) {
     node_rewrite(input_map->arena, node, mark, input_map);
-    node->input = prune(node->input, input_map);
+    node->children[0] = prune(node->children[0], input_map);
     node_rewrite(input_map->arena, node, renumber, input_map);
 }
 
@@ -88,7 +88,7 @@ static void prune_stream(plan *node, column_map *map) {
 }
 
 static bool only_passes_columns(const plan *node) {
-    if (node->project.list_count != 1 || node->column_count != node->input->column_count)
+    if (node->project.list_count != 1 || node->column_count != node->children[0]->column_count)
         return false;
     for (size_t i = 0; i < node->column_count; i++) {
         const expression *value = node->project.expressions[i];
@@ -105,7 +105,7 @@ static void prune_project(plan *node, column_map *map) {
             expression_list_add(map->arena, &kept, node->project.expressions[i]);
     node->project.expressions = kept.items;
     keep_needed(node, map);
-    column_map input_map = map_new(map->arena, node->input->column_count);
+    column_map input_map = map_new(map->arena, node->children[0]->column_count);
     prune_input(node, &input_map);
 }
 
@@ -119,7 +119,7 @@ static const plan *prune_aggregate(plan *node, column_map *map) {
         needed_items(&call_map, grouping->calls, grouping->call_count, sizeof *grouping->calls);
     keep_needed(node, map);
     grouping->call_count = node->column_count - first_call;
-    column_map input_map = map_new(map->arena, node->input->column_count);
+    column_map input_map = map_new(map->arena, node->children[0]->column_count);
     prune_input(node, &input_map);
     return node->column_count ? node : node_one_row();
 }
@@ -127,33 +127,33 @@ static const plan *prune_aggregate(plan *node, column_map *map) {
 // For a node that passes its input's columns on, after that input has been pruned.
 static void follow_input(plan *node, const rf_column *more, size_t more_count,
                          const column_map *map) {
-    const plan *shape = node_over(map->arena, node->kind, node->input, more, more_count);
+    const plan *shape = node_over(map->arena, node->kind, node->children[0], more, more_count);
     node->columns = shape->columns;
     node->column_count = shape->column_count;
 }
 
 static void prune_generate(plan *node, column_map *map) {
-    size_t width = node->input->column_count, added = node->column_count - width;
+    size_t width = node->children[0]->column_count, added = node->column_count - width;
     prune_input(node, map);
     for (size_t i = 0; i < added; i++)
-        map->positions[width + i] = node->input->column_count + i;
+        map->positions[width + i] = node->children[0]->column_count + i;
     follow_input(node, node->columns + width, added, map);
 }
 
 static void prune_join(plan *node, column_map *map) {
     plan_join *join = &node->join;
-    size_t width = node->input->column_count;
+    size_t width = node->children[0]->column_count;
     column_map lookup_map = map_from(map, width);
     expression_rewrite(map->arena, join->residual, mark, map);
     rewrite_each(map->arena, join->lookup_keys, join->key_count, mark, &lookup_map);
     prune_input(node, map);
-    join->lookup = prune(join->lookup, &lookup_map);
+    node->children[1] = prune(node->children[1], &lookup_map);
     join->lookup_keys =
         rewrite_each(map->arena, join->lookup_keys, join->key_count, renumber, &lookup_map);
     for (size_t i = width; i < node->column_count; i++)
-        map->positions[i] += node->input->column_count;
+        map->positions[i] += node->children[0]->column_count;
     join->residual = expression_rewrite(map->arena, join->residual, renumber, map);
-    follow_input(node, join->lookup->columns, join->lookup->column_count, map);
+    follow_input(node, node->children[1]->columns, node->children[1]->column_count, map);
 }
 
 static void prune_sort(plan *node, column_map *map) {
@@ -169,14 +169,12 @@ static void prune_sort(plan *node, column_map *map) {
 }
 
 static void prune_union(plan *node, column_map *map) {
-    const plan **branches = ARENA_ARRAY(map->arena, const plan *, node->branches.branch_count);
-    for (size_t i = 0; i < node->branches.branch_count; i++) {
+    for (size_t i = 0; i < node->child_count; i++) {
         // A projection comes out with exactly the needed columns, so all branches stay alike.
-        const plan *branch = node->branches.branches[i];
-        branches[i] =
+        const plan *branch = node->children[i];
+        node->children[i] =
             prune(node_project(map->arena, branch, node_columns(map->arena, branch), NULL), map);
     }
-    node->branches.branches = branches;
     keep_needed(node, map);
 }
 
@@ -200,7 +198,7 @@ static const plan *prune(const plan *original, column_map *map) {
         break;
     case PLAN_PROJECT:
         prune_project(node, map);
-        return only_passes_columns(node) ? node->input : node;
+        return only_passes_columns(node) ? node->children[0] : node;
     case PLAN_GENERATE:
         prune_generate(node, map);
         break;
@@ -224,7 +222,7 @@ const plan *plan_prune_columns(rf_arena *arena, const plan *node) {
     plan *top = node->kind == PLAN_PROJECT
                     ? node_copy(arena, node)
                     : node_project(arena, node, node_columns(arena, node), NULL);
-    column_map input_map = map_new(arena, top->input->column_count);
+    column_map input_map = map_new(arena, top->children[0]->column_count);
     prune_input(top, &input_map);
     return top;
 }

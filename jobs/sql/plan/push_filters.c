@@ -51,7 +51,7 @@ static bool move_to_keys(filter_move *move, const expression *condition) {
     if (!type_equal(type, condition->operands[1]->type) ||
         (matches_nulls && (type_is_nested(type) || type->kind == RF_NULL)))
         return false;
-    size_t width = move->node->input->column_count;
+    size_t width = move->node->children[0]->column_count;
     for (size_t side = 0; side < 2; side++) {
         const expression *left = condition->operands[side], *right = condition->operands[1 - side];
         if (!expression_uses(left, 0, width) || expression_uses(left, width, SIZE_MAX) ||
@@ -70,7 +70,7 @@ static bool move_to_keys(filter_move *move, const expression *condition) {
 }
 
 static bool move_to_lookup(filter_move *move, const expression *condition) {
-    size_t width = move->node->input->column_count;
+    size_t width = move->node->children[0]->column_count;
     if (expression_uses(condition, 0, width))
         return false;
     expression_list_add(move->arena, &move->below_lookup,
@@ -79,7 +79,7 @@ static bool move_to_lookup(filter_move *move, const expression *condition) {
 }
 
 static bool move_to_input(filter_move *move, const expression *condition) {
-    if (expression_uses(condition, move->node->input->column_count, SIZE_MAX))
+    if (expression_uses(condition, move->node->children[0]->column_count, SIZE_MAX))
         return false;
     expression_list_add(move->arena, &move->below, condition);
     return true;
@@ -144,37 +144,32 @@ static void split_join_condition(filter_move *move) {
 static void push_into_inputs(filter_move *move) {
     rf_arena *arena = move->arena;
     plan *node = move->node;
-    if (node->input)
-        node->input = push(arena, node->input, move->below);
+    for (size_t i = 0; i < node->child_count; i++)
+        node->children[i] =
+            push(arena, node->children[i],
+                 node->kind == PLAN_JOIN && i == 1 ? move->below_lookup : move->below);
     if (node->kind == PLAN_SCAN)
         node->scan.file_filter = expression_all_of(arena, move->on_files);
     if (node->kind == PLAN_JOIN) {
-        node->join.lookup = push(arena, node->join.lookup, move->below_lookup);
         node->join.input_keys = move->input_keys.items;
         node->join.lookup_keys = move->lookup_keys.items;
         node->join.key_count = move->input_keys.count;
     }
     if (node->kind == PLAN_PROJECT || node->kind == PLAN_AGGREGATE)
         plan_hoist_file_values(arena, node);
-    if (node->kind == PLAN_UNION) {
-        const plan **branches = ARENA_ARRAY(arena, const plan *, node->branches.branch_count);
-        for (size_t i = 0; i < node->branches.branch_count; i++)
-            branches[i] = push(arena, node->branches.branches[i], move->below);
-        node->branches.branches = branches;
-    }
 }
 
 static const plan *push(rf_arena *arena, const plan *node, expression_list conditions) {
     if (node->kind == PLAN_FILTER) {
         if (!expression_is_deterministic(node->filter)) {
             plan *filter = node_copy(arena, node);
-            filter->input = plan_push_filters(arena, node->input);
+            filter->children[0] = plan_push_filters(arena, node->children[0]);
             return node_filter(arena, filter, conditions);
         }
         expression_list all = {0};
         expression_split(arena, node->filter, &all);
         expression_split(arena, expression_all_of(arena, conditions), &all);
-        return push(arena, node->input, all);
+        return push(arena, node->children[0], all);
     }
     filter_move move = {arena, .node = node_copy(arena, node)};
     if (node->kind == PLAN_JOIN)
