@@ -4,6 +4,7 @@
 #include "runtime/plan/plan.h"
 #include "runtime/ranks/comm.h"
 #include "runtime/stats.h"
+#include "udaf/base/budget.h"
 
 enum {
     // A scan widened a column or corrected a split point, in its table_source and on all ranks.
@@ -26,6 +27,7 @@ typedef struct {
 typedef struct {
     rank_group *ranks;
     const run_settings *settings;
+    memory_budget *budget;
     run_stats *stats;
     rf_error *error;
     struct scan_journal *journal; // set while a checkpointed aggregate runs its input
@@ -34,7 +36,8 @@ typedef struct {
 // An operator embeds this as its first member.
 typedef struct row_sink {
     // Never communicates. Rows may still be withdrawn by STATUS_RETRY or an error, so nothing
-    // leaves the process before plan_run returns or `settle` is called.
+    // leaves the process before plan_run returns or `settle` is called. If a row is at fault, the
+    // error's `row` is the earliest such in this batch.
     rf_status (*push)(struct row_sink *sink, const rf_batch *batch);
     // Streams only; may be NULL. The rows so far are final, and so is all time before `watermark`.
     COLLECTIVE rf_status (*settle)(struct row_sink *sink, int64_t watermark);

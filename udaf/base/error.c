@@ -28,7 +28,7 @@ static rf_status fill(char *field, size_t size, const char *format, va_list argu
 rf_status error_vset(rf_error *error, const char *format, va_list arguments) {
     fill(error->message, sizeof error->message, format, arguments);
     error->detail[0] = error->hint[0] = '\0';
-    error->is_from_system = false;
+    error->is_from_system = error->has_row = false;
     return RF_FAILED;
 }
 

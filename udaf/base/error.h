@@ -11,9 +11,11 @@ typedef struct {
     char detail[1024];   // lines shown as they are: a caret under the SQL, a list of overloads
     char hint[512];      // what to do next
     bool is_from_system; // a full disk, say, rather than the data or the query
+    bool has_row;        // it was caused by `row` of the batch that the failed call was given
+    uint32_t row;
 } rf_error;
 
-// All of these return RF_FAILED. The first three clear the detail and the hint.
+// All of these return RF_FAILED. The first three clear the detail, the hint and the row.
 rf_status error_set(rf_error *error, const char *format, ...) PRINTF_LIKE(2);
 rf_status error_vset(rf_error *error, const char *format, va_list arguments);
 // Appends ": " and the text of errno.
