@@ -1,8 +1,8 @@
 // The options of read_csv: their names, defaults and the values they take.
 #include "partition/csv/detect/settings.h"
 
-#include "partition/csv/detect/name_index.h"
 #include "udaf/base/files.h"
+#include "udaf/base/name_index.h"
 #include "udaf/base/suggest.h"
 #include "udaf/text/parse_number.h"
 

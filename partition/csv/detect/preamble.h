@@ -1,9 +1,9 @@
 // What stands above a file's data: a BOM, a sep= line, skipped lines, titles and the header.
 #pragma once
 
-#include "partition/csv/detect/name_index.h"
 #include "partition/csv/detect/rows.h"
 #include "partition/csv/detect/settings.h"
+#include "udaf/base/name_index.h"
 
 enum { MOST_TITLES = 20, PREAMBLE_ROWS = 48 };
 

@@ -1,7 +1,5 @@
 // A small hash table of names, so that matching 65,536 columns is not quadratic.
-#include "partition/csv/detect/name_index.h"
-
-#include "udaf/text/ascii.h"
+#include "udaf/base/name_index.h"
 
 #include <strings.h>
 
@@ -9,7 +7,7 @@
 static uint32_t *slot_of(const name_index *index, rf_text name) {
     uint64_t hash = 0;
     for (size_t i = 0; i < name.length; i++)
-        hash = (hash + (uint8_t)ascii_lower(name.data[i])) * 0x9e3779b97f4a7c15U;
+        hash = (hash + (uint8_t)(name.data[i] | 0x20)) * 0x9e3779b97f4a7c15U; // either case
     for (size_t at = hash >> 32;; at++) {
         uint32_t *slot = &index->slots[at & (index->slot_count - 1)];
         if (!*slot)

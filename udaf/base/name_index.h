@@ -6,7 +6,7 @@
 #define NAME_UNKNOWN SIZE_MAX
 
 // Zeroed, it is empty and ready.
-typedef struct {
+typedef struct name_index {
     rf_text *names;
     size_t count;
     uint32_t *slots; // a name's number plus one
