@@ -42,7 +42,7 @@ static rf_status set_parameters(session *session, const arguments *given, rf_err
         if (!equals || equals == setting)
             return usage_error(error, "--set needs NAME=VALUE, not '%s'", setting);
         rf_text name = arena_text(&session->arena, (rf_text){setting, equals - setting});
-        session_set_parameter(session, name.data, equals + 1);
+        RF_TRY(session_set_parameter(session, name.data, equals + 1, error));
     }
     return RF_OK;
 }
@@ -171,7 +171,8 @@ rf_status job_open(session *session, const char *path, const arguments *given,
     RF_TRY(read_job(session, path, job, error));
     // Those from --set go over the defaults, before the descriptor's paths use them.
     for (size_t i = 0; i < job->parameter_count; i++)
-        session_set_parameter(session, job->parameters[i].name, job->parameters[i].value);
+        RF_TRY(session_set_parameter(session, job->parameters[i].name, job->parameters[i].value,
+                                     error));
     RF_TRY(set_parameters(session, given, error));
     RF_TRY(descriptor_apply(job, session, error));
     return job_options_apply(session, given, error);

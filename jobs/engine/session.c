@@ -2,11 +2,14 @@
 #include "jobs/engine/session.h"
 
 #include "jobs/catalog/catalog.h"
+#include "jobs/engine/settings.h"
 #include "jobs/sql/binder.h"
-#include "jobs/sql/names.h"
 #include "runtime/aggregate/aggregator.h"
 #include "udaf/base/memory.h"
+#include "udaf/base/name_index.h"
 #include "udaf/base/suggest.h"
+
+#include <strings.h>
 
 session *session_new(rank_group *ranks) {
     session *fresh = NEW(session);
@@ -36,20 +39,25 @@ static const char *without_namespace(const char *name) {
 }
 
 static parameter *find_parameter(const session *session, const char *name) {
-    for (size_t i = 0; i < session->parameter_count; i++)
-        if (same_name(session->parameters[i].name, without_namespace(name)))
-            return &session->parameters[i];
-    return NULL;
+    size_t number = session->parameter_names
+                        ? name_find(session->parameter_names, text_of(without_namespace(name)))
+                        : NAME_UNKNOWN;
+    return number == NAME_UNKNOWN ? NULL : &session->parameters[number];
 }
 
-void session_set_parameter(session *session, const char *name, const char *value) {
+rf_status session_set_parameter(session *session, const char *name, const char *value,
+                                rf_error *error) {
     rf_arena *arena = &session->arena;
     parameter fresh = {arena_string(arena, without_namespace(name)), arena_string(arena, value)};
-    parameter *known = find_parameter(session, name);
-    if (known)
-        *known = fresh;
-    else
+    if (strncasecmp(name, "hivevar:", strlen("hivevar:")) != 0)
+        RF_TRY(setting_check(fresh.name, value, error));
+    if (!session->parameter_names)
+        session->parameter_names = ARENA_NEW(arena, name_index);
+    size_t number = name_add(session->parameter_names, arena, text_of(fresh.name));
+    if (number == session->parameter_count)
         ARENA_APPEND(arena, session->parameters, session->parameter_count, fresh);
+    session->parameters[number] = fresh;
+    return RF_OK;
 }
 
 rf_status session_parameter(const session *session, const char *name, const char **value,

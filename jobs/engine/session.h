@@ -23,6 +23,7 @@ typedef struct {
 
     parameter *parameters;
     size_t parameter_count;
+    struct name_index *parameter_names;
     function_registry *functions;
     struct catalog *catalog; // tables, views and users' functions, temporary and stored
 } session;
@@ -30,8 +31,9 @@ typedef struct {
 session *session_new(rank_group *ranks);
 void session_free(session *session);
 
-// Replaces any earlier value.
-void session_set_parameter(session *session, const char *name, const char *value);
+// Replaces any earlier value. It refuses another engine's setting that would change the answers.
+MUST_CHECK rf_status session_set_parameter(session *session, const char *name, const char *value,
+                                           rf_error *error);
 // For these two, a parameter that is not set is an error.
 MUST_CHECK rf_status session_parameter(const session *session, const char *name, const char **value,
                                        rf_error *error);

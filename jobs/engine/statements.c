@@ -1,6 +1,7 @@
 // Runs a script's statements in turn.
 #include "jobs/catalog/catalog.h"
 #include "jobs/engine/query.h"
+#include "jobs/engine/settings.h"
 #include "jobs/sql/names.h"
 #include "jobs/sql/parser.h"
 #include "jobs/sql/plan/explain.h"
@@ -38,11 +39,19 @@ static rf_status expand(const void *session, rf_arena *arena, const char *text,
     return session_expand(session, arena, text, expanded, error);
 }
 
+static rf_status set_parameter(session *session, const ast_statement *statement, rf_error *error) {
+    return session_set_parameter(session, statement->name.name, statement->value, error) == RF_OK
+               ? RF_OK
+               : span_locate(statement->span, error);
+}
+
 // `trial` stands in for the session, so that the script's SETs can be tried out.
 static rf_status read_through(script_run *run, session *trial) {
     const session *real = run->session;
     for (size_t i = 0; i < real->parameter_count; i++)
-        session_set_parameter(trial, real->parameters[i].name, real->parameters[i].value);
+        RF_TRY(session_set_parameter(
+            trial, arena_printf(&run->scratch, "hivevar:%s", real->parameters[i].name),
+            real->parameters[i].value, run->error));
     const ast_statement *statement;
     for (size_t offset = 0;;) {
         arena_reset(&run->scratch);
@@ -54,7 +63,7 @@ static rf_status read_through(script_run *run, session *trial) {
         if (has_rows(statement))
             run->last_rows_start = statement->span.start;
         else if (statement->kind == STATEMENT_SET)
-            session_set_parameter(trial, statement->name.name, statement->value);
+            RF_TRY(set_parameter(trial, statement, run->error));
     }
 }
 
@@ -140,24 +149,6 @@ static rf_status show_parameters(script_run *run, const char *name, const output
     return rows_write(run->session, rows, output, run->error);
 }
 
-static rf_status set_parameter(script_run *run, const ast_statement *statement) {
-    static const char *const zone_settings[] = {TIME_ZONE_SETTING, "hive.local.time.zone",
-                                                "table.local-time-zone", NULL};
-    static const char *const utc[] = {"UTC", "GMT", "Z", "+00:00", "Etc/UTC", NULL};
-    const char *name = statement->name.name;
-    session_set_parameter(run->session, name, statement->value);
-    if (!name_is_one_of(name, zone_settings)) {
-        if (strchr(name, '.') && !strchr(name, ':'))
-            notice("SET %s tunes nothing here, and is passed over", name);
-        return RF_OK;
-    }
-    // Passing over another zone would change the answers.
-    if (name_is_one_of(statement->value, utc))
-        return RF_OK;
-    span_error(statement->span, run->error, "the time zone is always UTC");
-    return error_hint(run->error, "leave this out, and use from_utc_timestamp(t, 'zone')");
-}
-
 static rf_status run_statement(script_run *run, const ast_statement *statement) {
     session *session = run->session;
     const char *name = statement->name.name;
@@ -172,8 +163,11 @@ static rf_status run_statement(script_run *run, const ast_statement *statement) 
     case STATEMENT_EXPLAIN:
         return query_inspect(session, statement->query, plan_explain, &output, run->error);
     case STATEMENT_SET:
-        return statement->value ? set_parameter(run, statement)
-                                : show_parameters(run, name, &output);
+        if (!statement->value)
+            return show_parameters(run, name, &output);
+        if (setting_is_tuning(name))
+            notice("SET %s tunes nothing here, and is passed over", name);
+        return set_parameter(session, statement, run->error);
     case STATEMENT_UPKEEP:
         notice("%.*s is passed over: each query lists and reads its files anew",
                TEXT_ARGS(span_text(statement->span)));
@@ -188,6 +182,7 @@ static rf_status run_statement(script_run *run, const ast_statement *statement) 
 
 static rf_status finish(script_run *run, rf_status status) {
     arena_release(&run->scratch);
+    catalog_refresh(run->session->catalog);
     return status == STATUS_ENOUGH ? RF_OK : status; // the reader has closed the pipe
 }
 
