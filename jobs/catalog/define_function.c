@@ -6,7 +6,6 @@
 #include "udaf/function/signature.h"
 
 #include <inttypes.h>
-#include <strings.h>
 
 enum { ALL_OVERLOADS = -1 };
 
@@ -34,28 +33,32 @@ static const char *signature_text(rf_arena *arena, const ast_function_definition
 
 // ---- Temporary functions ----
 
-static bool is_clashing(const temporary_function *function, const char *name,
-                        const char *signature) {
-    return function->entry.name && strcasecmp(function->entry.name, name) == 0 &&
-           signatures_clash(function->signature, signature);
+static temporary_functions temporary_functions_of(const catalog *catalog, const char *name) {
+    size_t number = name_find(&catalog->function_names, text_of(name));
+    return number == NAME_UNKNOWN ? (temporary_functions){0} : catalog->functions[number];
 }
 
 // Removes the definitions that clash, and gives the registry what is left of the name.
 static void temporary_function_replace(catalog *catalog, const char *name, const char *signature,
                                        const temporary_function *replacement) {
-    for (size_t i = 0; i < catalog->function_count; i++)
-        if (is_clashing(&catalog->functions[i], name, signature))
-            catalog->functions[i].entry.name = NULL;
+    rf_arena *arena = &catalog->arena;
+    temporary_functions old = temporary_functions_of(catalog, name), kept = {0};
+    for (size_t i = 0; i < old.count; i++)
+        if (!signatures_clash(old.items[i].signature, signature))
+            ARENA_APPEND(arena, kept.items, kept.count, old.items[i]);
     if (replacement)
-        ARENA_APPEND(&catalog->arena, catalog->functions, catalog->function_count, *replacement);
+        ARENA_APPEND(arena, kept.items, kept.count, *replacement);
+    size_t number = name_add(&catalog->function_names, arena, arena_text(arena, text_of(name)));
+    if (number == catalog->function_count)
+        ARENA_APPEND(arena, catalog->functions, catalog->function_count, kept);
+    catalog->functions[number] = kept;
 
     function_entry merged = {.name = name};
-    for (size_t i = 0; i < catalog->function_count; i++) {
-        const function_entry *part = &catalog->functions[i].entry;
-        for (size_t j = 0; is_clashing(&catalog->functions[i], name, "") && j < part->count; j++) {
-            ARENA_APPEND(&catalog->arena, merged.overloads, merged.count, part->overloads[j]);
-            merged.resource = part->resource;
-        }
+    for (size_t i = 0; i < kept.count; i++) {
+        const function_entry *part = &kept.items[i].entry;
+        for (size_t j = 0; j < part->count; j++)
+            ARENA_APPEND(arena, merged.overloads, merged.count, part->overloads[j]);
+        merged.resource = part->resource;
     }
     if (merged.count)
         registry_define(catalog->session->functions, &merged);
@@ -65,14 +68,14 @@ static void temporary_function_replace(catalog *catalog, const char *name, const
 
 void temporary_function_add(catalog *catalog, const function_entry *entry, const char *signature) {
     temporary_function added = {*entry, arena_string(&catalog->arena, signature)};
-    added.entry.name = arena_string(&catalog->arena, entry->name);
     temporary_function_replace(catalog, entry->name, signature, &added);
 }
 
 static bool temporary_function_exists(const catalog *catalog, const char *name,
                                       const char *signature) {
-    for (size_t i = 0; i < catalog->function_count; i++)
-        if (is_clashing(&catalog->functions[i], name, signature))
+    temporary_functions known = temporary_functions_of(catalog, name);
+    for (size_t i = 0; i < known.count; i++)
+        if (signatures_clash(known.items[i].signature, signature))
             return true;
     return false;
 }
@@ -147,13 +150,14 @@ static rf_status find_symbol(new_function *function) {
         RF_TRY(resource_add(catalog, task->statement->path, catalog->session->base_folder, &chosen,
                             task->error));
     } else {
-        resources_search_folder(catalog);
-        for (size_t i = 0; i < catalog->resource_count; i++) {
-            const resource *added = &catalog->resources[i];
-            bool has_found = chosen && plugin_entry(chosen->plugin, symbol);
-            if (!has_found || (!added->is_from_folder && plugin_entry(added->plugin, symbol)))
-                chosen = added;
-        }
+        for (size_t i = 0; i < catalog->resource_count; i++)
+            if (!catalog->resources[i].is_from_folder &&
+                plugin_entry(catalog->resources[i].plugin, symbol))
+                chosen = &catalog->resources[i];
+        if (!chosen)
+            RF_TRY(resource_find_in_folder(catalog, symbol, &chosen, task->error));
+        if (!chosen && catalog->resource_count)
+            chosen = &catalog->resources[catalog->resource_count - 1]; // for the message
     }
     function->exported = chosen ? plugin_entry(chosen->plugin, symbol) : NULL;
     if (!function->exported)
@@ -183,11 +187,11 @@ static rf_status create_temporary(const new_function *function) {
         return refuse_existing(task, task->error);
     function_entry entry = {task->name, function->exported->overloads, function->exported->count,
                             .resource = function->resource.path};
-    for (size_t i = 0; i < catalog->function_count; i++) {
-        const temporary_function *other = &catalog->functions[i];
+    temporary_functions known = temporary_functions_of(catalog, task->name);
+    for (size_t i = 0; i < known.count; i++) {
+        const temporary_function *other = &known.items[i];
         const rf_function *overload = other->entry.overloads[0];
-        if (is_clashing(other, task->name, "") &&
-            !signatures_clash(other->signature, function->signature) &&
+        if (!signatures_clash(other->signature, function->signature) &&
             function_kind_of(overload) != function_kind_of(entry.overloads[0]))
             return refuse_other_kind(task, function_kind_name(overload), task->error);
     }

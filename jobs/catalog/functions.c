@@ -68,34 +68,15 @@ static rf_status load_stored(catalog *catalog, stored_function *stored, rf_error
     return RF_OK;
 }
 
-static const function_entry *find_in_folder(catalog *catalog, const char *name) {
-    resources_search_folder(catalog);
-    const function_entry *entry = NULL;
-    for (size_t i = 0; i < catalog->resource_count && !entry; i++)
-        if (catalog->resources[i].is_from_folder)
-            entry = plugin_entry(catalog->resources[i].plugin, name);
-    return entry;
-}
-
 rf_status function_look_up(catalog *catalog, const char *database, const char *name,
                            const function_entry **entry, const char **stored_in, rf_error *error) {
     *stored_in = NULL;
     *entry = database ? NULL : registry_find(catalog->session->functions, name);
     if (*entry && (*entry)->resource)
         return RF_OK;
-    const function_entry *in_folder = database ? NULL : find_in_folder(catalog, name);
-    if (in_folder)
-        *entry = in_folder;
-
-    // A broken catalog must not stop the jobs that have no use for it.
-    if (*entry && catalog->has_warned_of_store && !catalog->knows_stored)
-        return RF_OK;
-    if (list_stored(catalog, error) != RF_OK) {
-        if (!*entry)
-            return RF_FAILED;
-        notice("stored functions are passed over: %s", error->message);
-        catalog->has_warned_of_store = true;
-    }
+    // Even a built-in's name may be taken, so an unreadable catalog leaves its meaning open.
+    if (list_stored(catalog, error) != RF_OK)
+        return error_prefix(error, "cannot look up the function %s: ", name);
     for (size_t i = 0; i < catalog->stored_count; i++) {
         stored_function *stored = &catalog->stored[i];
         if (strcasecmp(stored->entry.name, name) != 0 ||
@@ -105,6 +86,11 @@ rf_status function_look_up(catalog *catalog, const char *database, const char *n
         *stored_in = stored->database;
         return stored->entry.count ? RF_OK : load_stored(catalog, stored, error);
     }
+    const resource *in_folder = NULL;
+    if (!database && resource_find_in_folder(catalog, name, &in_folder, error) != RF_OK)
+        return error_prefix(error, "cannot look up the function %s: ", name);
+    if (in_folder)
+        *entry = plugin_entry(in_folder->plugin, name);
     return RF_OK;
 }
 

@@ -196,13 +196,15 @@ static rf_status load_temporary(catalog_task *task, temporary_table *temporary) 
         session_share(task->catalog->session, check_input, task, &nothing, task->error);
     bytes_release(&nothing);
     RF_TRY(status);
-    size_t kept = statement->overwrite ? 0 : spec->path_count;
-    const char **paths = ARENA_ARRAY(&task->catalog->arena, const char *, kept + 1);
-    for (size_t i = 0; i < kept; i++)
-        paths[i] = spec->paths[i];
-    paths[kept] = statement->path;
-    spec->paths = paths;
-    spec->path_count = kept + 1;
+    rf_arena *arena = &task->catalog->arena;
+    if (statement->overwrite || !temporary->paths) {
+        temporary->paths = NULL;
+        spec->path_count = 0;
+        if (temporary->has_location)
+            ARENA_APPEND(arena, temporary->paths, spec->path_count, spec->paths[0]);
+    }
+    ARENA_APPEND(arena, temporary->paths, spec->path_count, statement->path);
+    spec->paths = temporary->paths;
     return RF_OK;
 }
 

@@ -6,9 +6,25 @@
 #include <dirent.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
 static rf_status read_library(void *path, rf_bytes *library, rf_error *error) {
     return plugin_read(path, library, error);
+}
+
+// A plugin that is added again only moves to the end, so the list stays as short as they are few.
+static void append_resource(catalog *catalog, resource added, rf_text library) {
+    resource *all = catalog->resources;
+    for (size_t i = 0; i < catalog->resource_count; i++) {
+        if (all[i].plugin == added.plugin && all[i].is_from_folder == added.is_from_folder) {
+            added.library = all[i].library;
+            memmove(&all[i], &all[i + 1], (catalog->resource_count - i - 1) * sizeof *all);
+            all[catalog->resource_count - 1] = added;
+            return;
+        }
+    }
+    added.library = arena_text(&catalog->arena, library);
+    ARENA_APPEND(&catalog->arena, catalog->resources, catalog->resource_count, added);
 }
 
 static rf_status load(catalog *catalog, const char *path, fact_producer read, rf_error *error) {
@@ -19,10 +35,8 @@ static rf_status load(catalog *catalog, const char *path, fact_producer read, rf
     if (status == RF_OK)
         status = comm_agree(catalog->session->ranks,
                             plugin_load(path, bytes_text(&library), &added.plugin, error), error);
-    if (status == RF_OK) {
-        added.library = arena_text(arena, bytes_text(&library));
-        ARENA_APPEND(arena, catalog->resources, catalog->resource_count, added);
-    }
+    if (status == RF_OK)
+        append_resource(catalog, added, bytes_text(&library));
     bytes_release(&library);
     return status;
 }
@@ -66,6 +80,8 @@ static rf_status list_folder(void *arena, rf_bytes *paths, rf_error *error) {
     const char *home = home_folder(arena, HOME_DATA), *folder = path_join(arena, home, "plugins");
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_plugin, alphasort);
+    if (count < 0 && access(folder, F_OK) == 0)
+        return error_from_errno(error, "cannot read the plugin folder %s", folder);
     for (int i = 0; i < count; i++) {
         bytes_printf(paths, "%s/%s%c", folder, entries[i]->d_name, 0);
         free(entries[i]);
@@ -82,18 +98,39 @@ static rf_status read_private_library(void *path, rf_bytes *library, rf_error *e
     return plugin_read(path, library, error);
 }
 
-void resources_search_folder(catalog *catalog) {
+rf_status resources_search_folder(catalog *catalog, rf_error *error) {
     if (catalog->has_searched_folder)
-        return;
-    catalog->has_searched_folder = true;
-    rf_error error;
+        return RF_OK;
     rf_bytes paths = {0};
-    if (session_share(catalog->session, list_folder, &catalog->arena, &paths, &error) != RF_OK) {
-        notice("the plugin folder is passed over: %s; %s", error.message, error.hint);
-        paths.size = 0;
-    }
-    for (size_t at = 0; at < paths.size; at += strlen(paths.data + at) + 1)
-        if (load(catalog, paths.data + at, read_private_library, &error) != RF_OK)
-            notice("a file in the plugin folder is passed over: %s", error.message);
+    rf_status status = session_share(catalog->session, list_folder, &catalog->arena, &paths, error);
+    for (size_t at = 0; status == RF_OK && at < paths.size; at += strlen(paths.data + at) + 1)
+        if (load(catalog, paths.data + at, read_private_library, error) != RF_OK)
+            status = error_prefix(error, "a file in the plugin folder must be mended or removed: ");
     bytes_release(&paths);
+    catalog->has_searched_folder = status == RF_OK;
+    return status;
+}
+
+// As for a source and the library that was built from it. The source is listed first, and counts.
+static bool differ_only_in_extension(const char *a, const char *b) {
+    size_t stem = (size_t)(strrchr(a, '.') - a) + 1;
+    return strncmp(a, b, stem) == 0 && !strchr(b + stem, '.');
+}
+
+rf_status resource_find_in_folder(catalog *catalog, const char *symbol, const resource **found,
+                                  rf_error *error) {
+    RF_TRY(resources_search_folder(catalog, error));
+    *found = NULL;
+    for (size_t i = 0; i < catalog->resource_count; i++) {
+        const resource *other = &catalog->resources[i];
+        if (!other->is_from_folder || !plugin_entry(other->plugin, symbol))
+            continue;
+        if (!*found)
+            *found = other;
+        if (!differ_only_in_extension((*found)->path, other->path)) {
+            error_set(error, "both %s and %s export %s", (*found)->path, other->path, symbol);
+            return error_hint(error, "take one out of the plugin folder, or choose with --load");
+        }
+    }
+    return RF_OK;
 }

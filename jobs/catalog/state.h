@@ -4,6 +4,7 @@
 #include "jobs/catalog/catalog.h"
 #include "jobs/catalog/store.h"
 #include "jobs/sql/ast.h"
+#include "udaf/base/name_index.h"
 #include "udaf/plugin/loader.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     catalog_table table;
     bool takes_loads; // CREATE TABLE made it
     bool has_location;
+    const char **paths; // of the spec, once data has been loaded
 } temporary_table;
 
 // A plugin that this session has loaded.
@@ -23,9 +25,15 @@ typedef struct {
 
 // What one CREATE TEMPORARY FUNCTION, or one function of a --load, gave a name.
 typedef struct {
-    function_entry entry;  // its name is NULL once it is dropped
+    function_entry entry;
     const char *signature; // "(STRING, BIGINT)"; empty for all of the symbol's overloads
 } temporary_function;
+
+// All that one name has been given.
+typedef struct {
+    temporary_function *items;
+    size_t count;
+} temporary_functions;
 
 typedef struct {
     const char *database;
@@ -44,8 +52,9 @@ struct catalog {
     view_home own_home;    // the session's, meanwhile
     temporary_table *tables;
     size_t table_count;
-    temporary_function *functions;
+    temporary_functions *functions;
     size_t function_count;
+    name_index table_names, function_names; // number the two lists
     resource *resources;
     size_t resource_count;
     bool has_searched_folder;
@@ -54,7 +63,7 @@ struct catalog {
     rf_arena statement_arena;
     stored_function *stored;
     size_t stored_count;
-    bool knows_stored, has_warned_of_store;
+    bool knows_stored;
 };
 
 // One statement being run.
@@ -88,8 +97,11 @@ rf_status use_database(catalog_task *task);
 COLLECTIVE MUST_CHECK rf_status resource_add(catalog *catalog, const char *path,
                                              const char *base_folder, const resource **added,
                                              rf_error *error);
-// Once a session. A file that does not load gets a notice.
-COLLECTIVE void resources_search_folder(catalog *catalog);
+// Once a session. A file that does not load is an error, since it may define any name.
+COLLECTIVE MUST_CHECK rf_status resources_search_folder(catalog *catalog, rf_error *error);
+// The plugin of the folder that exports the symbol, or NULL.
+COLLECTIVE MUST_CHECK rf_status resource_find_in_folder(catalog *catalog, const char *symbol,
+                                                        const resource **found, rf_error *error);
 const function_entry *plugin_entry(const loaded_plugin *plugin, const char *symbol);
 
 // ---- functions.c ----

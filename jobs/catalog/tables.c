@@ -3,21 +3,17 @@
 
 #include "udaf/base/suggest.h"
 
-#include <strings.h>
-
 temporary_table *temporary_table_find(const catalog *catalog, const char *name) {
-    for (size_t i = 0; i < catalog->table_count; i++)
-        if (catalog->tables[i].name && strcasecmp(catalog->tables[i].name, name) == 0)
-            return &catalog->tables[i];
-    return NULL;
+    size_t number = name_find(&catalog->table_names, text_of(name));
+    return number != NAME_UNKNOWN && catalog->tables[number].name ? &catalog->tables[number] : NULL;
 }
 
 void catalog_declare(catalog *catalog, const char *name, const catalog_table *table) {
-    temporary_table *replaced = temporary_table_find(catalog, name);
-    if (replaced)
-        replaced->name = NULL;
-    ARENA_APPEND(&catalog->arena, catalog->tables, catalog->table_count,
-                 (temporary_table){arena_string(&catalog->arena, name), .table = *table});
+    temporary_table declared = {arena_string(&catalog->arena, name), .table = *table};
+    size_t number = name_add(&catalog->table_names, &catalog->arena, text_of(declared.name));
+    if (number == catalog->table_count)
+        ARENA_APPEND(&catalog->arena, catalog->tables, catalog->table_count, declared);
+    catalog->tables[number] = declared;
 }
 
 // ---- Finding ----

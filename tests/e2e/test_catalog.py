@@ -143,14 +143,29 @@ def test_the_plugin_folder(rankfold, home):
     rankfold.write(".home/plugins/broken.so", "junk")
     shutil.copy(rankfold.plugin("zodiac"), home / "plugins")
     done = rankfold.run("sql", "SELECT zodiac(12, 25) AS z", ranks=2)
-    assert done.stdout == "z\nCapricorn\n" and done.stderr.count("broken.so") == 1
+    assert done.returncode == 1 and done.stderr.count("broken.so") == 1
+    assert "broken.so" in rankfold.error("SELECT abs(-1)")  # it may be the user's own abs
+    assert rankfold.rows("SELECT zodiac(12, 25)", "--load", rankfold.plugin("zodiac")) == [["Capricorn"]]
+    (home / "plugins/broken.so").unlink()
+    assert rankfold.sql("SELECT zodiac(12, 25) AS z", ranks=2) == "z\nCapricorn\n"
     (home / "plugins").chmod(0o777)
     assert "another user can write" in rankfold.error("SELECT zodiac(12, 25)")
 
 
+def test_two_plugins_in_the_folder_may_not_share_a_name(rankfold, home):
+    source = (rankfold.root / "udaf/examples/zodiac.c").read_text()
+    rankfold.write(".home/plugins/zodiac.c", source.replace("Capricorn", "Sea goat"))
+    shutil.copy(rankfold.plugin("zodiac"), home / "plugins")
+    assert rankfold.rows("SELECT zodiac(12, 25)") == [["Sea goat"]]
+    (home / "plugins/zodiac.so").rename(home / "plugins/old.so")
+    message = rankfold.error("SELECT zodiac(12, 25)")
+    assert "old.so" in message and "zodiac.c" in message
+    assert rankfold.rows("SELECT abs(-1)") == [["1"]]
+
+
 @pytest.mark.parametrize("damage, cause", [("version", "version 99"), ("bytes", "catalog.db"), ("mode", "can write")])
 def test_an_unusable_catalog_stops_only_the_jobs_that_need_it(rankfold, home, damage, cause):
-    rankfold.sql(create(rankfold, "plus", "add", "add"))
+    rankfold.sql(create(rankfold, "plus", "add", "add") + create(rankfold, "pow", "add", "add"))
     if damage == "version":
         sqlite3.connect(home / "catalog.db").execute("PRAGMA user_version = 99").connection.close()
     elif damage == "bytes":
@@ -159,7 +174,9 @@ def test_an_unusable_catalog_stops_only_the_jobs_that_need_it(rankfold, home, da
         (home / "catalog.db").chmod(0o666)
     assert cause in rankfold.error("SELECT plus(1, 2)")
     assert cause in rankfold.error("CREATE DATABASE d")
-    assert rankfold.rows("SELECT abs(-1)") == [["1"]]
+    assert cause in rankfold.error("SELECT pow(2, 3)")  # the built-in would give 8, and the user's 5
+    assert rankfold.rows("SELECT 2 - 1") == [["1"]]
+    assert rankfold.rows("SELECT add(2, 3)", "--load", rankfold.plugin("add")) == [["5"]]
 
 
 def test_jobs_at_once(rankfold):

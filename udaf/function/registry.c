@@ -2,6 +2,7 @@
 #include "udaf/function/registry.h"
 
 #include "udaf/base/memory.h"
+#include "udaf/base/name_index.h"
 #include "udaf/builtin/aggregate/aggregate.h"
 #include "udaf/builtin/scalar/scalar.h"
 
@@ -16,6 +17,7 @@ struct function_registry {
     size_t builtin_count;
     const function_entry **defined; // NULL where one was removed
     size_t defined_count;
+    name_index defined_names;
 };
 
 typedef struct {
@@ -95,10 +97,8 @@ static void index_builtins(const function_registry *registry) {
 }
 
 static const function_entry **find_defined(const function_registry *registry, const char *name) {
-    for (size_t i = 0; i < registry->defined_count; i++)
-        if (registry->defined[i] && strcasecmp(registry->defined[i]->name, name) == 0)
-            return &registry->defined[i];
-    return NULL;
+    size_t number = name_find(&registry->defined_names, text_of(name));
+    return number != NAME_UNKNOWN && registry->defined[number] ? &registry->defined[number] : NULL;
 }
 
 void registry_define(function_registry *registry, const function_entry *entry) {
@@ -107,8 +107,10 @@ void registry_define(function_registry *registry, const function_entry *entry) {
     copy->name = arena_string(arena, entry->name);
     copy->overloads = arena_copy(arena, entry->overloads, entry->count * sizeof *entry->overloads);
     copy->resource = entry->resource ? arena_string(arena, entry->resource) : NULL;
-    registry_remove(registry, entry->name);
-    ARENA_APPEND(arena, registry->defined, registry->defined_count, copy);
+    size_t number = name_add(&registry->defined_names, arena, text_of(copy->name));
+    if (number == registry->defined_count)
+        ARENA_APPEND(arena, registry->defined, registry->defined_count, NULL);
+    registry->defined[number] = copy;
 }
 
 bool registry_remove(function_registry *registry, const char *name) {
