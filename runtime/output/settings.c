@@ -1,8 +1,7 @@
 // Output options, and the defaults that a path or a format implies.
 #include "runtime/output/settings.h"
 
-#include "udaf/base/files.h"
-
+#include <stdio.h>
 #include <strings.h>
 
 typedef struct {
@@ -16,12 +15,30 @@ static const format_name FORMATS[] = {{"csv", FORMAT_CSV},
                                       {"table", FORMAT_TABLE},
                                       {"excel", FORMAT_EXCEL}};
 
-// FORMAT_UNSET marks those that would be a lie about a text file.
-static const format_name EXTENSIONS[] = {
-    {".tsv", FORMAT_TSV},      {".tab", FORMAT_TSV},    {".jsonl", FORMAT_JSONL},
-    {".ndjson", FORMAT_JSONL}, {".json", FORMAT_JSONL}, {".parquet", FORMAT_UNSET},
-    {".orc", FORMAT_UNSET},    {".xlsx", FORMAT_UNSET}, {".xls", FORMAT_UNSET},
-    {".zip", FORMAT_UNSET},    {".bz2", FORMAT_UNSET},  {".xz", FORMAT_UNSET}};
+static const format_name EXTENSIONS[] = {{"tsv", FORMAT_TSV},
+                                         {"tab", FORMAT_TSV},
+                                         {"jsonl", FORMAT_JSONL},
+                                         {"ndjson", FORMAT_JSONL},
+                                         {"json", FORMAT_JSONL}};
+
+// Names that would be a lie about what we write. Those of results are open-ended (.out, .dat, .17),
+// so it is these that are listed.
+static const char PACKED_EXTENSIONS[] = " 7z br bz bz2 bzip2 deflate lz lz4 lzma lzo rar snappy sz "
+                                        "tar tbz tbz2 tgz txz tzst xz z zip zlib ";
+static const char BINARY_EXTENSIONS[] =
+    " accdb arrow arrows asdf avro bam bcf bp bson cbor cdf db dbf ddb doc docx dta duckdb feather "
+    "fit"
+    " fits fst fts gif gpkg grb grb2 grib grib2 h4 h5 h5ad hdf hdf4 hdf5 he5 ipc jld jld2 joblib "
+    "jpeg"
+    " jpg lance loom mat mdb msgpack nc nc4 netcdf nii npy npz numbers ods odt onnx orc parq "
+    "parquet pb"
+    " pdf pickle pkl png por pq pqt ppt pptx pt pth qs rc rda rdata rds root safetensors sas7bdat "
+    "sav"
+    " shp sqlite sqlite3 tfrecord tfrecords tif tiff vortex xls xlsb xlsm xlsx xpt zarr ";
+// The user may say outright that such a file is to hold one of our formats.
+static const char OTHER_TEXT_EXTENSIONS[] = " arff ecsv geojson htm html ipynb kml markdown md mtx "
+                                            "rtf sql svg tex toml vot vtk vtu xml yaml"
+                                            " yml ";
 
 static rf_status set_format(output_settings *settings, const char *value, rf_error *error) {
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
@@ -66,37 +83,73 @@ rf_status output_option_set(output_settings *settings, const char *name, const c
     return error_hint(error, "the options are format, header, delimiter and null_value");
 }
 
+// Takes the last extension off the name. It is empty if there is none.
+static rf_text take_extension(rf_text *name) {
+    const char *dot = name->length ? memrchr(name->data, '.', name->length) : NULL;
+    if (!dot)
+        return text_of("");
+    rf_text extension = {dot + 1, name->length - (size_t)(dot + 1 - name->data)};
+    name->length -= extension.length + 1;
+    return extension;
+}
+
+// The list has a space on both sides of each word.
+static bool is_listed(rf_text extension, const char *list) {
+    char word[16];
+    return snprintf(word, sizeof word, " %.*s ", TEXT_ARGS(extension)) < (int)sizeof word &&
+           strcasestr(list, word);
+}
+
+static compression_kind compression_of(rf_text extension) {
+    if (is_listed(extension, " gz gzip "))
+        return COMPRESSION_GZIP;
+    return is_listed(extension, " zst zstd ") ? COMPRESSION_ZSTD : COMPRESSION_NONE;
+}
+
 compression_kind output_compression(const output_settings *settings) {
     if (!settings->path || settings->is_folder)
         return COMPRESSION_NONE;
-    if (path_has_suffix(settings->path, ".gz"))
-        return COMPRESSION_GZIP;
-    return path_has_suffix(settings->path, ".zst") ? COMPRESSION_ZSTD : COMPRESSION_NONE;
+    rf_text name = text_of(settings->path);
+    return compression_of(take_extension(&name));
 }
 
-static rf_status choose_format(output_settings *settings, rf_error *error) {
-    const char *path = settings->path;
-    settings->format = !path && settings->stdout_is_terminal ? FORMAT_TABLE : FORMAT_CSV;
-    if (!path || settings->is_folder)
+// Refuses a name that promises what the file or folder would not hold.
+static rf_status check_name(const output_settings *settings, rf_text *extension, rf_error *error) {
+    rf_text name = text_of(settings->path);
+    while (name.length > 0 && name.data[name.length - 1] == '/')
+        name.length--;
+    if (output_compression(settings))
+        take_extension(&name);
+    *extension = take_extension(&name);
+    // Hive keeps a database in a folder NAME.db.
+    bool is_binary = is_listed(*extension, BINARY_EXTENSIONS) &&
+                     !(settings->is_folder && is_listed(*extension, " db "));
+    if (!is_binary && !is_listed(*extension, PACKED_EXTENSIONS) && !compression_of(*extension) &&
+        (settings->format != FORMAT_UNSET || !is_listed(*extension, OTHER_TEXT_EXTENSIONS)))
         return RF_OK;
-    size_t length =
-        output_compression(settings) ? (size_t)(strrchr(path, '.') - path) : strlen(path);
-    for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++) {
-        size_t size = strlen(EXTENSIONS[i].name);
-        if (length >= size && strncasecmp(path + length - size, EXTENSIONS[i].name, size) == 0)
-            settings->format = EXTENSIONS[i].format;
-    }
-    if (settings->format != FORMAT_UNSET)
-        return RF_OK;
-    error_set(error, "cannot write the format that the name '%s' asks for", path);
+    error_set(error, "cannot write the format that the name '%s' asks for", settings->path);
+    if (settings->is_folder)
+        return error_hint(error, "the folder would hold plain text; give it another name");
     return error_hint(error, "use .csv, .tsv or .jsonl, with .gz or .zst to compress; for a "
                              "spreadsheet, a .csv file with --format excel");
 }
 
+static output_format format_of(rf_text extension) {
+    for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++)
+        if (strlen(EXTENSIONS[i].name) == extension.length &&
+            strncasecmp(EXTENSIONS[i].name, extension.data, extension.length) == 0)
+            return EXTENSIONS[i].format;
+    return FORMAT_CSV;
+}
+
 rf_status output_resolve(const output_settings *given, output_settings *resolved, rf_error *error) {
     *resolved = *given;
-    if (resolved->format == FORMAT_UNSET)
-        RF_TRY(choose_format(resolved, error));
+    rf_text extension = text_of("");
+    if (given->path)
+        RF_TRY(check_name(given, &extension, error));
+    if (given->format == FORMAT_UNSET)
+        resolved->format =
+            !given->path && given->stdout_is_terminal ? FORMAT_TABLE : format_of(extension);
     output_format format = resolved->format;
     if (!resolved->delimiter)
         resolved->delimiter = format == FORMAT_TSV ? '\t' : format == FORMAT_HIVE_TEXT ? '\1' : ',';
