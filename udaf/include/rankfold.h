@@ -20,6 +20,17 @@ enum { RF_OK, RF_FAILED };
             return rf_tried;                                                                       \
     } while (0)
 
+// RF_TRY for row `index` in the loop of `update` or `compute`, once the rows before it are done.
+// The error then names that row's file and line.
+#define RF_TRY_ROW(call, index, expression)                                                        \
+    do {                                                                                           \
+        rf_status rf_tried = (expression);                                                         \
+        if (__builtin_expect(rf_tried != RF_OK, 0)) {                                              \
+            (call)->failed_row = (index);                                                          \
+            return rf_tried;                                                                       \
+        }                                                                                          \
+    } while (0)
+
 // ---- Types and values ----
 
 typedef enum {
@@ -162,6 +173,7 @@ typedef struct {
     const rf_type *const *argument_types; // `bind` may replace these: arguments are cast to them
     const rf_type *result_type;           // `bind` may replace this
     size_t buffer_size;                   // and this
+    size_t failed_row;                    // see RF_TRY_ROW
 } rf_call;
 
 // Grows only at its end, so a plugin keeps working with later hosts.
@@ -197,6 +209,12 @@ struct rf_host {
     rf_civil_date (*civil_date)(int64_t date);
     bool (*make_date)(rf_civil_date, int64_t *date);     // false if there is no such day
     int64_t (*add_months)(int64_t date, int64_t months); // clamps to the month's last day
+
+    // For a buffer that owns memory from elsewhere, in the callbacks that fill it.
+    // `destroy(object)` is called when the buffer is freed, or at once if this fails.
+    rf_status (*at_free)(rf_call *, void (*destroy)(void *), void *object);
+    // Counts such memory against the job's limit until the buffer is freed. It may be negative.
+    rf_status (*count_memory)(rf_call *, ptrdiff_t growth);
 };
 
 #define rf_make_date(call, civil, date) ((call)->host->make_date((civil), (date)))
@@ -293,6 +311,13 @@ typedef struct {
     const uint32_t *groups;
 } rf_update_batch;
 
+// The rows of one group, as `update` is shown them. Each of them came `copies` times.
+typedef struct {
+    const rf_vector *arguments;
+    size_t count;
+    int64_t copies;
+} rf_rows;
+
 // A scalar function gives `compute`, a table function `generate`, and an aggregate `update`,
 // `merge` and `evaluate`. Functions of one name are overloads.
 typedef struct {
@@ -329,6 +354,9 @@ typedef struct {
     // Only for a buffer that points to memory. `deserialize` fills an initialized buffer.
     rf_status (*serialize)(rf_call *, const void *buffer);
     rf_status (*deserialize)(rf_call *, void *buffer);
+    // Only for an approximate aggregate, and called only by `rankfold check` and `bench merge`:
+    // whether two results for these rows are as close as it promises. Neither is NULL.
+    bool (*agree)(rf_call *, const rf_rows *, const rf_value *a, const rf_value *b);
 } rf_function;
 
 // Defines `name` as the batch loop around
@@ -339,11 +367,12 @@ typedef struct {
         const rf_update_batch rows = *batch;                                                       \
         if (rows.groups) {                                                                         \
             for (size_t i = 0; i < rows.count; i++)                                                \
-                RF_TRY(update_row(call, rows.buffers + rows.groups[i] * rows.stride,               \
-                                  (rf_row){rows.arguments, i}));                                   \
+                RF_TRY_ROW(call, i,                                                                \
+                           update_row(call, rows.buffers + rows.groups[i] * rows.stride,           \
+                                      (rf_row){rows.arguments, i}));                               \
         } else {                                                                                   \
             for (size_t i = 0; i < rows.count; i++)                                                \
-                RF_TRY(update_row(call, rows.buffers, (rf_row){rows.arguments, i}));               \
+                RF_TRY_ROW(call, i, update_row(call, rows.buffers, (rf_row){rows.arguments, i}));  \
         }                                                                                          \
         return RF_OK;                                                                              \
     }
@@ -357,7 +386,7 @@ typedef struct {
             if (result->nulls[i])                                                                  \
                 continue;                                                                          \
             rf_value value = {.is_null = false};                                                   \
-            RF_TRY(compute_row(call, (rf_row){arguments, i}, &value));                             \
+            RF_TRY_ROW(call, i, compute_row(call, (rf_row){arguments, i}, &value));                \
             rf_put(result, i, &value);                                                             \
         }                                                                                          \
         return RF_OK;                                                                              \
