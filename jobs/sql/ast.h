@@ -109,7 +109,7 @@ typedef struct ast_from {
 } ast_from;
 
 typedef struct {
-    bool distinct, groups_by_all;
+    bool distinct;
     ast_list items;
     const ast_from *from;
     const ast_expression *where;

@@ -20,7 +20,6 @@ typedef struct {
     // Binding stops with STATUS_ENOUGH at a pipe or a stream, which a look would use up.
     bool spares_pipes;
     int64_t now; // 0 until the query asks
-    ast_words notices_given;
     subquery_result *subqueries;
     size_t subquery_count;
     // Binding sees only so many results. All that were pending together are released together, so

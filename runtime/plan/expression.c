@@ -15,7 +15,7 @@ static int compare_constants(const rf_type *type, const rf_value *a, const rf_va
 
 static int compare_types(const rf_type *a, const rf_type *b) {
     int order = COMPARE(a->kind, b->kind);
-    order = order ? order : COMPARE(a->precision, b->precision);
+    order = order || a->kind != RF_DECIMAL ? order : COMPARE(a->precision, b->precision);
     order = order ? order : COMPARE(a->scale, b->scale);
     order = order ? order : COMPARE(a->orders_as_number, b->orders_as_number);
     order = order ? order : COMPARE(a->child_count, b->child_count);
@@ -45,13 +45,11 @@ int expression_compare_step(const expression *a, const expression *b) {
     }
 }
 
-bool expression_equal(const expression *a, const expression *b) {
+int expression_compare(const expression *a, const expression *b) {
     if (a == b)
-        return true;
-    if (expression_compare_step(a, b) != 0)
-        return false;
-    for (size_t i = 0; i < a->operand_count; i++)
-        if (!expression_equal(a->operands[i], b->operands[i]))
-            return false;
-    return true;
+        return 0;
+    int order = expression_compare_step(a, b);
+    for (size_t i = 0; order == 0 && i < a->operand_count; i++)
+        order = expression_compare(a->operands[i], b->operands[i]);
+    return order;
 }

@@ -27,8 +27,14 @@ typedef struct expression {
     const bound_function *function;
     const struct expression *const *operands; // already of the types that are needed
     size_t operand_count;
+    // For the binder alone; see its quotients.c. A DECIMAL without operands may have its value as
+    // computed in DOUBLE, and what is computed so has the plain cast that it stands for.
+    const struct expression *in_double, *as_written;
 } expression;
 
-bool expression_equal(const expression *a, const expression *b);
+int expression_compare(const expression *a, const expression *b);
+static inline bool expression_equal(const expression *a, const expression *b) {
+    return expression_compare(a, b) == 0;
+}
 // Orders expressions by all but their operands: 0 if they do the same to them.
 int expression_compare_step(const expression *a, const expression *b);

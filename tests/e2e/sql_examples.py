@@ -28,7 +28,7 @@ EXAMPLES = [
     ("SELECT -9223372036854775808 AS a, 9223372036854775808 AS b, 1e2 AS c, 2L AS e, 2D AS f, .5 AS h",
      "a,b,c,e,f,h|-9223372036854775808,9223372036854775808,100.0,2,2.0,0.5"),
     ("SELECT 0.1 + 0.2 AS a, 1 / 1.5 AS b, 1.5 * 2 AS c, 1 + '1' AS e, '7'::INT AS f, double(3) AS h",
-     "a,b,c,e,f,h|0.3,0.666667,3.0,2,7,3.0"),
+     "a,b,c,e,f,h|0.3,0.6666666666666666,3.0,2,7,3.0"),
     ("SELECT count(*) AS n FROM t WHERE d BETWEEN '2015-01-01' AND '2015-12-31' AND v >= '4'", "n|2"),
     ("SELECT v IN (1, NULL) AS a, v NOT IN (2, 3) AS b, v IN (w, 4) AS c, (k, v) IN (('a', 1L)) AS e FROM t LIMIT 2",
      "a,b,c,e|true,true,false,true|,true,true,false"),

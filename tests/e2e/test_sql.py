@@ -162,12 +162,13 @@ def test_spellings_from_hive_and_spark_manuals(tables, query, rows):
     assert tables.sql(VIEWS + query).split() == rows.split()
 
 
-def test_text_that_was_meant_as_a_column_gets_a_notice(tables):
-    query = """SELECT "k", 'v', "x" FROM 't.csv' WHERE "k" > '' ORDER BY :by LIMIT 1"""
-    done = tables.run("sql", query, "--set", "by=v")
-    assert done.stdout == "k,v,x\nk,v,x\n"
-    first, second = sorted(done.stderr.splitlines())
-    assert '"k" is text' in first and "sorts nothing" in second
+def test_text_that_was_meant_as_a_column_is_an_error(tables):
+    assert tables.sql("""SELECT 'k', 'v', "x" FROM 't.csv' LIMIT 1""") == "k,v,x\nk,v,x\n"
+    for clause in ('WHERE "k" > \'\'', 'WHERE "K" > \'\'', 'GROUP BY "k"', 'ORDER BY "k"'):
+        said = tables.error(f"SELECT count(*) FROM 't.csv' {clause}").lower()
+        assert "`k` for the column" in said and "'k' for the text" in said
+    assert "`n` for the column" in tables.error("""SELECT count(*) AS n FROM 't.csv' HAVING "n" > ''""" + " ")
+    assert "sorts nothing" in tables.error("SELECT k FROM 't.csv' ORDER BY :by", "--set", "by=v")
 
 
 def test_long_chains_run(tables):
@@ -230,8 +231,9 @@ def test_doubt_follows_a_column_through_subqueries(rankfold):
     rankfold.write("t.csv", "v\n9\n10\n#DIV/0!\n200\n")
     for query in ("SELECT x + 1 FROM u", "SELECT * FROM u WHERE x > '5'", "SELECT max_by(1, x) FROM u"):
         assert "t.csv:4" in rankfold.error(f"WITH u AS (SELECT v AS x FROM 't.csv') {query}")
-    done = rankfold.run("sql", "SELECT v, try_cast(v AS INT) AS n FROM 't.csv' ORDER BY 1 DESC LIMIT 1")
-    assert done.stdout == "v,n\n9,9\n" and done.stderr.count("sorts as text") == 1
+    query = "SELECT v, try_cast(v AS INT) AS n FROM 't.csv' ORDER BY {} DESC LIMIT 1"
+    assert "t.csv:4" in rankfold.error(query.format(1))
+    assert rankfold.sql(query.format("CAST(v AS STRING)")) == "v,n\n9,9\n"
 
 
 def test_many_groups_are_seen_in_key_order(rankfold):

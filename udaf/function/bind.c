@@ -196,6 +196,8 @@ rf_status function_bind(rf_arena *arena, const function_entry *entry,
         RF_TRY(call_bind(arena, made, arguments, error));
     if (function->unbind)
         arena_defer(arena, unbind, made);
+    if (made->is_plugin && made->call.result_type && made->call.result_type->kind == RF_BIGINT)
+        made->call.result_type = type_of(RF_BIGINT); // it may outgrow an INT argument
     size_t largest = MIN(LARGEST_BUFFER, memory_limit());
     const rf_type *result = made->call.result_type;
     if (!result || (function->generate && result->kind != RF_STRUCT))

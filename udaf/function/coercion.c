@@ -4,8 +4,10 @@
 enum { BIGINT_DIGITS = 20 }; // as Spark counts them
 
 const rf_type *type_as_decimal(const rf_type *type) {
-    if (type->kind == RF_BIGINT || type->kind == RF_NULL)
-        return type_decimal(type->kind == RF_BIGINT ? BIGINT_DIGITS : 1, 0);
+    if (type->kind == RF_BIGINT)
+        return type_decimal(type->precision ? type->precision : BIGINT_DIGITS, 0);
+    if (type->kind == RF_NULL)
+        return type_decimal(1, 0);
     return type->kind == RF_DECIMAL ? type : NULL;
 }
 
@@ -36,6 +38,8 @@ const rf_type *type_common(rf_arena *arena, const rf_type *a, const rf_type *b) 
         return a->kind == RF_NULL ? b : a;
     if (type_is_nested(a) || type_is_nested(b))
         return common_nested(arena, a, b);
+    if (a->kind == RF_BIGINT && b->kind == RF_BIGINT)
+        return type_as_decimal(a)->precision >= type_as_decimal(b)->precision ? a : b;
     if (type_equal(a, b))
         return b->orders_as_number ? a : b;
     if (a->kind == RF_STRING || b->kind == RF_STRING) {
@@ -44,7 +48,7 @@ const rf_type *type_common(rf_arena *arena, const rf_type *a, const rf_type *b) 
             return text;
         if (other->kind == RF_MONTHS || other->kind == RF_DURATION)
             return NULL;
-        return other->kind == RF_DECIMAL ? type_of(RF_DOUBLE) : other;
+        return type_of(other->kind == RF_DECIMAL ? RF_DOUBLE : other->kind);
     }
     if (type_is_number(a) && type_is_number(b)) {
         if (a->kind == RF_DOUBLE || b->kind == RF_DOUBLE)

@@ -11,6 +11,16 @@ const rf_type *type_digit_string(void) {
     return &digits;
 }
 
+const rf_type *type_small_integer(unsigned digits) {
+    static const rf_type integers[] = {
+        [0] = {.kind = RF_BIGINT},
+        [TINYINT_DIGITS] = {.kind = RF_BIGINT, .precision = TINYINT_DIGITS},
+        [SMALLINT_DIGITS] = {.kind = RF_BIGINT, .precision = SMALLINT_DIGITS},
+        [INT_DIGITS] = {.kind = RF_BIGINT, .precision = INT_DIGITS},
+    };
+    return &integers[digits];
+}
+
 const rf_type *type_decimal(unsigned precision, unsigned scale) {
     static rf_type decimals[DECIMAL_MAX_PRECISION + 1][DECIMAL_MAX_PRECISION + 1];
     rf_type *type = &decimals[precision][scale];
@@ -46,8 +56,8 @@ const rf_type *type_struct(rf_arena *arena, const rf_column *fields, size_t coun
 }
 
 bool type_equal(const rf_type *a, const rf_type *b) {
-    if (a->kind != b->kind || a->precision != b->precision || a->scale != b->scale ||
-        a->child_count != b->child_count)
+    if (a->kind != b->kind || (a->kind == RF_DECIMAL && a->precision != b->precision) ||
+        a->scale != b->scale || a->child_count != b->child_count)
         return false;
     for (size_t i = 0; i < a->child_count; i++)
         if (!type_equal(a->children[i], b->children[i]))
@@ -92,4 +102,11 @@ const char *type_name(rf_arena *arena, const rf_type *type) {
     const char *copy = arena_text(arena, bytes_text(&name)).data;
     bytes_release(&name);
     return copy;
+}
+
+const char *type_declaration(rf_arena *arena, const rf_type *type) {
+    static const char *const small[] = {
+        [TINYINT_DIGITS] = "TINYINT", [SMALLINT_DIGITS] = "SMALLINT", [INT_DIGITS] = "INT"};
+    return type->kind == RF_BIGINT && type->precision ? small[type->precision]
+                                                      : type_name(arena, type);
 }

@@ -16,12 +16,16 @@ typedef struct {
 // For the kinds without parameters.
 const rf_type *type_of(rf_kind kind);
 const rf_type *type_digit_string(void); // STRING that orders as numbers do
+// A BIGINT that was declared INT, SMALLINT or TINYINT has Spark's digits for that type as its
+// precision. They count only where it meets a DECIMAL.
+enum { TINYINT_DIGITS = 3, SMALLINT_DIGITS = 5, INT_DIGITS = 10 };
+const rf_type *type_small_integer(unsigned digits);
 const rf_type *type_decimal(unsigned precision, unsigned scale);
 const rf_type *type_array(rf_arena *arena, const rf_type *element);
 const rf_type *type_map(rf_arena *arena, const rf_type *key, const rf_type *value);
 const rf_type *type_struct(rf_arena *arena, const rf_column *fields, size_t count);
 
-// Field names and `orders_as_number` do not count.
+// Field names, `orders_as_number` and the digits of an integer do not count.
 bool type_equal(const rf_type *a, const rf_type *b);
 
 static inline size_t type_width(const rf_type *type) { return rf_width(type->kind); }
@@ -38,6 +42,8 @@ static inline const rf_type *type_of_item(const rf_type *type, size_t index) {
 
 // As SQL spells it: BIGINT, DECIMAL(9,2), ARRAY<STRING>, STRUCT<x: DOUBLE>.
 const char *type_name(rf_arena *arena, const rf_type *type);
+// The same, but INT stays INT: for text that is read as a type again.
+const char *type_declaration(rf_arena *arena, const rf_type *type);
 
 // Reads what type_name writes, and the aliases: INT, FLOAT, VARCHAR(10), ...
 MUST_CHECK rf_status type_parse(rf_arena *arena, const char *sql, const rf_type **type,

@@ -19,39 +19,40 @@ typedef struct {
 static const struct {
     const char *name;
     rf_kind kind;
+    unsigned digits; // of a small integer
 } spellings[] = {
-    {"BIGINT", RF_BIGINT},
-    {"DOUBLE PRECISION", RF_DOUBLE},
-    {"DOUBLE", RF_DOUBLE},
-    {"STRING", RF_STRING},
-    {"BOOLEAN", RF_BOOLEAN},
-    {"DATE", RF_DATE},
-    {"TIMESTAMP", RF_TIMESTAMP},
-    {"DECIMAL", RF_DECIMAL},
-    {"ARRAY", RF_ARRAY},
-    {"MAP", RF_MAP},
-    {"STRUCT", RF_STRUCT},
-    {"INTERVAL YEAR TO MONTH", RF_MONTHS},
-    {"INTERVAL DAY TO SECOND", RF_DURATION},
-    {"VOID", RF_NULL},
-    {"BOOL", RF_BOOLEAN},
-    {"INT", RF_BIGINT},
-    {"INTEGER", RF_BIGINT},
-    {"SMALLINT", RF_BIGINT},
-    {"TINYINT", RF_BIGINT},
-    {"LONG", RF_BIGINT},
-    {"SHORT", RF_BIGINT},
-    {"BYTE", RF_BIGINT},
-    {"FLOAT", RF_DOUBLE},
-    {"REAL", RF_DOUBLE},
-    {"DEC", RF_DECIMAL},
-    {"NUMERIC", RF_DECIMAL},
-    {"VARCHAR", RF_STRING},
-    {"CHAR", RF_STRING},
-    {"TEXT", RF_STRING},
-    {"TIMESTAMP_NTZ", RF_TIMESTAMP},
-    {"TIMESTAMP_LTZ", RF_TIMESTAMP},
-    {"DATETIME", RF_TIMESTAMP},
+    {"BIGINT", RF_BIGINT, 0},
+    {"DOUBLE PRECISION", RF_DOUBLE, 0},
+    {"DOUBLE", RF_DOUBLE, 0},
+    {"STRING", RF_STRING, 0},
+    {"BOOLEAN", RF_BOOLEAN, 0},
+    {"DATE", RF_DATE, 0},
+    {"TIMESTAMP", RF_TIMESTAMP, 0},
+    {"DECIMAL", RF_DECIMAL, 0},
+    {"ARRAY", RF_ARRAY, 0},
+    {"MAP", RF_MAP, 0},
+    {"STRUCT", RF_STRUCT, 0},
+    {"INTERVAL YEAR TO MONTH", RF_MONTHS, 0},
+    {"INTERVAL DAY TO SECOND", RF_DURATION, 0},
+    {"VOID", RF_NULL, 0},
+    {"BOOL", RF_BOOLEAN, 0},
+    {"INT", RF_BIGINT, INT_DIGITS},
+    {"INTEGER", RF_BIGINT, INT_DIGITS},
+    {"SMALLINT", RF_BIGINT, SMALLINT_DIGITS},
+    {"TINYINT", RF_BIGINT, TINYINT_DIGITS},
+    {"LONG", RF_BIGINT, 0},
+    {"SHORT", RF_BIGINT, SMALLINT_DIGITS},
+    {"BYTE", RF_BIGINT, TINYINT_DIGITS},
+    {"FLOAT", RF_DOUBLE, 0},
+    {"REAL", RF_DOUBLE, 0},
+    {"DEC", RF_DECIMAL, 0},
+    {"NUMERIC", RF_DECIMAL, 0},
+    {"VARCHAR", RF_STRING, 0},
+    {"CHAR", RF_STRING, 0},
+    {"TEXT", RF_STRING, 0},
+    {"TIMESTAMP_NTZ", RF_TIMESTAMP, 0},
+    {"TIMESTAMP_LTZ", RF_TIMESTAMP, 0},
+    {"DATETIME", RF_TIMESTAMP, 0},
 };
 
 static bool is_name_byte(char c) { return isalnum((unsigned char)c) || c == '_' || c & 0x80; }
@@ -173,8 +174,12 @@ static rf_status read_nested(type_reader *reader, rf_kind kind, const rf_type **
 static rf_status read_type(type_reader *reader, const rf_type **type) {
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         rf_kind kind = spellings[i].kind;
-        if (take(reader, spellings[i].name))
-            return (kind >= RF_ARRAY ? read_nested : read_plain)(reader, kind, type);
+        if (!take(reader, spellings[i].name))
+            continue;
+        RF_TRY((kind >= RF_ARRAY ? read_nested : read_plain)(reader, kind, type));
+        if (spellings[i].digits)
+            *type = type_small_integer(spellings[i].digits);
+        return RF_OK;
     }
     suggestion search = {0};
     RF_TRY(read_name(reader, "a type", &search.wanted));

@@ -14,25 +14,39 @@ const function_entry *find_builtin(const binder *binder, const char *name) {
     return registry_find_builtin(binder->session->functions, name);
 }
 
+static const expression *calls_plugin(void *context, const expression *node) {
+    *(bool *)context |= node->function && node->function->is_plugin;
+    return NULL;
+}
+
+rf_status binder_fold(const binder *binder, const expression *node, rf_value *value,
+                      rf_error *error) {
+    bool may_differ = false;
+    expression_rewrite(binder->arena, node, calls_plugin, &may_differ);
+    rf_status status = expression_fold(node, binder->arena, value, error);
+    return may_differ ? binder_agree(binder, status, error) : status;
+}
+
 // A constant that fails stays as it is: it may stand in a branch that no row takes.
-static const expression *fold(const binder *binder, const expression *node) {
+static const expression *fold(const scope *names, const expression *node) {
     for (size_t i = 0; i < node->operand_count; i++)
         if (node->operands[i]->kind != EXPRESSION_CONSTANT)
             return node;
     bool is_scalar = !node->function || node->function->function->compute;
-    rf_value value;
+    expression folded = {EXPRESSION_CONSTANT, .type = node->type};
     rf_error ignored;
     if (!is_scalar || !expression_is_deterministic(node) ||
-        expression_fold(node, binder->arena, &value, &ignored))
+        binder_fold(names->binder, node, &folded.constant, &ignored))
         return node;
-    return expression_constant(binder->arena, node->type, value);
+    folded.in_double = quotients_in_double(names, node);
+    return arena_copy(names->binder->arena, &folded, sizeof folded);
 }
 
 const expression *make_lazy(const scope *names, expression_kind kind, const rf_type *type,
                             expression_list operands) {
     if (operands.count == 1)
         return operands.items[0];
-    return fold(names->binder, expression_node(names->binder->arena, kind, type, NULL, operands));
+    return fold(names, expression_node(names->binder->arena, kind, type, NULL, operands));
 }
 
 const expression *subject_of(const scope *names, const expression *value) {
@@ -49,21 +63,39 @@ const expression *make_let(const scope *names, const expression *value, const ex
                            EXPRESSIONS(value, body));
 }
 
-rf_status make_cast(const scope *names, sql_span span, const rf_type *type, bool or_null,
-                    const expression **value) {
-    binder *binder = names->binder;
-    if (type_equal((*value)->type, type) && !type_is_nested(type))
-        return RF_OK;
+static rf_status cast_call(const scope *names, const rf_type *type, bool or_null,
+                           const expression **value, rf_error *error) {
+    rf_arena *arena = names->binder->arena;
     const bound_function *cast;
-    RF_TRY(located(binder, span,
-                   cast_bind(binder->arena, (*value)->type, type,
-                             or_null ? CAST_OR_NULL : CAST_OR_FAIL, &cast, binder->error)));
-    *value = fold(binder,
-                  expression_node(binder->arena, EXPRESSION_CALL, type, cast, EXPRESSIONS(*value)));
+    RF_TRY(cast_bind(arena, (*value)->type, type, or_null ? CAST_OR_NULL : CAST_OR_FAIL, &cast,
+                     error));
+    *value = fold(names, expression_node(arena, EXPRESSION_CALL, type, cast, EXPRESSIONS(*value)));
     return RF_OK;
 }
 
-static rf_status check_doubt(const scope *names, sql_span span, const column_doubt *doubt) {
+const expression *number_as_double(const scope *names, const expression *number) {
+    rf_error impossible;
+    return cast_call(names, type_of(RF_DOUBLE), false, &number, &impossible) ? NULL : number;
+}
+
+rf_status make_cast(const scope *names, sql_span span, const rf_type *type, bool or_null,
+                    const expression **value) {
+    binder *binder = names->binder;
+    // A cast of doubtful text to STRING stays, as the user's word that it is text.
+    if (type_equal((*value)->type, type) && !type_is_nested(type) && !scope_doubt(names, *value)) {
+        expression *declared = arena_copy(binder->arena, *value, sizeof **value);
+        declared->type = type->kind == RF_BIGINT ? type : declared->type;
+        *value = declared;
+        return RF_OK;
+    }
+    const expression *wider = type->kind == RF_DOUBLE ? decimal_as_double(names, *value) : NULL;
+    if (!wider)
+        return located(binder, span, cast_call(names, type, or_null, value, binder->error));
+    *value = wider;
+    return RF_OK;
+}
+
+rf_status check_doubt(const scope *names, sql_span span, const column_doubt *doubt) {
     if (!doubt)
         return RF_OK;
     *names->binder->error = doubt->error;
@@ -103,6 +135,14 @@ static size_t first_ordered_argument(const function_entry *entry) {
                                                        : SIZE_MAX;
 }
 
+// A plugin's `bind` may read a file that only some hosts have.
+static rf_status bind_on_all_ranks(const binder *binder, const function_entry *entry,
+                                   const function_argument *arguments, size_t count,
+                                   const bound_function **bound, rf_error *error) {
+    rf_status status = function_bind(binder->arena, entry, arguments, count, bound, error);
+    return entry->resource ? binder_agree(binder, status, error) : status;
+}
+
 static rf_status pick_overload(binder *binder, const function_entry *entry,
                                expression_list arguments, const bound_function **bound) {
     function_argument *known = ARENA_ARRAY(binder->arena, function_argument, arguments.count);
@@ -111,7 +151,7 @@ static rf_status pick_overload(binder *binder, const function_entry *entry,
         known[i].type = argument->type;
         known[i].constant = argument->kind == EXPRESSION_CONSTANT ? &argument->constant : NULL;
     }
-    if (!function_bind(binder->arena, entry, known, arguments.count, bound, binder->error))
+    if (!bind_on_all_ranks(binder, entry, known, arguments.count, bound, binder->error))
         return RF_OK;
     // If only a constant's value is at fault, the error waits for a row that gets here. In
     // `code = 'x7'` the scan may yet find that `code` is text.
@@ -120,7 +160,7 @@ static rf_status pick_overload(binder *binder, const function_entry *entry,
     rf_error ignored;
     if (function_kind_of(entry->overloads[0]) != FUNCTION_SCALAR)
         return RF_FAILED;
-    return function_bind(binder->arena, entry, known, arguments.count, bound, &ignored);
+    return bind_on_all_ranks(binder, entry, known, arguments.count, bound, &ignored);
 }
 
 rf_status make_call(const scope *names, sql_span span, const function_entry *entry,
@@ -135,9 +175,18 @@ rf_status make_call(const scope *names, sql_span span, const function_entry *ent
         expression_list_add(binder->arena, &cast, arguments.items[i]);
         RF_TRY(coerce(names, span, bound->call.argument_types[i], &cast.items[i]));
     }
-    *out = fold(binder, expression_node(binder->arena, EXPRESSION_CALL, bound->call.result_type,
-                                        bound, cast));
+    *out = fold(names, expression_node(binder->arena, EXPRESSION_CALL, bound->call.result_type,
+                                       bound, cast));
     return RF_OK;
+}
+
+const expression *rebind_builtin(const scope *names, const char *name, expression_list arguments) {
+    binder *binder = names->binder;
+    const bound_function *bound;
+    if (pick_overload(binder, find_builtin(binder, name), arguments, &bound))
+        return NULL;
+    return fold(names, expression_node(binder->arena, EXPRESSION_CALL, bound->call.result_type,
+                                       bound, arguments));
 }
 
 rf_status make_builtin(const scope *names, sql_span span, const char *name,

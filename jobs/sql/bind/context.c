@@ -30,14 +30,8 @@ rf_status refuse(const binder *binder, sql_span span, const char *message, const
     return error_hint(binder->error, "%s", hint);
 }
 
-void notice_once(const binder *binder, const char *text) {
-    query_facts *facts = binder->facts;
-    ast_words *given = &facts->notices_given;
-    for (size_t i = 0; i < given->count; i++)
-        if (strcmp(given->items[i], text) == 0)
-            return;
-    ARENA_APPEND(&facts->arena, given->items, given->count, arena_string(&facts->arena, text));
-    notice("%s", text);
+rf_status binder_agree(const binder *binder, rf_status status, rf_error *error) {
+    return comm_agree(binder->session->ranks, status, error);
 }
 
 relation relation_of(binder *binder, const plan *node) {

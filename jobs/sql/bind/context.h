@@ -25,8 +25,8 @@ typedef struct {
     table_spec *specs;      // of the sources met so far
     size_t spec_count;
     size_t depth, work;
-    size_t subquery_depth; // inside expressions
-    size_t open_sessions;  // SESSION tables that no GROUP BY has taken up yet
+    const struct scope *around; // the expression whose subquery is being bound, or NULL
+    size_t open_sessions;       // SESSION tables that no GROUP BY has taken up yet
     sql_span session_span;
 } binder;
 
@@ -47,8 +47,9 @@ static inline rf_status located(const binder *binder, sql_span span, rf_status s
 // Returns RF_FAILED.
 rf_status refuse(const binder *binder, sql_span span, const char *message, const char *hint);
 
-// A statement may be bound several times, and says each thing once.
-void notice_once(const binder *binder, const char *text);
+// For a step that may fail on some ranks only, such as a plugin's callback.
+COLLECTIVE MUST_CHECK rf_status binder_agree(const binder *binder, rf_status status,
+                                             rf_error *error);
 
 // ---- Tables ----
 
@@ -63,6 +64,8 @@ typedef struct {
     const char *table, *name; // `table` may be NULL
     column_visibility visibility;
     const column_doubt *doubt; // see source_column
+    // Shared by a DECIMAL quotient and the hidden column after it that has it as a DOUBLE.
+    const void *pair;
 } scope_column;
 
 // A plan, and the names that a query knows its columns by.

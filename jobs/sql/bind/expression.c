@@ -24,8 +24,8 @@ rf_status bind_constant(binder *binder, const ast_expression *node, const char *
     scope nothing = scope_new(binder, NULL, role);
     RF_TRY(bind_expression(&nothing, node, out));
     rf_value value;
-    RF_TRY(
-        located(binder, node->span, expression_fold(*out, binder->arena, &value, binder->error)));
+    rf_status status = expression_fold(*out, binder->arena, &value, binder->error);
+    RF_TRY(located(binder, node->span, binder_agree(binder, status, binder->error)));
     if (value.is_null || !expression_is_deterministic(*out))
         return span_error(node->span, binder->error, "%s needs a constant other than NULL", role);
     *out = expression_constant(binder->arena, (*out)->type, value);
@@ -155,7 +155,9 @@ static rf_status bind_call(const scope *names, const ast_expression *call, const
         expression_list_add(binder->arena, &arguments, NULL);
         RF_TRY(query_start_time(binder, &arguments.items[0]));
     }
-    return make_call(names, call->span, entry, arguments, out);
+    RF_TRY(make_call(names, call->span, entry, arguments, out));
+    widen_literal_quotient(names, call, out);
+    return RF_OK;
 }
 
 static rf_status bind_node(const scope *names, const ast_expression *node, const expression **out) {
@@ -167,7 +169,7 @@ static rf_status bind_node(const scope *names, const ast_expression *node, const
     case AST_INTERVAL:
         return bind_literal(names->binder, node, out);
     case AST_STRING:
-        warn_of_quoted_name(names, node);
+        RF_TRY(check_quoted_name(names, node));
         return bind_literal(names->binder, node, out);
     case AST_COLUMN:
     case AST_FIELD:

@@ -31,6 +31,13 @@ MUST_CHECK rf_status make_call(const scope *names, sql_span span, const function
                                expression_list arguments, const expression **out);
 MUST_CHECK rf_status make_builtin(const scope *names, sql_span span, const char *name,
                                   expression_list arguments, const expression **out);
+// For arguments that need no casts. NULL if the function does not take them.
+const expression *rebind_builtin(const scope *names, const char *name, expression_list arguments);
+// The value of an expression without columns. It fails on all ranks or on none.
+COLLECTIVE MUST_CHECK rf_status binder_fold(const binder *binder, const expression *node,
+                                            rf_value *value, rf_error *error);
+// Fails with the doubt's error, unless it is NULL.
+MUST_CHECK rf_status check_doubt(const scope *names, sql_span span, const column_doubt *doubt);
 // AND, OR, CASE or COALESCE, of operands that already have the right types.
 const expression *make_lazy(const scope *names, expression_kind kind, const rf_type *type,
                             expression_list operands);
@@ -39,12 +46,24 @@ const expression *subject_of(const scope *names, const expression *value);
 const expression *make_let(const scope *names, const expression *value, const expression *body);
 MUST_CHECK rf_status make_cast(const scope *names, sql_span span, const rf_type *type, bool or_null,
                                const expression **value);
+// The plain cast of a BIGINT or a DECIMAL.
+const expression *number_as_double(const scope *names, const expression *number);
 // A cast that the user did not ask for.
 MUST_CHECK rf_status coerce(const scope *names, sql_span span, const rf_type *type,
                             const expression **value);
 // Widens `*common`, which starts as the type of NULL, so that it holds `type` too.
 MUST_CHECK rf_status widen_type(const binder *binder, sql_span span, const rf_type *type,
                                 const rf_type **common);
+
+// ---- quotients.c ----
+
+// A DECIMAL with its quotients computed in DOUBLE; NULL if it is no DECIMAL or has none.
+const expression *quotients_in_double(const scope *names, const expression *node);
+// The same, for use in place of a cast. A grouping can still tell what it was made from.
+const expression *decimal_as_double(const scope *names, const expression *value);
+// `value` is what the operator or call `node` was bound to.
+void widen_literal_quotient(const scope *names, const ast_expression *node,
+                            const expression **value);
 
 // ---- The other kinds of expression ----
 

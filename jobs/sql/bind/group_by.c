@@ -34,7 +34,7 @@ static rf_status bind_keys(const scope *names, const ast_expression *node, expre
     }
     const expression *key;
     RF_TRY(bind_key(names, node, &key));
-    expression_set_add(names->binder->arena, &names->grouping->keys, key);
+    grouping_add_key(names->grouping, key);
     expression_list_add(names->binder->arena, keys, key);
     return RF_OK;
 }
@@ -99,9 +99,9 @@ static rf_status bind_grouping_sets(const scope *names, ast_list items, grouping
     for (size_t i = 0; i < items.count; i++)
         RF_TRY(multiply_sets(names, items.items[i], &sets));
     for (size_t i = 0; i < sets.count; i++) {
-        bool *has_key = ARENA_ARRAY(arena, bool, groups->keys.list.count);
+        bool *has_key = ARENA_ARRAY(arena, bool, groups->keys.count);
         for (size_t k = 0; k < sets.items[i].count; k++)
-            has_key[expression_set_find(&groups->keys, sets.items[i].items[k])] = true;
+            has_key[grouping_find_key(groups, sets.items[i].items[k])] = true;
         ARENA_APPEND(arena, groups->sets, groups->set_count, has_key);
     }
     return RF_OK;
@@ -118,7 +118,7 @@ static rf_status bind_plain_item(const scope *names, const ast_expression *item,
         return bind_keys(names, item, &(expression_list){0});
     if (groups->window.kind != WINDOW_NONE)
         return span_error(item->span, names->binder->error, "GROUP BY takes only one window");
-    groups->window.place = groups->keys.list.count;
+    groups->window.place = groups->keys.count;
     return bind_window(names, call, kind, &groups->window);
 }
 
@@ -127,13 +127,14 @@ static rf_status bind_all(const scope *names, grouping *groups) {
         const expression *item;
         RF_TRY(bind_item(names, i, &item));
         if (!has_aggregate(item))
-            expression_set_add(names->binder->arena, &groups->keys, item);
+            grouping_add_key(groups, item);
     }
     return RF_OK;
 }
 
 rf_status bind_group_by(const scope *names, const ast_select *select, grouping *groups) {
-    if (select->groups_by_all)
+    if (select->group_by.count == 1 && ast_is_keyword(select->group_by.items[0], "all") &&
+        !scope_has_name(names, "all"))
         return bind_all(names, groups);
     scope keys = *names;
     keys.clause = "GROUP BY";
@@ -154,14 +155,14 @@ rf_status bind_grouping_bits(const scope *names, const ast_expression *call,
             call->span, names->binder->error,
             "%s goes with ROLLUP, CUBE or GROUPING SETS, in SELECT, HAVING or ORDER BY",
             call->text);
-    expression_list keys = groups->keys.list;
+    expression_list keys = groups->keys;
     if (call->operands.count)
         RF_TRY(bind_each(names, call->operands, &keys));
     if (keys.count > 63)
         return span_error(call->span, names->binder->error, "%s takes at most 63 keys", call->text);
     rf_value *bits = ARENA_ARRAY(arena, rf_value, groups->set_count);
     for (size_t i = 0; i < keys.count; i++) {
-        size_t key = expression_set_find(&groups->keys, keys.items[i]);
+        size_t key = grouping_find_key(groups, keys.items[i]);
         if (key == NOT_IN_SET)
             return span_error(call->span, names->binder->error,
                               "argument %zu of %s is not a key of GROUP BY", i + 1, call->text);
@@ -170,7 +171,6 @@ rf_status bind_grouping_bits(const scope *names, const ast_expression *call,
     }
     const rf_type *bigint = type_of(RF_BIGINT);
     const expression *by_set = expression_array(arena, bigint, (rf_items){bits, groups->set_count});
-    const expression *set =
-        expression_column(arena, GROUPED_COLUMN + groups->keys.list.count, bigint);
+    const expression *set = expression_column(arena, GROUPED_COLUMN + groups->keys.count, bigint);
     return make_builtin(names, call->span, "subscript", EXPRESSIONS(by_set, set), out);
 }

@@ -6,12 +6,13 @@ static size_t first_key_column(const grouping *groups) {
 }
 
 static size_t first_call_column(const grouping *groups) {
-    return first_key_column(groups) + groups->keys.list.count + (groups->set_count > 0);
+    return first_key_column(groups) + groups->keys.count + (groups->set_count > 0);
 }
 
 typedef struct {
     grouping *groups;
     const expression *stray; // a column that is neither a key nor inside an aggregate
+    bool takes_as_written;
 } lifting;
 
 static const expression *lift(void *context, const expression *node) {
@@ -20,9 +21,11 @@ static const expression *lift(void *context, const expression *node) {
     rf_arena *arena = groups->binder->arena;
     if (node->kind == EXPRESSION_CONSTANT)
         return node;
-    size_t key = expression_set_find(&groups->keys, node);
+    size_t key = grouping_find_key(groups, node);
     if (key != NOT_IN_SET)
         return expression_column(arena, first_key_column(groups) + key, node->type);
+    if (work->takes_as_written && node->as_written)
+        return expression_rewrite(arena, node->as_written, lift, work);
     if (is_aggregate(node)) {
         size_t call = expression_set_add(arena, &groups->calls, node);
         return expression_column(arena, first_call_column(groups) + call, node->type);
@@ -38,13 +41,18 @@ static const expression *lift(void *context, const expression *node) {
 rf_status grouping_lift(grouping *groups, sql_span span, const expression **value) {
     binder *binder = groups->binder;
     // Under ROLLUP a constant that is itself a key turns NULL in the totals.
-    size_t key = expression_set_find(&groups->keys, *value);
+    size_t key = grouping_find_key(groups, *value);
     if (key != NOT_IN_SET) {
         *value = expression_column(binder->arena, first_key_column(groups) + key, (*value)->type);
         return RF_OK;
     }
     lifting work = {.groups = groups};
-    *value = expression_rewrite(binder->arena, *value, lift, &work);
+    const expression *whole = *value;
+    *value = expression_rewrite(binder->arena, whole, lift, &work);
+    if (work.stray) { // a quotient that was widened may be a key as a DECIMAL
+        work = (lifting){groups, .takes_as_written = true};
+        *value = expression_rewrite(binder->arena, whole, lift, &work);
+    }
     if (!work.stray)
         return RF_OK;
     if (!groups->input)
@@ -52,18 +60,18 @@ rf_status grouping_lift(grouping *groups, sql_span span, const expression **valu
                       "select this too");
     const char *name = sql_name(binder->arena, groups->input->columns[work.stray->column].name);
     span_error(span, binder->error, "%s is neither in GROUP BY nor inside an aggregate", name);
-    return error_hint(binder->error, "add it to GROUP BY, or write first(%s)", name);
+    return error_hint(binder->error, "add it to GROUP BY, or aggregate it");
 }
 
 expression_list grouping_key_columns(const grouping *groups) {
     rf_arena *arena = groups->binder->arena;
-    size_t first_key = first_key_column(groups), key_count = groups->keys.list.count;
+    size_t first_key = first_key_column(groups), key_count = groups->keys.count;
     expression_list columns = {0};
     for (size_t i = 0; i <= key_count; i++) {
         for (size_t bound = 0; i == groups->window.place && bound < first_key; bound++)
             expression_list_add(arena, &columns,
                                 expression_column(arena, bound, type_of(RF_TIMESTAMP)));
-        const rf_type *type = i < key_count ? groups->keys.list.items[i]->type : type_of(RF_BIGINT);
+        const rf_type *type = i < key_count ? groups->keys.items[i]->type : type_of(RF_BIGINT);
         if (i < key_count || groups->set_count)
             expression_list_add(arena, &columns, expression_column(arena, first_key + i, type));
     }
@@ -95,7 +103,7 @@ static const plan *expand_sets(const grouping *groups, const plan *input, expres
 
 static plan *aggregate_node(const grouping *groups, const plan *input) {
     rf_arena *arena = groups->binder->arena;
-    expression_list keys = groups->keys.list, calls = groups->calls.list;
+    expression_list keys = groups->keys, calls = groups->calls.list;
     if (groups->set_count)
         input = expand_sets(groups, input, &keys);
     aggregate_call *planned = ARENA_ARRAY(arena, aggregate_call, calls.count);

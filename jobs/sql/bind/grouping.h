@@ -13,7 +13,9 @@ typedef struct grouping {
     const relation *input;
     time_window window;
 
-    expression_set keys;
+    expression_list keys;
+    expression_set normal_keys; // the same, each in a form that ignores the order of operands
+    bool has_computed_key;
     const bool **sets; // for ROLLUP and its like: which keys each grouping set has
     size_t set_count;
     expression_set calls;
@@ -24,6 +26,10 @@ typedef struct grouping {
 
 COLLECTIVE MUST_CHECK rf_status bind_group_by(const scope *names, const ast_select *select,
                                               grouping *groups);
+
+// Both give the key's index; the second gives NOT_IN_SET if there is none.
+size_t grouping_add_key(grouping *groups, const expression *key);
+size_t grouping_find_key(const grouping *groups, const expression *value);
 
 // Rewrites an expression over the input as one over the aggregate's columns.
 MUST_CHECK rf_status grouping_lift(grouping *groups, sql_span span, const expression **value);
@@ -58,7 +64,7 @@ const plan *ordering_plan(rf_arena *arena, const plan *input, const ordering *or
 COLLECTIVE MUST_CHECK rf_status bind_limit(binder *binder, const ast_query *query,
                                            plan_limit *limit);
 
-// ---- windows.c ----
+// ---- time_windows.c ----
 
 // WINDOW_NONE unless it calls TUMBLE, HOP or SESSION with this suffix, or one of Spark's forms.
 window_kind window_kind_of(const ast_expression *call, const char *suffix);

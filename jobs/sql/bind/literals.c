@@ -51,6 +51,9 @@ static const expression *suffixed_number(rf_arena *arena, rf_text text) {
     if (text_is_word(text, "d") || text_is_word(text, "f"))
         return double_constant(arena, digits);
     const expression *number = number_constant(arena, digits);
+    if (number && !text.length && number->type->kind == RF_BIGINT &&
+        number->constant.bigint == (int32_t)number->constant.bigint)
+        return expression_constant(arena, type_small_integer(INT_DIGITS), number->constant);
     return number && text.length && number->type->kind != RF_BIGINT ? NULL : number;
 }
 

@@ -133,5 +133,7 @@ rf_status bind_operator(const scope *names, const ast_expression *node, const ex
         return bind_between(names, node, out);
     expression_list operands;
     RF_TRY(bind_operands(names, node, &operands));
-    return make_operator(names, node->span, node->text, operands, out);
+    RF_TRY(make_operator(names, node->span, node->text, operands, out));
+    widen_literal_quotient(names, node, out);
+    return RF_OK;
 }

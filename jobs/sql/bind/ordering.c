@@ -7,18 +7,16 @@ void ordering_add(rf_arena *arena, ordering *order, const expression *value, sor
     expression_list_add(arena, &order->values, value);
 }
 
-static void add_key(const scope *names, const ast_expression *item, const expression *value,
-                    ordering *order) {
-    const column_doubt *doubt = scope_doubt(names, value);
-    if (doubt)
-        notice_once(names->binder,
-                    arena_printf(names->binder->arena, "ORDER BY sorts as text: %s; %s",
-                                 doubt->error.message, doubt->error.hint));
-    else if (item->operands.items[0]->kind == AST_STRING)
-        notice_once(names->binder, "ORDER BY a string or a parameter sorts nothing, since it is "
-                                   "the same in every row; a column's name goes in `backticks`");
+static rf_status add_key(const scope *names, const ast_expression *item, const expression *value,
+                         ordering *order) {
+    RF_TRY(check_doubt(names, item->span, scope_doubt(names, value)));
+    if (item->operands.items[0]->kind == AST_STRING)
+        return refuse(names->binder, item->span,
+                      "ORDER BY a string or a parameter sorts nothing: it is the same in every row",
+                      "a column's name goes bare or in `backticks`");
     ordering_add(names->binder->arena, order, value,
                  (sort_key){0, item->order.descending, item->order.nulls_first});
+    return RF_OK;
 }
 
 static bool orders_by_all(const scope *names, ast_list items) {
@@ -27,7 +25,7 @@ static bool orders_by_all(const scope *names, ast_list items) {
     for (size_t i = 0; i < names->item_count; i++)
         if (same_name(names->items[i].name, "all"))
             return false;
-    return names->item_count > 0;
+    return names->item_count > 0 && !scope_has_name(names, "all");
 }
 
 rf_status bind_order_by(const scope *names, ast_list items, ordering *order) {
@@ -37,7 +35,7 @@ rf_status bind_order_by(const scope *names, ast_list items, ordering *order) {
         const expression *value;
         RF_TRY(by_all ? bind_item(names, i, &value)
                       : bind_key(names, item->operands.items[0], &value));
-        add_key(names, item, value, order);
+        RF_TRY(add_key(names, item, value, order));
     }
     return RF_OK;
 }

@@ -33,14 +33,18 @@ static rf_status bind_values(binder *binder, ast_list rows, relation *out) {
             RF_TRY(widen_type(binder, span, bound[row].items[i]->type, &types[i]));
     }
     rf_value *cells = ARENA_ARRAY(arena, rf_value, rows.count * width);
-    for (size_t i = 0; i < rows.count * width; i++) {
-        sql_span span = rows.items[i / width]->span;
+    for (size_t i = 0; i < rows.count * width; i++)
+        RF_TRY(coerce(&nothing, rows.items[i / width]->span, types[i % width],
+                      &bound[i / width].items[i % width]));
+    rf_status status = RF_OK;
+    for (size_t i = 0; i < rows.count * width && status == RF_OK; i++) {
         const expression *cell = bound[i / width].items[i % width];
-        RF_TRY(coerce(&nothing, span, types[i % width], &cell));
         cells[i] = cell->constant;
         if (cell->kind != EXPRESSION_CONSTANT)
-            RF_TRY(located(binder, span, expression_fold(cell, arena, &cells[i], binder->error)));
+            status = located(binder, rows.items[i / width]->span,
+                             expression_fold(cell, arena, &cells[i], binder->error));
     }
+    RF_TRY(binder_agree(binder, status, binder->error));
     rf_column *columns = ARENA_ARRAY(arena, rf_column, width);
     for (size_t i = 0; i < width; i++)
         columns[i] = (rf_column){arena_printf(arena, "col%zu", i + 1), types[i]};
@@ -72,6 +76,7 @@ static rf_status unite(binder *binder, const ast_query *const *queries, const re
             return wrong_width(binder, queries[b]->span, branch->column_count, width);
         for (size_t i = 0; i < width; i++) {
             RF_TRY(widen_type(binder, queries[b]->span, branch->columns[i].type, &types[i]));
+            names[i].pair = NULL;
             names[i].doubt = names[i].doubt ? names[i].doubt : branches[b].columns[i].doubt;
         }
     }

@@ -47,7 +47,7 @@ scope scope_new(binder *binder, const relation *input, const char *clause) {
     name_index columns = index_new(binder->arena, input->plan->column_count);
     for (size_t i = 0; i < input->plan->column_count; i++)
         index_add(&columns, input->columns[i].name, i);
-    return (scope){binder, input, columns, .clause = clause};
+    return (scope){binder, input, columns, .clause = clause, .outer = binder->around};
 }
 
 static bool is_visible(const scope_column *column, const char *table) {
@@ -93,15 +93,41 @@ const column_doubt *scope_doubt(const scope *names, const expression *value) {
     return names->input->columns[value->column].doubt;
 }
 
-void warn_of_quoted_name(const scope *names, const ast_expression *string) {
-    rf_arena *arena = names->binder->arena;
-    if (span_text(string->span).data[0] != '"')
-        return;
-    for (size_t slot = hash_name(string->text), i; index_next(&names->column_index, &slot, &i);)
-        if (strcmp(names->input->columns[i].name, string->text) == 0)
-            notice_once(names->binder,
-                        arena_printf(arena, "\"%s\" is text, as in Spark; for the column, write %s",
-                                     string->text, sql_name(arena, string->text)));
+static bool has_column(const scope *names, const char *table, const char *name) {
+    const scope_column *columns = names->input->columns;
+    for (size_t slot = hash_name(name), i; index_next(&names->column_index, &slot, &i);)
+        if (is_visible(&columns[i], table) && same_name(columns[i].name, name))
+            return true;
+    return false;
+}
+
+bool scope_has_name(const scope *names, const char *name) {
+    for (size_t slot = hash_name(name), i; index_next(&names->item_index, &slot, &i);)
+        if (i < names->item_count && names->items[i].is_alias &&
+            same_name(names->items[i].name, name))
+            return true;
+    return has_column(names, NULL, name);
+}
+
+rf_status check_quoted_name(const scope *names, const ast_expression *string) {
+    if (span_text(string->span).data[0] != '"' || !scope_has_name(names, string->text))
+        return RF_OK;
+    span_error(string->span, names->binder->error,
+               "\"%s\" could be the column or the text: double quotes make text here, as in Spark",
+               string->text);
+    return error_hint(names->binder->error, "write `%s` for the column, or '%s' for the text",
+                      string->text, string->text);
+}
+
+// Before a like name is suggested in its place, which would ask something else.
+static rf_status check_not_correlated(const scope *names, const char *table,
+                                      const ast_expression *name) {
+    for (const scope *outer = names->outer; outer; outer = outer->outer)
+        if (has_column(outer, table, name->text))
+            return refuse(names->binder, name->span,
+                          "a subquery cannot use the columns of the query around it",
+                          "GROUP the subquery BY the columns that it matches on, and JOIN the two");
+    return RF_OK;
 }
 
 static bool has_table(const scope *names, const char *table) {
@@ -114,6 +140,7 @@ static bool has_table(const scope *names, const char *table) {
 static rf_status unknown_column(const scope *names, const char *table, const ast_expression *name) {
     enum { LISTED_BYTES = 200 };
     binder *binder = names->binder;
+    RF_TRY(check_not_correlated(names, table, name));
     suggestion search = {.wanted = name->text};
     const char *listed = "";
     bool lists_all = true;
@@ -133,9 +160,6 @@ static rf_status unknown_column(const scope *names, const char *table, const ast
 
     span_error(name->span, binder->error, "unknown column '%s'%s%s", name->text,
                table ? " in " : "", table ? table : "");
-    if (binder->subquery_depth && !search.best)
-        return error_hint(binder->error,
-                          "a subquery cannot use the columns of the query around it; JOIN the two");
     if (search.best)
         return error_hint(binder->error, "did you mean %s?", sql_name(binder->arena, search.best));
     if (!*listed)
@@ -181,7 +205,7 @@ static rf_status bind_plain_name(const scope *names, const ast_expression *name,
     const expression *column = position == NO_COLUMN ? NULL : scope_column_at(names, position);
     *out = NULL;
     if (!column || (names->aliases == ALIASES_AFTER_KEYS &&
-                    expression_set_find(&names->grouping->keys, column) == NOT_IN_SET))
+                    grouping_find_key(names->grouping, column) == NOT_IN_SET))
         RF_TRY(bind_alias(names, name, out));
     if (!*out)
         *out = column;
@@ -214,6 +238,8 @@ rf_status bind_name(const scope *names, const ast_expression *name, const expres
         *out = scope_column_at(names, position);
         return RF_OK;
     }
+    if (table && !scope_has_name(names, table))
+        RF_TRY(check_not_correlated(names, table, name));
     const expression *owner;
     rf_status status = bind_expression(names, name->operands.items[0], &owner);
     if ((status == RF_FAILED || (!status && !type_is_nested(owner->type))) && table &&

@@ -21,7 +21,7 @@ typedef struct {
     size_t *slots, slot_count;
 } name_index;
 
-typedef struct {
+typedef struct scope {
     binder *binder;
     const relation *input;
     name_index column_index, item_index;
@@ -30,6 +30,7 @@ typedef struct {
     alias_priority aliases;
     struct grouping *grouping; // once GROUP BY is bound
     const char *clause;        // for one that takes no aggregates: "WHERE"
+    const struct scope *outer; // around the subquery that this is in; may be NULL
 } scope;
 
 // `input` may be NULL.
@@ -41,8 +42,10 @@ const expression *scope_column_at(const scope *names, size_t position);
 // The reason that a plain column's text must not be taken for numbers or dates, or NULL.
 const column_doubt *scope_doubt(const scope *names, const expression *value);
 
-// Other dialects take "text" for a name: a notice says so if this AST_STRING is a column's.
-void warn_of_quoted_name(const scope *names, const ast_expression *string);
+// Whether a column or a visible alias has the name.
+bool scope_has_name(const scope *names, const char *name);
+// Other dialects take "text" for a name, so this AST_STRING must not spell one in that way.
+MUST_CHECK rf_status check_quoted_name(const scope *names, const ast_expression *string);
 
 // For an AST_COLUMN or an AST_FIELD.
 COLLECTIVE MUST_CHECK rf_status bind_name(const scope *names, const ast_expression *name,

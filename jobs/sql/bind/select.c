@@ -91,11 +91,22 @@ static const column_doubt *doubt_of(const scope *names, const expression *value)
     return scope_doubt(names, picks ? value->operands[0] : value);
 }
 
+// The query above may use a quotient as a DOUBLE. If it does not, this column is pruned.
+static void add_twin(selection *work, size_t item) {
+    const expression *twin = decimal_as_double(&work->names, work->values.items[item]);
+    if (!twin || !expression_is_deterministic(twin))
+        return;
+    work->outputs[item].pair = twin;
+    work->outputs[work->values.count] =
+        (scope_column){.name = work->outputs[item].name, .visibility = HIDDEN, .pair = twin};
+    expression_list_add(work->binder->arena, &work->values, twin);
+}
+
 static rf_status bind_clauses(selection *work) {
     rf_arena *arena = work->binder->arena;
     scope names = work->names;
     RF_TRY(bind_group_by(&names, work->select, &work->groups));
-    work->outputs = ARENA_ARRAY(arena, scope_column, names.item_count + 1);
+    work->outputs = ARENA_ARRAY(arena, scope_column, 2 * names.item_count + 1);
     for (size_t i = 0; i < names.item_count; i++) {
         const expression *value;
         RF_TRY(bind_item(&names, i, &value));
@@ -103,6 +114,8 @@ static rf_status bind_clauses(selection *work) {
         work->outputs[i] =
             (scope_column){.name = names.items[i].name, .doubt = doubt_of(&names, value)};
     }
+    for (size_t i = 0; i < names.item_count && !work->select->distinct; i++)
+        add_twin(work, i);
     names.aliases = ALIASES_AFTER_KEYS;
     if (work->select->having)
         RF_TRY(bind_as(&names, work->select->having, RF_BOOLEAN, "HAVING", &work->having));
@@ -111,7 +124,7 @@ static rf_status bind_clauses(selection *work) {
 }
 
 static bool is_grouped(const selection *work) {
-    bool grouped = work->select->group_by.count || work->select->groups_by_all || work->having;
+    bool grouped = work->select->group_by.count || work->having;
     for (size_t i = 0; i < work->values.count; i++)
         grouped = grouped || has_aggregate(work->values.items[i]);
     for (size_t i = 0; i < work->order.values.count; i++)
@@ -122,7 +135,9 @@ static bool is_grouped(const selection *work) {
 static rf_status lift_results(selection *work, grouping *groups) {
     ast_list order_by = work->query->order_by;
     for (size_t i = 0; i < work->values.count; i++)
-        RF_TRY(grouping_lift(groups, work->names.items[i].node->span, &work->values.items[i]));
+        RF_TRY(grouping_lift(groups,
+                             work->names.items[MIN(i, work->names.item_count - 1)].node->span,
+                             &work->values.items[i]));
     for (size_t i = 0; i < work->order.values.count; i++)
         RF_TRY(grouping_lift(groups, order_by.items[MIN(i, order_by.count - 1)]->span,
                              &work->order.values.items[i]));
@@ -144,9 +159,9 @@ static rf_status apply_distinct(selection *work) {
     binder *binder = work->binder;
     grouping distinct = {.binder = binder};
     for (size_t i = 0; i < work->values.count; i++)
-        expression_set_add(binder->arena, &distinct.keys, work->values.items[i]);
+        grouping_add_key(&distinct, work->values.items[i]);
     RF_TRY(lift_results(work, &distinct));
-    expression_list keys = distinct.keys.list;
+    expression_list keys = distinct.keys;
     work->rows = node_aggregate(binder->arena, work->rows,
                                 &(plan_aggregate){keys.items, .key_count = keys.count});
     return RF_OK;

@@ -110,7 +110,7 @@ static relation scan_of(binder *binder, table_source *source) {
         bool is_file_name = column->origin == COLUMN_FILE_NAME;
         columns[i] = (rf_column){is_file_name ? "input_file_name()" : column->name, column->type};
         names[i] = (scope_column){NULL, columns[i].name, is_file_name ? HIDDEN_FILE_NAME : SHOWN,
-                                  column->doubt};
+                                  .doubt = column->doubt};
         all[i] = i;
     }
     plan scan = {PLAN_SCAN, columns, count, .scan = {source, .columns = all}};

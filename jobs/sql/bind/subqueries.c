@@ -16,9 +16,7 @@ static const plan *needed_rows(rf_arena *arena, const ast_expression *node, cons
 
 static rf_status bind_rows(binder *binder, const ast_expression *node, const plan **rows) {
     relation result;
-    binder->subquery_depth++;
     RF_TRY(bind_query(binder, node->query, &result));
-    binder->subquery_depth--;
     if (stream_below(result.plan))
         return refuse(
             binder, node->span,
@@ -62,7 +60,9 @@ rf_status bind_subquery(const scope *names, const ast_expression *node, const ex
     rf_arena *arena = binder->arena;
     const rf_type *type;
     rf_items values;
+    binder->around = names;
     RF_TRY(bind_result(binder, node, &type, &values));
+    binder->around = names->outer;
     if (same_name(node->text, "scalar")) {
         if (values.count > 1)
             return refuse(binder, node->span, "this subquery gives more than one row",

@@ -227,11 +227,6 @@ ast_query *build_query(tree_builder *tree, ast_query query) {
 }
 
 ast_query *build_select(tree_builder *tree, sql_span span, ast_select select) {
-    if (select.group_by.count == 1) {
-        const ast_expression *key = select.group_by.items[0];
-        select.groups_by_all = ast_is_keyword(key, "all");
-        select.group_by.count -= select.groups_by_all;
-    }
     return build_query(tree, (ast_query){QUERY_SELECT, span, .select = select});
 }
 

@@ -371,7 +371,8 @@ union_all:
 | other_set_operator {
       $$ = false;
       REFUSE(@1, "INTERSECT and EXCEPT are not supported",
-             "use a JOIN, or a LEFT JOIN with IS NULL, if one side fits in memory"); }
+             "tag each side's rows, UNION ALL them, GROUP BY the columns and test the tags "
+             "in HAVING"); }
 ;
 
 distinct_word: %empty | DISTINCT;
@@ -379,7 +380,7 @@ other_set_operator: INTERSECT | EXCEPT | MINUS;
 
 simple_term:
   SELECT distinct select_items from where group_by having {
-      $$ = build_select(tree, @$, (ast_select){$2, false, $3, $4, $5, $6, $7}); }
+      $$ = build_select(tree, @$, (ast_select){$2, $3, $4, $5, $6, $7}); }
 | values_table                  { $$ = build_select_all(tree, $1); }
 ;
 
@@ -426,7 +427,8 @@ relations:
       REFUSE(@2, "PIVOT is not supported",
              "give each column an aggregate with FILTER (WHERE ...)"); }
 | relations TABLESAMPLE {
-      $$ = $1; REFUSE(@2, "TABLESAMPLE is not supported", "use LIMIT, or a condition on a key"); }
+      $$ = $1;
+      REFUSE(@2, "TABLESAMPLE is not supported", "choose rows by a key, as in id % 100 < 5"); }
 | relations cross_join LATERAL plain_call alias {
       $$ = FROM(FROM_LATERAL, @4, .input = $1, .call = $4, .alias = $5); }
 | relations LATERAL VIEW outer plain_call NAME %prec SHORTEST {

@@ -32,6 +32,8 @@ static void read_column(rf_cursor *in, rf_arena *arena, source_column *column) {
     cursor_read(in, &type, sizeof type);
     if (type.kind == RF_DECIMAL)
         column->type = type_decimal(type.precision, type.scale);
+    else if (type.kind == RF_BIGINT)
+        column->type = type_small_integer(type.precision);
     else
         column->type = type.orders_as_number ? type_digit_string() : type_of(type.kind);
     if (column->doubt)
