@@ -7,7 +7,7 @@
 #include "udaf/base/budget.h"
 
 enum {
-    // A scan widened a column or corrected a split point, in its table_source and on all ranks.
+    // A scan widened a column or corrected a split point, in its input_table and on all ranks.
     // Nothing counts: bind the query again and run it again.
     STATUS_RETRY = RF_FAILED + 1,
     // From a sink: it needs no more rows from this rank. plan_run does not pass it on.

@@ -2,6 +2,7 @@
 // catalog names it; a temporary table reads them where they are. The user's files stay.
 #include "jobs/catalog/state.h"
 
+#include "partition/csv/scan/scanner.h"
 #include "partition/files/listing.h"
 #include "udaf/base/files.h"
 
@@ -110,7 +111,7 @@ static bool copy_contents(int from, int to) {
     return size == 0 && fsync(to) == 0;
 }
 
-static rf_status copy_file(const source_file *file, const char *copy, rf_error *error) {
+static rf_status copy_file(const table_file *file, const char *copy, rf_error *error) {
     int from = open(strcmp(file->path, "-") ? file->path : "/dev/stdin", O_RDONLY | O_CLOEXEC);
     if (from < 0)
         return error_from_errno(error, "cannot read %s", file->name);

@@ -150,7 +150,7 @@ static rf_status write_rows(void *output, execution *run, const plan *query) {
 static uint64_t input_size(const query_facts *facts) {
     uint64_t total = 0;
     for (size_t i = 0; i < facts->source_count; i++)
-        if (__builtin_add_overflow(total, source_estimated_size(facts->sources[i]), &total))
+        if (__builtin_add_overflow(total, facts->sources[i]->estimated_size, &total))
             return UINT64_MAX;
     return total;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/sql/script.h"
-#include "partition/csv/detect/options.h"
+#include "partition/table.h"
 #include "udaf/value/value.h"
 
 enum { MAX_NESTING = 256 };

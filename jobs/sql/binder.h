@@ -3,6 +3,7 @@
 
 #include "jobs/engine/session.h"
 #include "jobs/sql/ast.h"
+#include "udaf/base/name_index.h"
 
 // A subquery inside an expression. It refers to nothing outside itself, so it runs once, before
 // the query, and then stands in it as a constant.
@@ -14,9 +15,10 @@ typedef struct {
 // What a query has learnt of the outside world. It lasts through all attempts at the query, so
 // that each sees the same files and the same time. Zeroed, it is empty.
 typedef struct {
-    rf_arena arena;         // releasing it closes the sources
-    table_source **sources; // in the order that binding meets them
+    rf_arena arena;        // releasing it closes the sources
+    input_table **sources; // in the order that binding meets them
     size_t source_count;
+    name_index source_keys; // numbered as the sources
     // Binding stops with STATUS_ENOUGH at a pipe or a stream, which a look would use up.
     bool spares_pipes;
     int64_t now; // 0 until the query asks

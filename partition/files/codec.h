@@ -1,7 +1,7 @@
 // The steps that turn stored bytes into text: gzip, zstd and character encodings.
 #pragma once
 
-#include "partition/csv/detect/source.h"
+#include "partition/table.h"
 
 typedef struct codec {
     // Takes from `in` and appends at most `size` bytes to `out`, which has room for them. It does

@@ -13,7 +13,7 @@ typedef struct {
 } folder_pair;
 
 // `*offset` starts at 0 and moves through the file's name.
-static bool next_pair(const source_file *file, size_t *offset, folder_pair *pair) {
+static bool next_pair(const table_file *file, size_t *offset, folder_pair *pair) {
     for (const char *slash; (slash = strchr(file->name + *offset, '/'));) {
         const char *start = file->name + *offset;
         const char *equals = memchr(start, '=', (size_t)(slash - start));
@@ -34,7 +34,7 @@ static bool has_key(const folder_pair *pair, rf_text name) {
 }
 
 // The innermost folder with the key counts.
-static bool find_value(const source_file *file, rf_text name, rf_text *value) {
+static bool find_value(const table_file *file, rf_text name, rf_text *value) {
     bool is_found = false;
     folder_pair pair;
     for (size_t offset = 0; next_pair(file, &offset, &pair);) {
@@ -55,7 +55,7 @@ bool is_folder_key(const table_opening *opening, rf_text name) {
 }
 
 // Empty where the file has no such folder, or Hive's name for NULL.
-static csv_field field_of(rf_arena *arena, const source_file *file, const char *key) {
+static csv_field field_of(rf_arena *arena, const table_file *file, const char *key) {
     rf_text value;
     if (!find_value(file, text_of(key), &value) ||
         text_equal(value, text_of("__HIVE_DEFAULT_PARTITION__")))
@@ -81,7 +81,7 @@ static void declare(table_opening *opening, const rf_column *declared) {
 // A field hides a folder of the same name.
 static void add_columns(table_opening *opening) {
     const table_settings *settings = &opening->settings;
-    const table_source *source = opening->source;
+    const input_table *source = opening->source;
     for (size_t i = 0; i < settings->partition_count; i++)
         declare(opening, &settings->partitions[i]);
     for (size_t i = 0; i < source->file_count && !settings->is_hive_text; i++) {
@@ -97,7 +97,7 @@ static void add_columns(table_opening *opening) {
 // The table's own spelling is for its fields; folders are named by programs.
 static const csv_spelling FOLDER_SPELLING = {.decimal_mark = '.'};
 
-rf_status folder_value_of(rf_arena *arena, const source_file *file, const source_column *column,
+rf_status folder_value_of(rf_arena *arena, const table_file *file, const table_column *column,
                           rf_value *value, rf_error *error) {
     csv_field field = field_of(arena, file, column->name);
     csv_column decoding = {0, column->type, column->order, column->declared};
@@ -108,9 +108,9 @@ rf_status folder_value_of(rf_arena *arena, const source_file *file, const source
 }
 
 // Sets `values[i * stride]` for file i.
-static rf_status read_values(table_opening *opening, source_column *column, rf_value *values,
+static rf_status read_values(table_opening *opening, table_column *column, rf_value *values,
                              size_t stride) {
-    table_source *source = opening->source;
+    input_table *source = opening->source;
     column_evidence evidence = evidence_start(column, &FOLDER_SPELLING, &source->arena);
     for (size_t i = 0; i < source->file_count; i++)
         evidence_add(&evidence, field_of(&opening->arena, &source->files[i], column->name),
@@ -123,7 +123,7 @@ static rf_status read_values(table_opening *opening, source_column *column, rf_v
 }
 
 rf_status add_folder_columns(table_opening *opening) {
-    table_source *source = opening->source;
+    input_table *source = opening->source;
     size_t first = source->column_count;
     add_columns(opening);
     size_t count = source->column_count - first;

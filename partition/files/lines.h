@@ -1,8 +1,8 @@
 // Line numbers. Nothing counts lines until a message needs one.
 #pragma once
 
-#include "partition/csv/scan/grammar.h"
 #include "partition/files/reader.h"
+#include "udaf/text/ascii.h"
 
 static inline bool ends_with_line_end(rf_text text) {
     return text.length > 0 && is_line_end(text.data[text.length - 1]);

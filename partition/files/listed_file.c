@@ -1,15 +1,30 @@
 // A table's files as this host sees them.
 #include "partition/files/listed_file.h"
 
+#include "udaf/base/files.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #define NANOS_PER_SECOND INT64_C(1000000000)
-// A file this small is all ends.
-#define FINGERPRINTED_WHOLE (8 * KIB)
+
+size_t file_read_ends(int fd, uint64_t size, char ends[2 * END_BYTES]) {
+    if (size <= 2 * (size_t)END_BYTES)
+        return fd_read_at(fd, ends, size, 0) ? size : 0;
+    bool is_read = fd_read_at(fd, ends, END_BYTES, 0) &&
+                   fd_read_at(fd, ends + END_BYTES, END_BYTES, size - END_BYTES);
+    return is_read ? 2 * END_BYTES : 0;
+}
+
+uint64_t file_fingerprint(int fd, uint64_t size) {
+    char ends[2 * END_BYTES];
+    size_t length = file_read_ends(fd, size, ends);
+    return length ? XXH3_64bits(ends, length) : 0;
+}
 
 static rf_status blame_host(rf_error *error) {
     struct utsname host;
@@ -19,7 +34,7 @@ static rf_status blame_host(rf_error *error) {
                              "while the job runs; `cp -p` makes a copy that counts as the same");
 }
 
-rf_status listed_file_open(table_source *source, const source_file *file, const char *temp_folder,
+rf_status listed_file_open(input_table *source, const table_file *file, const char *temp_folder,
                            file_reader **reader, rf_error *error) {
     reader_options options = {.name = file->name,
                               .path = file->path,
@@ -36,7 +51,7 @@ static bool is_copied_time(struct timespec time, int64_t listed_ns) {
            (time.tv_nsec == listed_part || time.tv_nsec == 0 || listed_part == 0);
 }
 
-static bool has_listed_ends(const source_file *file) {
+static bool has_listed_ends(const table_file *file) {
     int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return false;
@@ -45,7 +60,7 @@ static bool has_listed_ends(const source_file *file) {
     return fingerprint == file->fingerprint;
 }
 
-rf_status listed_file_verify(const source_file *file, rf_error *error) {
+rf_status listed_file_verify(const table_file *file, rf_error *error) {
     if (file->is_pipe)
         return RF_OK;
     struct stat now;
@@ -58,7 +73,7 @@ rf_status listed_file_verify(const source_file *file, rf_error *error) {
     bool is_same_time = is_copied_time(now.st_mtim, file->modified_ns);
     if (is_same_inode && is_same_time && size == file->size)
         return RF_OK;
-    bool may_be_same = size == file->size ? is_same_time || size <= FINGERPRINTED_WHOLE
+    bool may_be_same = size == file->size ? is_same_time || size <= 2 * END_BYTES
                                           : is_same_inode && size > file->size;
     if (may_be_same && has_listed_ends(file))
         return RF_OK;

@@ -28,9 +28,9 @@ typedef struct open_folder {
 
 static void add_file(path_listing *listing, const char *path) {
     ARENA_APPEND(listing->arena, listing->list->files, listing->list->count,
-                 (source_file){.name = path + listing->base_length,
-                               .path = path,
-                               .fixed_length = listing->fixed_length});
+                 (table_file){.name = path + listing->base_length,
+                              .path = path,
+                              .fixed_length = listing->fixed_length});
 }
 
 static bool is_left_out(const char *name) { return *name == '.' || *name == '_'; }
@@ -146,7 +146,7 @@ static rf_status add_path(path_listing *listing, const char *path) {
 }
 
 static int compare_files(const void *a, const void *b) {
-    return strcmp(((const source_file *)a)->name, ((const source_file *)b)->name);
+    return strcmp(((const table_file *)a)->name, ((const table_file *)b)->name);
 }
 
 // Overlapping alternatives of a glob, as in {a*,*b}, match some files twice.

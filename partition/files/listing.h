@@ -1,10 +1,10 @@
 // From a table's paths to its files.
 #pragma once
 
-#include "partition/csv/detect/source.h"
+#include "partition/table.h"
 
 typedef struct {
-    source_file *files; // each path's files sorted by name; only `name` and `path` are set
+    table_file *files; // each path's files sorted by name; only `name` and `path` are set
     size_t count;
 } file_list;
 

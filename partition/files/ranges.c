@@ -7,31 +7,31 @@
 enum { OPENING_COST = 32 << 10, COMPRESSED_BYTE_COST = 8 };
 
 typedef struct {
-    const table_source *source;
+    const input_table *source;
     range_list ranges;
     uint64_t *starts; // of each range on the line, and the line's end
 } cost_line;
 
-input_range range_of_file(const table_source *source, size_t index) {
-    const source_file *file = &source->files[index];
+input_range range_of_file(const input_table *source, size_t index) {
+    const table_file *file = &source->files[index];
     uint64_t end = file_is_seekable(source, file) ? file->size : END_OF_TEXT;
     if (file->footer_offset)
         end = file->footer_offset;
     return (input_range){.file = index, .begin = MIN(file->data_offset, end), .end = end};
 }
 
-static bool range_is_seekable(const table_source *source, const input_range *range) {
+static bool range_is_seekable(const input_table *source, const input_range *range) {
     return file_is_seekable(source, &source->files[range->file]);
 }
 
-uint64_t range_stored_size(const table_source *source, const input_range *range) {
-    const source_file *file = &source->files[range->file];
+uint64_t range_stored_size(const input_table *source, const input_range *range) {
+    const table_file *file = &source->files[range->file];
     if (file->is_pipe)
         return 0;
     return range_is_seekable(source, range) ? range->end - range->begin : file->size;
 }
 
-static cost_line line_of(rf_arena *arena, const table_source *source, range_list ranges) {
+static cost_line line_of(rf_arena *arena, const input_table *source, range_list ranges) {
     cost_line line = {source, ranges, ARENA_ARRAY(arena, uint64_t, ranges.count + 1)};
     for (size_t i = 0; i < ranges.count; i++) {
         bool is_plain = source->files[ranges.items[i].file].compression == COMPRESSION_NONE;
@@ -89,14 +89,14 @@ static range_list ranges_between(rf_arena *arena, const cost_line *line, uint64_
     return part;
 }
 
-static bool has_pipe(const table_source *source, range_list ranges) {
+static bool has_pipe(const input_table *source, range_list ranges) {
     for (size_t i = 0; i < ranges.count; i++)
         if (source->files[ranges.items[i].file].is_pipe)
             return true;
     return false;
 }
 
-rank_share ranges_share(rf_arena *arena, const table_source *source, range_list all, int rank,
+rank_share ranges_share(rf_arena *arena, const input_table *source, range_list all, int rank,
                         int rank_count) {
     rank_share share = {.dealer = rank};
     if (all.count == 0)
@@ -118,32 +118,4 @@ rank_share ranges_share(rf_arena *arena, const table_source *source, range_list 
         share.helper_count++;
     share.ranges = ranges_between(arena, &line, cuts[rank], cuts[rank + 1]);
     return share;
-}
-
-struct known_split {
-    size_t file;
-    uint64_t begin, start;
-};
-
-struct source_reading *source_reading_of(table_source *source) {
-    if (!source->reading)
-        source->reading = ARENA_NEW(&source->arena, struct source_reading);
-    return source->reading;
-}
-
-void split_remember(table_source *source, size_t file, uint64_t begin, uint64_t start) {
-    struct source_reading *reading = source_reading_of(source);
-    ARENA_APPEND(&source->arena, reading->splits, reading->split_count,
-                 (struct known_split){file, begin, start});
-}
-
-bool split_recall(const table_source *source, size_t file, uint64_t begin, uint64_t *start) {
-    for (size_t i = source->reading ? source->reading->split_count : 0; i-- > 0;) {
-        const struct known_split *split = &source->reading->splits[i];
-        if (split->file == file && split->begin == begin) {
-            *start = split->start;
-            return true;
-        }
-    }
-    return false;
 }

@@ -1,7 +1,7 @@
 // Shares a table's bytes evenly among ranks. Every rank works out the same shares by itself.
 #pragma once
 
-#include "partition/csv/read/blocks.h"
+#include "partition/files/blocks.h"
 
 // The records of one file that start from offset `begin` of its text up to `end`.
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
     size_t count;
 } range_list;
 
-input_range range_of_file(const table_source *source, size_t index);
+input_range range_of_file(const input_table *source, size_t index);
 
 // One rank's work. A file that cannot be cut goes whole to one rank, which deals blocks of it to
 // the ranks right after it that were left with nothing.
@@ -26,21 +26,8 @@ typedef struct {
     bool any_rank_deals;
 } rank_share;
 
-rank_share ranges_share(rf_arena *arena, const table_source *source, range_list all, int rank,
+rank_share ranges_share(rf_arena *arena, const input_table *source, range_list all, int rank,
                         int rank_count);
 
 // The stored bytes behind a range, as far as they are known: none for a pipe.
-uint64_t range_stored_size(const table_source *source, const input_range *range);
-
-// Where the first record of a range starts, as an earlier attempt at the query found out.
-void split_remember(table_source *source, size_t file, uint64_t begin, uint64_t start);
-bool split_recall(const table_source *source, size_t file, uint64_t begin, uint64_t *start);
-
-// What the reader keeps from one attempt at a query to the next.
-struct source_reading {
-    struct known_split *splits;
-    size_t split_count;
-    bool has_reported_skips;
-};
-
-struct source_reading *source_reading_of(table_source *source);
+uint64_t range_stored_size(const input_table *source, const input_range *range);

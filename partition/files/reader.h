@@ -2,7 +2,7 @@
 // turned into UTF-8 if it has an encoding. A UTF-8 BOM stays in the text.
 #pragma once
 
-#include "partition/csv/detect/source.h"
+#include "partition/table.h"
 
 typedef struct {
     const char *name;     // for messages

@@ -19,6 +19,8 @@ enum { LOCK_TRIES = 20, LOCK_PAUSE_MS = 25 };
 
 static rf_status lock_folder(archive *stored, const char *folder, rf_error *error) {
     RF_TRY(folder_make(stored->folder, 0777, error));
+    if (stored->run->journal) // an aggregate above this one holds the lock
+        return RF_OK;
     const char *path = path_join(&stored->arena, folder, "lock");
     stored->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     for (int tries = 0; stored->lock >= 0 && tries < LOCK_TRIES; tries++) {
@@ -73,7 +75,7 @@ static int compare_keys_then_files(const void *a, const void *b) {
 
 // The selected files by key. One that the table names twice gets two keys.
 static const keyed_file *key_files(archive *stored) {
-    const table_source *source = stored->source;
+    const input_table *source = stored->source;
     size_t count = stored->files.count;
     keyed_file *keyed = ARENA_ARRAY(&stored->arena, keyed_file, count);
     stored->file_keys = ARENA_ARRAY(&stored->arena, uint64_t, source->file_count);
@@ -112,9 +114,11 @@ static void place_pieces(archive *stored, rf_cursor listing) {
                         stored->files.count, sizeof *keyed, compare_keys);
             files[i] = found ? found->file : 0;
             found_count += found != NULL;
+            // The file may have lost its last lines, or `skip_footer` may now drop them.
+            piece.is_void |= !found || piece.label->spans[i].end >
+                                           range_of_file(stored->source, found->file).end;
         }
         piece.files = files;
-        piece.is_void = found_count < piece.label->span_count;
         if (found_count > 0) // or it may belong to the same query over another table
             ARENA_APPEND(arena, stored->pieces, stored->piece_count, piece);
     }
@@ -164,7 +168,7 @@ rf_status archive_drop_void(archive *stored) {
 }
 
 stored_span archive_new_span(const archive *stored, size_t index, uint64_t begin, uint64_t end) {
-    const source_file *file = &stored->source->files[index];
+    const table_file *file = &stored->source->files[index];
     return (stored_span){.file_key = stored->file_keys[index],
                          .begin = begin,
                          .end = end,
@@ -174,7 +178,7 @@ stored_span archive_new_span(const archive *stored, size_t index, uint64_t begin
 }
 
 bool span_ends_file(const archive *stored, size_t index, const stored_span *span) {
-    const source_file *file = &stored->source->files[index];
+    const table_file *file = &stored->source->files[index];
     return span->end >= range_of_file(stored->source, index).end ||
            (span->ends_file && !file_is_seekable(stored->source, file));
 }

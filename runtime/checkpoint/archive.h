@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     execution *run;
     plan_fingerprint query;
-    table_source *source;
+    input_table *source;
     rf_arena arena;
     const char *folder; // of this query's pieces
     int lock;           // the root's; -1 elsewhere

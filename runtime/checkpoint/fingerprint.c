@@ -62,10 +62,11 @@ static void put_expressions(description *out, const expression *const *list, siz
 
 // The aggregate's own files are left out: its pieces say which of their bytes they cover.
 static void put_scan(description *out, const plan *node) {
-    const table_source *source = node->scan.source;
+    const input_table *source = node->scan.source;
+    put_string(out, source->format->name);
     put_number(out, source->options_hash);
     for (size_t i = 0; i < scan_source_width(node); i++) {
-        const source_column *column = &source->columns[node->scan.columns[i]];
+        const table_column *column = &source->columns[node->scan.columns[i]];
         put_string(out, column->name);
         put_number(out, column->origin);
         put_number(out, column->order);
@@ -74,7 +75,7 @@ static void put_scan(description *out, const plan *node) {
     put_expressions(out, node->scan.file_values, node->scan.file_value_count);
     if (source->rejects_path)
         out->result.obstacle = "a `rejects` file needs every row to be read";
-    for (const source_file *file = source->files; file < source->files + source->file_count;
+    for (const table_file *file = source->files; file < source->files + source->file_count;
          file++) {
         if (file->is_pipe)
             out->result.obstacle = "it reads a pipe";
@@ -187,10 +188,10 @@ plan_fingerprint fingerprint_aggregate(const plan *aggregate_node) {
     return out.result;
 }
 
-uint64_t fingerprint_file(const plan *scan, const source_file *file) {
+uint64_t fingerprint_file(const plan *scan, const table_file *file) {
     description out = {0};
     put_string(&out, file->name);
-    bytes_append(&out.text, &file->shape->dialect, sizeof file->shape->dialect);
+    bytes_write_text(&out.text, file->shape->dialect);
     put_number(&out, file->shape->width);
     put_number(&out, file->compression);
     put_number(&out, file->data_offset);

@@ -14,4 +14,4 @@ typedef struct {
 plan_fingerprint fingerprint_aggregate(const plan *aggregate_node);
 
 // Covers the file's name and how the scan finds its columns there, but not its rows.
-uint64_t fingerprint_file(const plan *scan, const source_file *file);
+uint64_t fingerprint_file(const plan *scan, const table_file *file);

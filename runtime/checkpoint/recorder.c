@@ -75,7 +75,7 @@ static rf_status note_range(scan_journal *journal, size_t file, uint64_t offset)
     return RF_OK;
 }
 
-static rf_status note_text(scan_journal *journal, size_t file, const text_block *block,
+static rf_status note_text(scan_journal *journal, size_t file, const input_block *block,
                            uint64_t skipped) {
     recorder *recording = recorder_of(journal);
     if (block->text.length == 0 && !block->is_last)

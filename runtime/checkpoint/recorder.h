@@ -3,7 +3,7 @@
 
 #include "runtime/checkpoint/archive.h"
 #include "runtime/checkpoint/text_hash.h"
-#include "runtime/scan/scan.h"
+#include "runtime/scan/journal.h"
 
 // What this rank has made of a stretch of the input: a piece, or rows that may not be stored.
 typedef struct {

@@ -21,7 +21,7 @@ static void span_reader_release(span_reader *spans) {
 }
 
 static rf_status move_to(span_reader *spans, size_t file, uint64_t offset, rf_error *error) {
-    table_source *source = spans->stored->source;
+    input_table *source = spans->stored->source;
     if (!spans->reader || spans->file != file || spans->offset > offset) {
         reader_close(spans->reader);
         RF_TRY(listed_file_open(source, &source->files[file], NULL, &spans->reader, error));

@@ -2,7 +2,7 @@
 #include "runtime/checkpoint/widenings.h"
 
 #include "runtime/checkpoint/validate.h"
-#include "runtime/scan/settle.h"
+#include "runtime/scan/verify.h"
 
 // The text before the record is hashed with it, as evidence that a record still starts there.
 enum { CONTEXT_BYTES = 64 << 10 };

@@ -17,7 +17,7 @@ static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static bool source_has_file(const table_source *source, const struct stat *file) {
+static bool source_has_file(const input_table *source, const struct stat *file) {
     struct stat input;
     for (size_t i = 0; i < source->file_count; i++)
         if (source->files[i].inode == file->st_ino && stat(source->files[i].path, &input) == 0 &&

@@ -2,13 +2,13 @@
 // their node's input.
 #pragma once
 
-#include "partition/csv/detect/source.h"
+#include "partition/table.h"
 #include "runtime/plan/expression.h"
 
 typedef struct plan plan;
 
 typedef struct {
-    table_source *source;
+    input_table *source;
     const size_t *columns; // the source's column behind each of the node's
     // Over the node's columns, using only those from folders and the file name: the files to read.
     const expression *file_filter;

@@ -35,7 +35,7 @@ static int address_parcel(block_dealer *dealer) {
     return -1;
 }
 
-size_t dealer_offer(block_dealer *dealer, const csv_dialect *dialect, const dealt_block *dealt) {
+size_t dealer_offer(block_dealer *dealer, const input_table *table, const dealt_block *dealt) {
     if (dealer->helper_count == 0)
         return 0;
     dealer->is_refused = comm_has_message(dealer->ranks, COMM_ANY_RANK, TAG_HELPER_DONE);
@@ -43,7 +43,9 @@ size_t dealer_offer(block_dealer *dealer, const csv_dialect *dialect, const deal
     if (slot < 0)
         return 0;
     rf_text text = dealt->block.text;
-    size_t size = dealt->block.is_last ? text.length : csv_whole_records(dialect, text);
+    size_t size = dealt->block.is_last
+                      ? text.length
+                      : table->format->whole_records(table->files[dealt->file].shape, text);
     if (size == 0)
         return 0;
     parcel *sent = &dealer->parcels[slot];

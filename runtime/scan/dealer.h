@@ -1,7 +1,7 @@
 // One rank reads what cannot be cut, such as a pipe, and deals blocks of it to ranks that are idle.
 #pragma once
 
-#include "partition/csv/read/blocks.h"
+#include "partition/files/blocks.h"
 #include "runtime/ranks/parcel.h"
 
 enum { MOST_BLOCKS_IN_FLIGHT = 16 };
@@ -19,12 +19,12 @@ typedef struct {
 typedef struct {
     size_t file;
     uint64_t position;
-    text_block block;
+    input_block block;
 } dealt_block;
 
 // Posts the block's whole records to a helper that has no block waiting, and returns their length:
 // 0 if there is none.
-size_t dealer_offer(block_dealer *dealer, const csv_dialect *dialect, const dealt_block *dealt);
+size_t dealer_offer(block_dealer *dealer, const input_table *table, const dealt_block *dealt);
 // Waits until each helper has finished its last block, and tells it that no more will come.
 // The dealer may then deal again.
 void dealer_finish(block_dealer *dealer);

@@ -1,4 +1,4 @@
-// Turns blocks of text into the rows of a scan node and pushes them on. It never communicates and
+// Turns blocks into the rows of a scan node and pushes them on. It never communicates and
 // never fails: what goes wrong is noted in its findings.
 #pragma once
 
@@ -17,21 +17,22 @@ typedef struct {
     bool never_widens; // as in a stream: a misfit is a bad row
 
     rf_arena arena;
-    table_source widened; // the source with the misfits so far taken in
-    csv_scanner *scanner;
+    input_table widened; // the source with the misfits so far taken in
+    table_decoder *decoder;
+    rf_error first_misfit; // what would be wrong if the column could not widen
     evaluator *file_values;
 
     // For the current file:
     size_t file;
     rf_arena file_arena;
-    csv_layout layout;
-    const source_column *missing; // a used column that it lacks and may not
-    size_t *decoded;              // the node's column behind each of the layout's
-    rf_vector *vectors;           // the node's columns; NULL until the file's first row
+    size_t decoded_count;
+    const table_column *missing; // a used column that it lacks and may not
+    size_t *decoded;             // the node's column behind each of the decoder's
+    rf_vector *vectors;          // the node's columns; NULL until the file's first row
 } row_feed;
 
 void feed_init(row_feed *feed, execution *run, const plan *node, row_sink *out);
 void feed_release(row_feed *feed);
 
 // Returns the bytes consumed, which are whole records. Stop once `findings.has_stopped`.
-size_t feed_block(row_feed *feed, size_t file, const text_block *block, uint64_t position);
+size_t feed_block(row_feed *feed, size_t file, const input_block *block, uint64_t position);

@@ -1,7 +1,7 @@
 // Columns that have one value for a whole file.
 #include "runtime/scan/file_columns.h"
 
-static rf_value file_value(const table_source *source, const source_file *file, size_t column,
+static rf_value file_value(const input_table *source, const table_file *file, size_t column,
                            rf_arena *arena) {
     if (source->columns[column].origin == COLUMN_FROM_FIELD)
         return NULL_VALUE;
@@ -14,7 +14,7 @@ static rf_value file_value(const table_source *source, const source_file *file, 
 }
 
 // A row for each file, in which fields are NULL.
-static rf_batch batch_of_files(const plan *scan, const source_file *files, size_t count,
+static rf_batch batch_of_files(const plan *scan, const table_file *files, size_t count,
                                rf_arena *arena) {
     rf_vector *vectors = ARENA_ARRAY(arena, rf_vector, scan->column_count);
     for (size_t i = 0; i < scan->column_count; i++) {
@@ -42,7 +42,7 @@ static rf_status filter_files(const plan *scan, evaluator *filter, size_t first,
 
 rf_status scan_select_files(const plan *scan, rf_arena *arena, range_list *ranges,
                             rf_error *error) {
-    const table_source *source = scan->scan.source;
+    const input_table *source = scan->scan.source;
     evaluator *filter = scan->scan.file_filter ? evaluator_new(&scan->scan.file_filter, 1) : NULL;
     uint32_t *passed = filter ? ARENA_ARRAY(arena, uint32_t, BATCH_ROWS) : NULL;
     *ranges = (range_list){.items = ARENA_ARRAY(arena, input_range, source->file_count)};
@@ -62,9 +62,9 @@ rf_status scan_select_files(const plan *scan, rf_arena *arena, range_list *range
     return status;
 }
 
-rf_status file_columns_fill(const plan *scan, const source_file *file, evaluator *file_values,
+rf_status file_columns_fill(const plan *scan, const table_file *file, evaluator *file_values,
                             rf_arena *arena, rf_vector *vectors, rf_error *error) {
-    const table_source *source = scan->scan.source;
+    const input_table *source = scan->scan.source;
     rf_batch own = batch_of_files(scan, file, 1, arena), computed = {0};
     if (file_values)
         RF_TRY(evaluator_run(file_values, &own, &computed, error));

@@ -17,6 +17,6 @@ static inline size_t scan_source_width(const plan *scan) {
 
 // A vector for each of the node's columns, good for any batch of the file. Those of the file's own
 // fields are left for the caller. `file_values` is over the scan's, or NULL if it has none.
-MUST_CHECK rf_status file_columns_fill(const plan *scan, const source_file *file,
+MUST_CHECK rf_status file_columns_fill(const plan *scan, const table_file *file,
                                        evaluator *file_values, rf_arena *arena, rf_vector *vectors,
                                        rf_error *error);

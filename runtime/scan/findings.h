@@ -1,4 +1,4 @@
-// What one rank came across in a scan. None of it counts until the ranks have settled, because
+// What one rank came across in a scan. None of it counts until the ranks have verified it, because
 // the rank may have started inside a record, or an earlier one may hold an earlier fault.
 #pragma once
 
@@ -21,10 +21,9 @@ typedef struct {
     size_t file;
     uint64_t offset, record_size;
     size_t column; // of the source
-    csv_field value;
+    raw_value value;
+    bool is_unfinished; // its record has no line end, so its writer may add to it
 } misfit_value;
-
-#define UNKNOWN_OFFSET UINT64_MAX
 
 typedef struct {
     finding_kind kind;
@@ -61,6 +60,6 @@ void findings_add_error(scan_findings *findings, finding_kind kind, size_t file,
 // Forgets all but what is fatal and, if asked, the ranges.
 void findings_forget_faults(scan_findings *findings, bool keeps_ranges);
 
-static inline bool column_was_widened(const source_column *before, const source_column *after) {
+static inline bool column_was_widened(const table_column *before, const table_column *after) {
     return before->type != after->type || before->order != after->order;
 }

@@ -3,8 +3,8 @@
 
 #include "partition/files/lines.h"
 #include "runtime/output/destination.h"
-#include "runtime/scan/settle.h"
 #include "runtime/scan/tags.h"
+#include "runtime/scan/verify.h"
 
 #include <inttypes.h>
 
@@ -101,7 +101,7 @@ COLLECTIVE static rf_status write_rejects(execution *run, const plan *scan, skip
     return status;
 }
 
-COLLECTIVE static void give_notice(execution *run, table_source *source, skipped_rows *skips,
+COLLECTIVE static void give_notice(execution *run, input_table *source, skipped_rows *skips,
                                    uint64_t earlier) {
     rank_group *ranks = run->ranks;
     uint64_t count = skips->count, file = count ? skips->first_file : UINT64_MAX;
@@ -124,11 +124,21 @@ COLLECTIVE static void give_notice(execution *run, table_source *source, skipped
 }
 
 rf_status skips_report(execution *run, const plan *scan, skipped_rows *skips, uint64_t earlier) {
-    table_source *source = scan->scan.source;
-    struct source_reading *reading = source_reading_of(source);
-    if (reading->has_reported_skips)
+    input_table *source = scan->scan.source;
+    uint64_t places = skips->places + earlier;
+    comm_all_combine(run->ranks, COMBINE_SUM, &places, 1);
+    // Which rows are bad depends on the columns that are read, so two scans of a table may differ.
+    if (source->has_reported_skips && (places == source->reported_skips || places == 0))
         return RF_OK;
-    reading->has_reported_skips = true;
+    if (source->reported_skips != 0 && source->rejects_path) {
+        error_set(run->error,
+                  "the query reads a table twice and drops other rows each time, so '%s' cannot "
+                  "hold them",
+                  source->rejects_path);
+        return error_hint(run->error, "give each read_csv a `rejects` file of its own");
+    }
+    source->has_reported_skips = true;
+    source->reported_skips = places;
     give_notice(run, source, skips, earlier);
     return source->rejects_path ? write_rejects(run, scan, skips) : RF_OK;
 }

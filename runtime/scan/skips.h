@@ -10,6 +10,7 @@ typedef struct {
     size_t first_file;    // the first of them, and why it is bad
     uint64_t first_offset;
     rf_error first_error;
+    uint64_t places; // a checksum of where they all stand
 
     rf_bytes marks; // the count and size so far, each time that a LIMIT has taken more rows
     rf_bytes text;  // on its way to the backlog

@@ -1,7 +1,6 @@
 // One file is open at a time. Lines are counted on the way, since a pipe cannot be read again.
 #include "runtime/stream/arrivals.h"
 
-#include "partition/csv/read/bad_rows.h"
 #include "partition/files/lines.h"
 
 #include <inttypes.h>
@@ -21,7 +20,7 @@ static void pass_over(stream_file *file, rf_text text) {
 }
 
 static rf_status open_file(arrivals *self, stream_file *file, bool follows, rf_error *error) {
-    table_source *source = self->stream->source;
+    input_table *source = self->stream->source;
     close_current(self);
     reader_options options = {.name = file->file.name,
                               .path = file->file.path,
@@ -45,18 +44,19 @@ static rf_status open_file(arrivals *self, stream_file *file, bool follows, rf_e
                         error);
 }
 
-static rf_status read_current(arrivals *self, double seconds, text_block *block, rf_error *error) {
+static rf_status read_current(arrivals *self, double seconds, input_block *block, rf_error *error) {
     if (blocks_are_stuck(&self->blocks)) {
         const rf_bytes *buffer = &self->blocks.buffer;
-        long_record_error(self->current->file.shape,
-                          (rf_text){buffer->data + self->blocks.consumed, self->offered}, error);
+        self->stream->source->format->explain_long_record(
+            self->current->file.shape,
+            (rf_text){buffer->data + self->blocks.consumed, self->offered}, error);
         return error_prefix(error, "%s:%" PRIu64 ": ", self->current->file.name,
                             self->current->lines + 1);
     }
     RF_TRY(blocks_next_arrived(&self->blocks, seconds, block, error));
     if (self->current->is_after_cr && block->text.length > 0 && block->text.data[0] == '\n') {
         // The rest of a CRLF, which whoever scans the block would take for a line.
-        arrivals_consume(self, &(text_block){.text = {block->text.data, 1}}, 1);
+        arrivals_consume(self, &(input_block){.text = {block->text.data, 1}}, 1);
         return read_current(self, 0, block, error);
     }
     if (block->text.length == self->offered && !block->is_last)
@@ -64,8 +64,8 @@ static rf_status read_current(arrivals *self, double seconds, text_block *block,
     return RF_OK;
 }
 
-static rf_status next_listed(arrivals *self, double seconds, text_block *block, rf_error *error) {
-    const table_source *source = self->stream->source;
+static rf_status next_listed(arrivals *self, double seconds, input_block *block, rf_error *error) {
+    const input_table *source = self->stream->source;
     if (!self->current || blocks_have_ended(&self->blocks)) {
         self->has_ended = self->files_opened == source->file_count;
         if (self->has_ended)
@@ -76,7 +76,7 @@ static rf_status next_listed(arrivals *self, double seconds, text_block *block, 
     return read_current(self, seconds, block, error);
 }
 
-static rf_status read_followed(arrivals *self, text_block *block, rf_error *error) {
+static rf_status read_followed(arrivals *self, input_block *block, rf_error *error) {
     RF_TRY(read_current(self, 0, block, error));
     if (block->text.length == 0) {
         follower_note_drained(self->current);
@@ -85,7 +85,8 @@ static rf_status read_followed(arrivals *self, text_block *block, rf_error *erro
     return follower_note_read(self->current, reader_stored_offset(self->reader), error);
 }
 
-static rf_status next_followed(arrivals *self, double seconds, text_block *block, rf_error *error) {
+static rf_status next_followed(arrivals *self, double seconds, input_block *block,
+                               rf_error *error) {
     if (self->current && self->current->has_grown)
         RF_TRY(read_followed(self, block, error));
     while (block->text.length == 0) {
@@ -101,14 +102,14 @@ static rf_status next_followed(arrivals *self, double seconds, text_block *block
     return RF_OK;
 }
 
-rf_status arrivals_next(arrivals *self, double seconds, text_block *block, rf_error *error) {
-    const table_source *source = self->stream->source;
-    *block = (text_block){0};
+rf_status arrivals_next(arrivals *self, double seconds, input_block *block, rf_error *error) {
+    const input_table *source = self->stream->source;
+    *block = (input_block){0};
     bool follows = self->stream->follows && !(source->file_count > 0 && source->files[0].is_pipe);
     return (follows ? next_followed : next_listed)(self, seconds, block, error);
 }
 
-void arrivals_consume(arrivals *self, const text_block *block, size_t size) {
+void arrivals_consume(arrivals *self, const input_block *block, size_t size) {
     pass_over(self->current, (rf_text){block->text.data, size});
     blocks_consume(&self->blocks, size);
     self->offered = block->text.length - size;

@@ -2,7 +2,7 @@
 // of them has grown.
 #pragma once
 
-#include "partition/csv/read/blocks.h"
+#include "partition/files/blocks.h"
 #include "runtime/stream/follower.h"
 
 // Start with {.stream, .temp_folder, .block_size}.
@@ -23,10 +23,10 @@ typedef struct {
 } arrivals;
 
 // Waits up to `seconds`. The block is empty if there is nothing new.
-MUST_CHECK rf_status arrivals_next(arrivals *self, double seconds, text_block *block,
+MUST_CHECK rf_status arrivals_next(arrivals *self, double seconds, input_block *block,
                                    rf_error *error);
 // Passes over the block's first bytes, which are whole records.
-void arrivals_consume(arrivals *self, const text_block *block, size_t size);
+void arrivals_consume(arrivals *self, const input_block *block, size_t size);
 // Says which files end inside a row, which will now never be read.
 void arrivals_tell_unfinished(const arrivals *self);
 void arrivals_release(arrivals *self);

@@ -1,7 +1,9 @@
 // A file is known by its inode, so one that is renamed goes on where it was and is not read twice.
 #include "runtime/stream/follower.h"
 
+#include "partition/files/listed_file.h"
 #include "partition/files/listing.h"
+#include "partition/format.h"
 #include "runtime/signals.h"
 #include "udaf/base/clock.h"
 #include "udaf/base/files.h"
@@ -31,7 +33,7 @@ static rf_status refuse_changed(const stream_file *known, const char *what, rf_e
 // Whether the file at the path still starts with what was read. If so, `stored_size` bytes count
 // as read from now on.
 static bool is_unchanged(stream_file *known, const char *path, uint64_t stored_size) {
-    source_file *file = &known->file;
+    table_file *file = &known->file;
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
     bool is_same = fd >= 0 && fstat(fd, &status) == 0 && status.st_ino == file->inode &&
@@ -107,13 +109,13 @@ static stream_file *find(stream_file **sorted, size_t count, const stream_file *
     return found ? *(stream_file **)found : NULL;
 }
 
-static void name_as(stream_file *known, const source_file *listed) {
+static void name_as(stream_file *known, const table_file *listed) {
     known->file.path = arena_string(&known->arena, listed->path);
     known->file.name = known->file.path + (listed->name - listed->path);
     known->file.fixed_length = listed->fixed_length;
 }
 
-static rf_status take_listed(follower *self, const known_files *before, const source_file *listed,
+static rf_status take_listed(follower *self, const known_files *before, const table_file *listed,
                              rf_error *error) {
     struct stat status;
     if (stat(listed->path, &status) != 0)
@@ -186,8 +188,8 @@ static rf_status find_grown(follower *self, const plan_stream *stream, stream_fi
     for (; !*grown && self->next < self->count; self->next++) {
         stream_file *file = self->files[self->next];
         if (file->has_grown && !file->file.shape)
-            RF_TRY(source_admit_file(stream->source, &stream->files, &file->arena, &file->file,
-                                     error));
+            RF_TRY(stream->source->format->admit_file(stream->source, &stream->files, &file->arena,
+                                                      &file->file, error));
         file->has_grown &= file->file.shape != NULL;
         *grown = file->has_grown ? file : NULL;
     }

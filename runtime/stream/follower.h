@@ -6,7 +6,7 @@
 
 // A file of a stream, and how far it has been read.
 typedef struct {
-    source_file file;       // its size and fingerprint are of the stored bytes read so far
+    table_file file;        // its size and fingerprint are of the stored bytes read so far
     uint64_t offset, lines; // of the text that has been consumed
     bool is_after_cr, ends_inside_row;
 

@@ -55,20 +55,20 @@ static void give_up_waiting(int number) {
     source_set_interrupted(true);
 }
 
-rf_status stream_open_source(const plan_stream *stream, const source_context *context,
-                             table_source **source, rf_error *error) {
-    source_context wanted = *context;
+rf_status stream_open_source(const plan_stream *stream, const table_context *context,
+                             input_table **source, rf_error *error) {
+    table_context wanted = *context;
     wanted.is_stream = true;
     wanted.follows = stream->follows;
     struct sigaction usual;
     was_interrupted = false;
     sigaction(SIGINT, &(struct sigaction){.sa_handler = give_up_waiting}, &usual);
-    rf_status status = source_open(&stream->files, &wanted, source, error);
+    rf_status status = table_open(&stream->files, &wanted, source, error);
     sigaction(SIGINT, &usual, NULL);
     if (!was_interrupted)
         return status;
     source_set_interrupted(false);
-    source_free(*source);
+    table_free(*source);
     *source = NULL;
     return STATUS_ENOUGH;
 }

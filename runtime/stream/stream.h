@@ -7,7 +7,7 @@
 #define STREAM_PROCTIME SIZE_MAX
 
 typedef struct plan_stream {
-    table_source *source;  // NULL for random_stream, whose column 0 is `num`, a DOUBLE
+    input_table *source;   // NULL for random_stream, whose column 0 is `num`, a DOUBLE
     const size_t *columns; // the source's column behind each of the node's, or STREAM_PROCTIME
     int64_t period;        // of random_stream, in microseconds
     int64_t lateness;      // likewise
@@ -25,10 +25,10 @@ bool stream_is_option(const char *name);
 // On every rank. It passes over `lateness`, which is for the binder to read.
 MUST_CHECK rf_status stream_configure(plan_stream *stream, const table_spec *spec, rf_arena *arena,
                                       rf_error *error);
-// In place of source_open, on the root. It waits for the first rows; Ctrl-C meanwhile gives
+// In place of table_open, on the root. It waits for the first rows; Ctrl-C meanwhile gives
 // STATUS_ENOUGH, and the job ends quietly.
-MUST_CHECK rf_status stream_open_source(const plan_stream *stream, const source_context *context,
-                                        table_source **source, rf_error *error);
+MUST_CHECK rf_status stream_open_source(const plan_stream *stream, const table_context *context,
+                                        input_table **source, rf_error *error);
 
 // For any finished plan: refuses one that could never print, and says why.
 MUST_CHECK rf_status stream_check_plan(const plan *query, rf_error *error);

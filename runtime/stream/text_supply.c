@@ -1,6 +1,5 @@
 // read_stream: the root reads blocks, and scans those that no idle rank takes. A dealt block's
 // position is the number of lines before it, so any rank can say where a bad row stands.
-#include "partition/csv/read/bad_rows.h"
 #include "partition/files/lines.h"
 #include "runtime/output/destination.h"
 #include "runtime/scan/dealer.h"
@@ -31,22 +30,20 @@ typedef struct {
 
 // ---- Faults ----
 
-static void describe_misfit(text_supply *self, const misfit_value *misfit, rf_text record) {
-    const table_source *widened = &self->feed.widened;
+static void describe_misfit(text_supply *self) {
     rf_error *error = &self->supply.error;
-    bad_row_error(widened->files[0].shape, &self->scan->scan.source->columns[misfit->column],
-                  SCAN_MISFIT, &(scan_fault){.field = misfit->value}, record, error);
-    show_schema(widened, error);
+    *error = self->feed.first_misfit;
+    table_show_schema(&self->feed.widened, error);
     error_hint(error, "a stream's types come from its first rows; give it the schema above");
 }
 
-static void locate(const text_supply *self, const text_block *block, uint64_t lines,
+static void locate(const text_supply *self, const input_block *block, uint64_t lines,
                    uint64_t offset, rf_error *error) {
     lines += count_line_ends((rf_text){block->text.data, offset - block->offset}, false);
     error_prefix(error, "%s:%" PRIu64 ": ", self->feed.widened.files[0].name, lines + 1);
 }
 
-static void note_stop(text_supply *self, const text_block *block, uint64_t lines) {
+static void note_stop(text_supply *self, const input_block *block, uint64_t lines) {
     const scan_findings *findings = &self->feed.findings;
     self->supply.stop_position = self->deals ? lines : 0;
     if (findings->count == 0)
@@ -55,16 +52,14 @@ static void note_stop(text_supply *self, const text_block *block, uint64_t lines
     self->supply.status = RF_FAILED;
     self->supply.error = findings->fault;
     if (first->kind == FINDING_MISFIT)
-        describe_misfit(self, &first->misfit,
-                        (rf_text){block->text.data + (first->offset - block->offset),
-                                  first->misfit.record_size});
+        describe_misfit(self);
     if (first->kind == FINDING_MISFIT || first->kind == FINDING_BAD_ROW)
         locate(self, block, lines, first->offset, &self->supply.error);
 }
 
 // ---- Rounds ----
 
-static size_t scan_block(text_supply *self, const text_block *block, uint64_t lines) {
+static size_t scan_block(text_supply *self, const input_block *block, uint64_t lines) {
     row_feed *feed = &self->feed;
     bool had_skips = feed->skips.count > 0;
     size_t consumed = feed_block(feed, 0, block, self->deals ? lines : 0);
@@ -78,7 +73,7 @@ static size_t scan_block(text_supply *self, const text_block *block, uint64_t li
 static bool step(row_supply *supply, double seconds) {
     text_supply *self = (text_supply *)supply;
     arrivals *input = &self->input;
-    text_block block;
+    input_block block;
     stats_enter(self->run->stats, PHASE_READ);
     supply->status = arrivals_next(input, seconds, &block, &supply->error);
     supply->has_ended = input->has_ended;
@@ -86,7 +81,7 @@ static bool step(row_supply *supply, double seconds) {
         supply->stop_position = NO_STOP - 1;
     if (supply->status != RF_OK || block.text.length == 0)
         return block.is_last;
-    source_file *file = &input->current->file;
+    table_file *file = &input->current->file;
     if (self->files_seen != input->files_opened) {
         self->files_seen = input->files_opened;
         self->feed.widened.files = file;
@@ -94,8 +89,7 @@ static bool step(row_supply *supply, double seconds) {
     }
     uint64_t lines = input->current->lines;
     stats_enter(self->run->stats, PHASE_SEND);
-    size_t size =
-        dealer_offer(&self->dealer, &file->shape->dialect, &(dealt_block){0, lines, block});
+    size_t size = dealer_offer(&self->dealer, &self->feed.widened, &(dealt_block){0, lines, block});
     if (size == 0)
         size = scan_block(self, &block, lines);
     arrivals_consume(input, &block, size);

@@ -208,3 +208,37 @@ def test_a_killed_job_resumes_on_other_ranks_with_the_same_bits(rankfold, seed):
     rankfold.write("go", "")
     assert rankfold.rows(query, "--checkpoint", "saved", *options, ranks=after) == rankfold.rows(
         QUERY.replace("count(*)", "sum(n)"))
+
+
+@pytest.mark.parametrize(
+    "row, start, rest, query",
+    [
+        ("a,NA\na,7\n", "a,-", "5\n", "SELECT count(v) FROM 'd'"),
+        ("a,1\n", "a,1e", "0\n", "SELECT typeof(max(v)), count(v) FROM 'd'"),
+        ("a,2024-01-01 10:00:00\n", "a,2024-01-02 1", "1:00:00\n", "SELECT typeof(first(v)), last(v) FROM 'd'"),
+    ],
+)
+def test_a_half_written_line_leaves_no_type_behind(rankfold, row, start, rest, query):
+    table = rankfold.write("d/t.csv", "k,v\n" + row * 20_000 + start)
+    rankfold.run("sql", "--checkpoint", "saved", query)
+    append(table, rest)
+    resume(rankfold, query)
+
+
+@pytest.mark.parametrize("last_row", ["k,7,7\n", "k,0.5,7\n"])
+def test_rows_that_have_become_the_footer_no_longer_count(rankfold, last_row):
+    query = "SELECT count(*), sum(n) FROM read_csv('d', skip_footer => 2)"
+    body = "k,n,x\n" + rows_text(0, 9000)
+    rankfold.write("d/t.csv", body + last_row + "end\nof report\n")
+    resume(rankfold, query)
+    rankfold.write("d/t.csv", body + last_row + "end\n")
+    resume(rankfold, query, ranks=2)
+    assert rankfold.rows(query, "--checkpoint", "saved") == [["9000", str(sum(range(9000)))]]
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_job_with_two_aggregates_takes_the_lock_once(rankfold, ranks):
+    write_day(rankfold, "0.csv", 0, 2000)
+    query = "SELECT k, sum(n / m) FROM 'd' JOIN (SELECT k, max(n) AS m FROM 'd' GROUP BY k) USING (k) GROUP BY k"
+    resume(rankfold, query, ranks=ranks)
+    assert resume(rankfold, query, ranks=ranks)[0] == 0

@@ -1,6 +1,6 @@
 // Fuzzes the CSV reader. The first four bytes choose a layout, a shim and a cut; the rest is a
 // file. The scanner must agree with the reference reader, and detection must survive the file.
-#include "partition/csv/detect/source.h"
+#include "partition/table.h"
 #include "tests/unit/scan/reference.h"
 #include "udaf/base/cpu.h"
 #include "udaf/base/files.h"
@@ -17,11 +17,11 @@ static void detect(rf_arena *arena, rf_text text) {
     if (!fd_write(fd, text.data, text.length))
         abort();
     const char *path = arena_printf(arena, "/proc/self/fd/%d", fd);
-    table_source *source;
+    input_table *source;
     rf_error error;
-    if (source_open(&(table_spec){.paths = &path, .path_count = 1},
-                    &(source_context){.takes_all_columns = true}, &source, &error) == RF_OK)
-        source_free(source);
+    if (table_open(&(table_spec){.paths = &path, .path_count = 1},
+                   &(table_context){.takes_all_columns = true}, &source, &error) == RF_OK)
+        table_free(source);
     close(fd);
 }
 
@@ -39,7 +39,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size_t cut = text.length * data[3] / UINT8_MAX;
 
     const char *problem = differs_from_reference(&layout, text, cut, cut);
-    if (!problem && csv_guess_record_start(&layout.dialect, text, layout.width) > text.length)
+    size_t starts[2] = {0, 0};
+    csv_guess_record_starts(&layout.dialect, text, layout.width, starts);
+    if (!problem && MAX(starts[0], starts[1]) > text.length)
         problem = "a guessed start is past the end";
     if (problem) {
         fprintf(stderr, "%s\n", problem);

@@ -72,3 +72,12 @@ rf_text cursor_text(rf_cursor *cursor) {
     const char *data = cursor_take(cursor, length);
     return data ? (rf_text){data, length} : (rf_text){"", 0};
 }
+
+void bytes_write_string(rf_bytes *bytes, const char *string) {
+    bytes_write_text(bytes, string ? (rf_text){string, strlen(string) + 1} : (rf_text){"", 0});
+}
+
+const char *cursor_string(rf_cursor *cursor, rf_arena *arena) {
+    rf_text text = cursor_text(cursor);
+    return text.length ? arena_copy(arena, text.data, text.length) : NULL;
+}

@@ -1,7 +1,7 @@
 // A growable run of bytes and a cursor that reads one back. Numbers are in the host's byte order.
 #pragma once
 
-#include "udaf/base/base.h"
+#include "udaf/base/arena.h"
 
 // Zeroed, it is empty and ready.
 typedef struct {
@@ -95,3 +95,6 @@ static inline uint64_t cursor_u64(rf_cursor *cursor) {
 // Text with its length in front. cursor_text points into the cursor's bytes.
 void bytes_write_text(rf_bytes *bytes, rf_text text);
 rf_text cursor_text(rf_cursor *cursor);
+// The same for a string that may be NULL. cursor_string makes a copy.
+void bytes_write_string(rf_bytes *bytes, const char *string);
+const char *cursor_string(rf_cursor *cursor, rf_arena *arena);

@@ -11,6 +11,7 @@ static inline uint64_t load_word(const void *data) {
     return word;
 }
 
+static inline bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 static inline bool ascii_is_digit(char c) { return c >= '0' && c <= '9'; }
 static inline char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? (char)(c + 'a' - 'A') : c; }
 static inline bool ascii_is_letter(char c) {

@@ -110,3 +110,35 @@ const char *type_declaration(rf_arena *arena, const rf_type *type) {
     return type->kind == RF_BIGINT && type->precision ? small[type->precision]
                                                       : type_name(arena, type);
 }
+
+void type_write(rf_bytes *out, const rf_type *type) {
+    bytes_append(out, type, sizeof *type);
+    for (size_t i = 0; i < type->child_count; i++) {
+        bytes_write_string(out, type->field_names ? type->field_names[i] : NULL);
+        type_write(out, type->children[i]);
+    }
+}
+
+const rf_type *type_read(rf_cursor *in, rf_arena *arena) {
+    rf_type type;
+    cursor_read(in, &type, sizeof type);
+    rf_column *items = ARENA_ARRAY(arena, rf_column, type.child_count);
+    for (size_t i = 0; i < type.child_count; i++) {
+        items[i].name = cursor_string(in, arena);
+        items[i].type = type_read(in, arena);
+    }
+    switch (type.kind) {
+    case RF_ARRAY:
+        return type_array(arena, items[0].type);
+    case RF_MAP:
+        return type_map(arena, items[0].type, items[1].type);
+    case RF_STRUCT:
+        return type_struct(arena, items, type.child_count);
+    case RF_DECIMAL:
+        return type_decimal(type.precision, type.scale);
+    case RF_BIGINT:
+        return type_small_integer(type.precision);
+    default:
+        return type.orders_as_number ? type_digit_string() : type_of(type.kind);
+    }
+}

@@ -40,6 +40,10 @@ static inline const rf_type *type_of_item(const rf_type *type, size_t index) {
     return type->children[index % type->child_count];
 }
 
+// Takes a type to another rank, whole.
+void type_write(rf_bytes *out, const rf_type *type);
+const rf_type *type_read(rf_cursor *in, rf_arena *arena);
+
 // As SQL spells it: BIGINT, DECIMAL(9,2), ARRAY<STRING>, STRUCT<x: DOUBLE>.
 const char *type_name(rf_arena *arena, const rf_type *type);
 // The same, but INT stays INT: for text that is read as a type again.

@@ -22,8 +22,7 @@ typedef struct {
     const with_scope *with;
     ast_words mentioned, strings;
     bool takes_all_columns; // the SELECT being bound has a `*`
-    table_spec *specs;      // of the sources met so far
-    size_t spec_count;
+    name_index sources_met; // by their keys
     size_t depth, work;
     const struct scope *around; // the expression whose subquery is being bound, or NULL
     size_t open_sessions;       // SESSION tables that no GROUP BY has taken up yet
@@ -63,7 +62,7 @@ typedef enum {
 typedef struct {
     const char *table, *name; // `table` may be NULL
     column_visibility visibility;
-    const column_doubt *doubt; // see source_column
+    const column_doubt *doubt; // see table_column
     // Shared by a DECIMAL quotient and the hidden column after it that has it as a DOUBLE.
     const void *pair;
 } scope_column;

@@ -13,11 +13,11 @@ static size_t hash_name(const char *name) {
     return hash >> 32;
 }
 
-static name_index index_new(rf_arena *arena, size_t count) {
-    return (name_index){ARENA_ARRAY(arena, size_t, 2 * count + 1), 2 * count + 1};
+static name_slots index_new(rf_arena *arena, size_t count) {
+    return (name_slots){ARENA_ARRAY(arena, size_t, 2 * count + 1), 2 * count + 1};
 }
 
-static void index_add(name_index *index, const char *name, size_t position) {
+static void index_add(name_slots *index, const char *name, size_t position) {
     size_t slot = hash_name(name);
     while (index->slots[slot % index->slot_count])
         slot++;
@@ -25,7 +25,7 @@ static void index_add(name_index *index, const char *name, size_t position) {
 }
 
 // Gives, one a call, the positions that may have the name whose hash `*slot` starts as.
-static bool index_next(const name_index *index, size_t *slot, size_t *position) {
+static bool index_next(const name_slots *index, size_t *slot, size_t *position) {
     size_t held = index->slot_count ? index->slots[(*slot)++ % index->slot_count] : 0;
     *position = held - 1;
     return held;
@@ -44,7 +44,7 @@ scope scope_new(binder *binder, const relation *input, const char *clause) {
         relation nothing = relation_of(binder, node_one_row());
         input = arena_copy(binder->arena, &nothing, sizeof nothing);
     }
-    name_index columns = index_new(binder->arena, input->plan->column_count);
+    name_slots columns = index_new(binder->arena, input->plan->column_count);
     for (size_t i = 0; i < input->plan->column_count; i++)
         index_add(&columns, input->columns[i].name, i);
     return (scope){binder, input, columns, .clause = clause, .outer = binder->around};

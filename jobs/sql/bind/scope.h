@@ -19,12 +19,12 @@ typedef enum {
 // A hash table from names to their positions in a list. A slot holds a position plus 1, or 0.
 typedef struct {
     size_t *slots, slot_count;
-} name_index;
+} name_slots;
 
 typedef struct scope {
     binder *binder;
     const relation *input;
-    name_index column_index, item_index;
+    name_slots column_index, item_index;
     const select_item *items; // those whose aliases are visible
     size_t item_count;
     alias_priority aliases;

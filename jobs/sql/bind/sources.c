@@ -1,4 +1,5 @@
-// Tables of files and streams. The root opens each once for all attempts at a query.
+// Tables of files and streams. A query has one for each distinct path and options, which the root
+// opens once for all attempts.
 #include "jobs/sql/bind/expression.h"
 #include "jobs/sql/interval.h"
 #include "runtime/stream/stream.h"
@@ -8,37 +9,40 @@
 
 #include <inttypes.h>
 #include <sys/stat.h>
+#include <xxhash.h>
 
-static bool same_text(const char *a, const char *b) { return a && b ? strcmp(a, b) == 0 : a == b; }
-
-static bool same_spec(const table_spec *a, const table_spec *b) {
-    bool same = a->is_hive_text == b->is_hive_text && a->path_count == b->path_count &&
-                a->option_count == b->option_count && same_text(a->base_folder, b->base_folder);
-    for (size_t i = 0; same && i < a->path_count; i++)
-        same = same_text(a->paths[i], b->paths[i]);
-    for (size_t i = 0; same && i < a->option_count; i++)
-        same = same_text(a->options[i].name, b->options[i].name) &&
-               same_text(a->options[i].value, b->options[i].value);
-    return same;
+// Equal for tables with the same paths and options.
+static rf_text key_of(rf_arena *arena, const table_spec *spec, bool is_stream) {
+    rf_bytes text = {0};
+    bytes_printf(&text, "%d %d %zu", is_stream, spec->is_hive_text, spec->path_count);
+    bytes_write_string(&text, spec->base_folder);
+    bytes_write_string(&text, spec->partition_schema);
+    for (size_t i = 0; i < spec->path_count; i++)
+        bytes_write_string(&text, spec->paths[i]);
+    for (size_t i = 0; i < spec->option_count; i++) {
+        bytes_write_string(&text, spec->options[i].name);
+        bytes_write_string(&text, spec->options[i].value);
+    }
+    XXH128_hash_t hash = XXH3_128bits(text.data, text.size);
+    bytes_release(&text);
+    return text_of(arena_printf(arena, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64));
 }
 
 typedef struct {
     const binder *binder;
     const table_spec *spec;
     const plan_stream *stream; // NULL for files
-    table_source *source;      // on the root
+    input_table *source;       // on the root
 } source_request;
 
-// A table that a query reads twice is listed and sampled once, and gives its notices once.
-static rf_status copy_earlier(const table_source *earlier, rf_bytes *fact, rf_error *error) {
-    for (size_t i = 0; i < earlier->file_count; i++) {
-        if (earlier->files[i].is_pipe) {
+static rf_status refuse_pipe(const input_table *table, rf_error *error) {
+    for (size_t i = 0; i < table->file_count; i++) {
+        if (table->files[i].is_pipe) {
             error_set(error, "the query reads '%s' twice, but a pipe can only be read once",
-                      earlier->files[i].name);
+                      table->files[i].name);
             return error_hint(error, "save it to a file first");
         }
     }
-    source_write(fact, earlier);
     return RF_OK;
 }
 
@@ -56,57 +60,58 @@ static bool names_a_pipe(rf_arena *arena, const table_spec *spec) {
 static rf_status open_on_root(void *context, rf_bytes *fact, rf_error *error) {
     source_request *request = context;
     const binder *binder = request->binder;
-    for (size_t i = 0; i < binder->spec_count; i++)
-        if (!request->stream && same_spec(&binder->specs[i], request->spec))
-            return copy_earlier(binder->facts->sources[i], fact, error);
     if (binder->facts->spares_pipes &&
         (request->stream || names_a_pipe(binder->arena, request->spec)))
         return STATUS_ENOUGH;
-    source_context wanted = {.mentioned = binder->mentioned.items,
-                             .mentioned_count = binder->mentioned.count,
-                             .strings = binder->strings.items,
-                             .string_count = binder->strings.count,
-                             .takes_all_columns = binder->takes_all_columns,
-                             .is_stream = request->stream != NULL,
-                             .temp_folder = binder->session->run.temp_folder};
+    table_context wanted = {.mentioned = binder->mentioned.items,
+                            .mentioned_count = binder->mentioned.count,
+                            .strings = binder->strings.items,
+                            .string_count = binder->strings.count,
+                            .takes_all_columns = binder->takes_all_columns,
+                            .is_stream = request->stream != NULL,
+                            .temp_folder = binder->session->run.temp_folder};
     RF_TRY(request->stream ? stream_open_source(request->stream, &wanted, &request->source, error)
-                           : source_open(request->spec, &wanted, &request->source, error));
+                           : table_open(request->spec, &wanted, &request->source, error));
     if (binder->session->ranks->size > 1)
-        source_write(fact, request->source);
+        table_write(fact, request->source);
     return RF_OK;
 }
 
-static void close_source(void *source) { source_free(source); }
+static void close_source(void *source) { table_free(source); }
 
 static rf_status open_source(binder *binder, const table_spec *spec, const plan_stream *stream,
-                             table_source **source) {
+                             input_table **source) {
     query_facts *facts = binder->facts;
-    if (binder->spec_count == facts->source_count) {
+    rf_text key = key_of(&facts->arena, spec, stream);
+    if (!name_is_known(&facts->source_keys, key)) {
         source_request request = {binder, spec, .stream = stream};
         rf_bytes fact = {0};
         rf_status status =
             session_share(binder->session, open_on_root, &request, &fact, binder->error);
         rf_cursor shared = cursor_over(bytes_text(&fact));
         if (status == RF_OK && !request.source)
-            request.source = source_read(&shared);
+            request.source = table_read(&shared);
         bytes_release(&fact);
         RF_TRY(status);
         arena_defer(&facts->arena, close_source, request.source);
         ARENA_APPEND(&facts->arena, facts->sources, facts->source_count, request.source);
+        name_add(&facts->source_keys, &facts->arena, key);
     }
-    *source = facts->sources[binder->spec_count];
-    ARENA_APPEND(binder->arena, binder->specs, binder->spec_count, *spec);
+    *source = facts->sources[name_find(&facts->source_keys, key)];
+    if (name_is_known(&binder->sources_met, key))
+        return refuse_pipe(*source, binder->error);
+    name_add(&binder->sources_met, binder->arena, key);
     return RF_OK;
 }
 
-static relation scan_of(binder *binder, table_source *source) {
+static relation scan_of(binder *binder, input_table *source) {
     rf_arena *arena = binder->arena;
     size_t count = source->column_count;
     rf_column *columns = ARENA_ARRAY(arena, rf_column, count);
     size_t *all = ARENA_ARRAY(arena, size_t, count);
     scope_column *names = ARENA_ARRAY(arena, scope_column, count);
     for (size_t i = 0; i < count; i++) {
-        const source_column *column = &source->columns[i];
+        const table_column *column = &source->columns[i];
         bool is_file_name = column->origin == COLUMN_FILE_NAME;
         columns[i] = (rf_column){is_file_name ? "input_file_name()" : column->name, column->type};
         names[i] = (scope_column){NULL, columns[i].name, is_file_name ? HIDDEN_FILE_NAME : SHOWN,
@@ -118,7 +123,7 @@ static relation scan_of(binder *binder, table_source *source) {
 }
 
 rf_status bind_files(binder *binder, const table_spec *spec, relation *out) {
-    table_source *source;
+    input_table *source;
     RF_TRY(open_source(binder, spec, NULL, &source));
     *out = scan_of(binder, source);
     return RF_OK;

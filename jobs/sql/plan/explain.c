@@ -73,7 +73,7 @@ static void say_part(explanation *out, const char *label, const plan *over,
     }
 }
 
-static void say_source(explanation *out, const char *verb, const table_source *source,
+static void say_source(explanation *out, const char *verb, const input_table *source,
                        const rf_column *columns, size_t count) {
     if (!source)
         bytes_printf(&out->line, "%s random numbers", verb);

@@ -11,7 +11,7 @@ static uint64_t scanned_bytes(const plan *node, uint64_t otherwise) {
         node = node->children[0];
     if (node->kind == PLAN_VALUES)
         return 0;
-    return node->kind == PLAN_SCAN ? source_estimated_size(node->scan.source) : otherwise;
+    return node->kind == PLAN_SCAN ? node->scan.source->estimated_size : otherwise;
 }
 
 static bool is_backwards(const plan *join) {

@@ -7,13 +7,13 @@
 #include <utf8proc.h>
 
 size_t column_named(table_opening *opening, rf_text name, column_origin origin) {
-    table_source *source = opening->source;
+    input_table *source = opening->source;
     size_t index = name_find(&opening->columns, name);
     if (index != NAME_UNKNOWN)
         return index;
     name = arena_text(&source->arena, name);
     ARENA_APPEND(&source->arena, source->columns, source->column_count,
-                 (source_column){.name = name.data, .type = type_of(RF_NULL), .origin = origin});
+                 (table_column){.name = name.data, .type = type_of(RF_NULL), .origin = origin});
     name_add(&opening->known_names, &opening->arena, name);
     return name_add(&opening->columns, &opening->arena, name);
 }
@@ -34,7 +34,7 @@ static rf_text valid_name(rf_arena *arena, rf_text name) {
     return (rf_text){copy ? copy : name.data, name.length};
 }
 
-static rf_status report_bad_name(const table_opening *opening, const source_file *file,
+static rf_status report_bad_name(const table_opening *opening, const table_file *file,
                                  rf_text name) {
     error_set(opening->error, "%s: the column name '%.*s' is not UTF-8", file->name,
               TEXT_ARGS(name));
@@ -79,7 +79,7 @@ static void take_names_as_asked(const table_opening *opening, rf_text *names, si
     }
 }
 
-static rf_status name_of_field(const table_opening *opening, const source_file *file,
+static rf_status name_of_field(const table_opening *opening, const table_file *file,
                                const file_preamble *preamble, size_t field, rf_arena *arena,
                                rf_text *name) {
     const table_settings *settings = &opening->settings;
@@ -96,7 +96,7 @@ static rf_status name_of_field(const table_opening *opening, const source_file *
 }
 
 // A repeated name takes its position as a suffix, which no other field's name may have.
-static void rename_repeats(const table_opening *opening, const source_file *file, rf_text *names,
+static void rename_repeats(const table_opening *opening, const table_file *file, rf_text *names,
                            size_t count, rf_arena *arena) {
     name_index taken = {0};
     bool *is_repeat = ARENA_ARRAY(arena, bool, count), is_told = false;
@@ -118,7 +118,7 @@ static void rename_repeats(const table_opening *opening, const source_file *file
     }
 }
 
-rf_status match_columns(table_opening *opening, const source_file *file,
+rf_status match_columns(table_opening *opening, const table_file *file,
                         const file_preamble *preamble, rf_arena *arena, const size_t **matched) {
     rf_text *names = ARENA_ARRAY(arena, rf_text, preamble->width);
     size_t *columns = ARENA_ARRAY(arena, size_t, preamble->width);
@@ -136,7 +136,7 @@ rf_status match_columns(table_opening *opening, const source_file *file,
 }
 
 static rf_status refuse_unknown(const table_opening *opening, const char *name) {
-    const table_source *source = opening->source;
+    const input_table *source = opening->source;
     suggestion nearest = {.wanted = name};
     for (size_t i = 0; i < source->column_count; i++)
         suggestion_offer(&nearest, source->columns[i].name);
@@ -150,7 +150,7 @@ static rf_status refuse_unknown(const table_opening *opening, const char *name) 
 
 rf_status apply_schema(table_opening *opening) {
     const table_settings *settings = &opening->settings;
-    table_source *source = opening->source;
+    input_table *source = opening->source;
     for (size_t i = 0; i < settings->schema_count; i++) {
         const rf_column *declared = &settings->schema[i];
         rf_text name = text_of(declared->name);

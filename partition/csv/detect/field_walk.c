@@ -45,7 +45,7 @@ static rf_status walk_blocks(file_walk *self, rf_error *error) {
     while (self->layout.column_count > 0 && self->walk->most_bytes > 0 &&
            !blocks_have_ended(blocks) && !blocks_are_stuck(blocks)) {
         RF_TRY(refuse_if_interrupted(error));
-        text_block block;
+        input_block block;
         RF_TRY(blocks_next(blocks, &block, error));
         scanner_feed(self->scanner, &self->layout, block.text, block.stop, block.is_last);
         rf_batch batch;
@@ -62,7 +62,7 @@ static rf_status walk_blocks(file_walk *self, rf_error *error) {
 }
 
 rf_status field_walk_file(field_walk *walk, size_t file, rf_error *error) {
-    table_source *source = walk->source;
+    input_table *source = walk->source;
     const file_shape *shape = source->files[file].shape;
     file_reader *reader;
     RF_TRY(listed_file_open(source, &source->files[file], walk->temp_folder, &reader, error));
@@ -77,8 +77,9 @@ rf_status field_walk_file(field_walk *walk, size_t file, rf_error *error) {
         self.wanted[count] = (csv_column){field, type_of(RF_STRING), .declared = true};
         count += field != FIELD_ABSENT;
     }
-    self.layout = (csv_layout){shape->dialect, source->spelling, shape->width,
-                               source->ragged, self.wanted,      count};
+    self.layout = (csv_layout){*dialect_of(shape), csv_details_of(source)->spelling,
+                               shape->width,       csv_details_of(source)->ragged,
+                               self.wanted,        count};
     input_range range = range_of_file(source, file);
     rf_status status =
         blocks_begin(&self.blocks, reader, range.begin, range.end, BLOCK_BYTES, error);

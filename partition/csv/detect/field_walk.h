@@ -4,7 +4,7 @@
 #include "partition/csv/detect/source.h"
 
 typedef struct {
-    table_source *source;
+    input_table *source;
     const char *temp_folder;
     const size_t *columns; // of the table
     size_t column_count;

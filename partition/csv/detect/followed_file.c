@@ -2,12 +2,13 @@
 #include "partition/csv/detect/opening.h"
 #include "partition/csv/detect/probe.h"
 
-static rf_status make_shape(table_opening *opening, const table_source *table, rf_arena *arena,
-                            source_file *file, const file_preamble *preamble) {
+static rf_status make_shape(table_opening *opening, const input_table *table, rf_arena *arena,
+                            table_file *file, const file_preamble *preamble) {
     const size_t *columns;
     RF_TRY(match_columns(opening, file, preamble, &opening->arena, &columns));
     file_shape *shape = ARENA_NEW(arena, file_shape);
-    *shape = (file_shape){.dialect = preamble->dialect, .width = preamble->width};
+    *shape =
+        (file_shape){.dialect = dialect_copy(arena, &preamble->dialect), .width = preamble->width};
     shape_map_fields(shape, arena, columns, table->column_count);
     rf_value *values = ARENA_ARRAY(arena, rf_value, table->column_count);
     file->folder_values = values;
@@ -19,12 +20,12 @@ static rf_status make_shape(table_opening *opening, const table_source *table, r
     return RF_OK;
 }
 
-static rf_status admit(table_opening *opening, const table_source *table, rf_arena *arena,
-                       source_file *file, file_head *head) {
+static rf_status admit(table_opening *opening, const input_table *table, rf_arena *arena,
+                       table_file *file, file_head *head) {
     for (size_t i = 0; i < table->column_count; i++)
         column_named(opening, text_of(table->columns[i].name), table->columns[i].origin);
-    if (table->lacks_headers)
-        assume_no_headers(&opening->settings, &table->shapes[0]->dialect);
+    if (csv_details_of(table)->lacks_headers)
+        assume_no_headers(&opening->settings, dialect_of(table->shapes[0]));
     file_probe probe = {0};
     probe_files(file, &probe, 1, text_of(""));
     RF_TRY(head_open(opening, file, head));
@@ -32,16 +33,17 @@ static rf_status admit(table_opening *opening, const table_source *table, rf_are
     RF_TRY(head_preamble(opening, head, &preamble));
     if (preamble.data_rows == 0)
         return RF_OK;
-    if (table->lacks_headers && !table->missing_columns_are_null)
+    if (csv_details_of(table)->lacks_headers && !table->missing_columns_are_null)
         preamble.width = table->shapes[0]->width;
     return make_shape(opening, table, arena, file, &preamble);
 }
 
-rf_status source_admit_file(const table_source *table, const table_spec *spec, rf_arena *arena,
-                            source_file *file, rf_error *error) {
-    table_source scratch = {0};
+rf_status csv_admit_file(const input_table *table, const table_spec *spec, rf_arena *arena,
+                         table_file *file, rf_error *error) {
+    csv_details details = {0};
+    input_table scratch = {.details = &details};
     table_opening opening = {.source = &scratch,
-                             .context = &(source_context){.is_stream = true, .follows = true},
+                             .context = &(table_context){.is_stream = true, .follows = true},
                              .error = error};
     file_head head = {0};
     rf_status status = table_settings_read(&opening.arena, spec, &opening.settings, error);

@@ -24,7 +24,7 @@ static rf_status read_tail(file_reader *reader, uint64_t *offset, rf_bytes *tail
     return RF_OK;
 }
 
-static rf_status find_footer(table_opening *opening, source_file *file) {
+static rf_status find_footer(table_opening *opening, table_file *file) {
     file_reader *reader;
     RF_TRY(listed_file_open(opening->source, file, opening->context->temp_folder, &reader,
                             opening->error));
@@ -44,14 +44,14 @@ static rf_status find_footer(table_opening *opening, source_file *file) {
 }
 
 rf_status find_footers(table_opening *opening) {
-    table_source *source = opening->source;
+    input_table *source = opening->source;
     if (opening->settings.skip_footer == 0)
         return RF_OK;
     if (opening->context->is_stream)
         return error_set(opening->error, "a stream has no last lines, so it takes no skip_footer");
     size_t kept = 0;
     for (size_t i = 0; i < source->file_count; i++) {
-        source_file *file = &source->files[i];
+        table_file *file = &source->files[i];
         RF_TRY(find_footer(opening, file));
         if (file->footer_offset > file->data_offset)
             source->files[kept++] = *file;
@@ -82,7 +82,7 @@ static bool is_total_label(rf_text text) {
 }
 
 // As in WHERE region <> 'Total'.
-static bool is_spelt_in_query(const source_context *context, rf_text label) {
+static bool is_spelt_in_query(const table_context *context, rf_text label) {
     for (size_t i = 0; i < context->string_count; i++)
         if (text_equal(label, text_of(context->strings[i])))
             return true;
@@ -114,10 +114,10 @@ static bool is_total(double claimed, double rest) {
 
 // `*column` gets one whose last value is the sum of the others, or stays NULL.
 static rf_status find_totalled(table_opening *opening, size_t file, const text_row *last,
-                               const source_column **column) {
-    table_source *source = opening->source;
+                               const table_column **column) {
+    input_table *source = opening->source;
     const size_t *fields = source->files[file].shape->fields;
-    totals_check check = {&source->spelling,
+    totals_check check = {&csv_details_of(source)->spelling,
                           ARENA_ARRAY(&opening->arena, size_t, last->field_count + 1),
                           ARENA_ARRAY(&opening->arena, double, last->field_count + 1),
                           ARENA_ARRAY(&opening->arena, double, last->field_count + 1), 0};
@@ -137,11 +137,11 @@ static rf_status find_totalled(table_opening *opening, size_t file, const text_r
     return RF_OK;
 }
 
-rf_status refuse_totals(table_opening *opening, const source_file *file, rf_text tail) {
+rf_status refuse_totals(table_opening *opening, const table_file *file, rf_text tail) {
     if (opening->settings.has_skip_footer || opening->settings.is_hive_text)
         return RF_OK;
     text_advance(&tail, footer_start(tail, 1));
-    row_list rows = rows_read(&opening->arena, &file->shape->dialect, tail, true, 1);
+    row_list rows = rows_read(&opening->arena, dialect_of(file->shape), tail, true, 1);
     const text_row *last = rows.items;
     if (rows.count == 0 || last->value_count < 2)
         return RF_OK;
@@ -152,7 +152,7 @@ rf_status refuse_totals(table_opening *opening, const source_file *file, rf_text
         return RF_OK;
     // A query that only shows the rows shows this one too, and no harm is done.
     bool only_shows_rows = opening->context->takes_all_columns && opening->mentioned.count == 0;
-    const source_column *totalled = NULL;
+    const table_column *totalled = NULL;
     if (!only_shows_rows)
         RF_TRY(find_totalled(opening, (size_t)(file - opening->source->files), last, &totalled));
     if (totalled) {

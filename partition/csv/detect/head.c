@@ -87,7 +87,7 @@ static rf_status read_more(table_opening *opening, file_head *head, size_t size)
                         size);
 }
 
-rf_status head_open(table_opening *opening, const source_file *file, file_head *head) {
+rf_status head_open(table_opening *opening, const table_file *file, file_head *head) {
     reader_options options = {.name = file->name,
                               .path = file->path,
                               .encoding = opening->settings.encoding,

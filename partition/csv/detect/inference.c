@@ -75,7 +75,7 @@ static unsigned rule_out(const csv_spelling *spelling, unsigned ruled_out, csv_f
     return ruled_out;
 }
 
-column_evidence evidence_start(source_column *column, const csv_spelling *spelling,
+column_evidence evidence_start(table_column *column, const csv_spelling *spelling,
                                rf_arena *arena) {
     // A declared date leaves its order to be found.
     if (column->declared) {
@@ -101,7 +101,7 @@ static void blame(column_evidence *evidence, csv_field field, value_place place)
 }
 
 void evidence_add(column_evidence *evidence, csv_field field, value_place place) {
-    source_column *column = evidence->column;
+    table_column *column = evidence->column;
     if (column->declared) {
         evidence_add_unless_text(evidence, field);
         return;
@@ -136,7 +136,7 @@ bool evidence_is_blank(const column_evidence *evidence) {
     return narrowest(evidence->column->ruled_out) == AS_NULL;
 }
 
-static void take_narrowest(source_column *column) {
+static void take_narrowest(table_column *column) {
     candidate choice = narrowest(column->ruled_out);
     column->order = CANDIDATES[choice].order;
     if (!column->declared)
@@ -144,7 +144,7 @@ static void take_narrowest(source_column *column) {
 }
 
 void evidence_conclude(const column_evidence *evidence) {
-    source_column *column = evidence->column;
+    table_column *column = evidence->column;
     // Without a number or date beside it, NA is Namibia.
     if (evidence_is_open(evidence) && !evidence_is_blank(evidence))
         column->ruled_out = ALL_BUT_STRING;
@@ -164,22 +164,18 @@ void evidence_conclude(const column_evidence *evidence) {
     }
 }
 
-void source_widen(table_source *source, size_t index, csv_field misfit, const char *place) {
-    bool is_missing;
-    unsigned ruled_out =
-        rule_out(&source->spelling, source->columns[index].ruled_out, misfit, &is_missing);
-    source_widen_to(source, index, ruled_out, misfit, place);
-}
-
-void source_widen_to(table_source *source, size_t index, unsigned ruled_out, csv_field misfit,
-                     const char *place) {
-    source_column *column = &source->columns[index];
+void csv_widen(input_table *source, size_t index, csv_field misfit, unsigned ruled_out,
+               const char *place) {
+    table_column *column = &source->columns[index];
     candidate before = narrowest(column->ruled_out);
-    column->ruled_out = ruled_out;
+    bool is_missing;
+    column->ruled_out = rule_out(&csv_details_of(source)->spelling, column->ruled_out | ruled_out,
+                                 misfit, &is_missing);
     take_narrowest(column);
     if (before == AS_STRING || before == AS_BOOLEAN || narrowest(column->ruled_out) != AS_STRING)
         return;
-    field_look look = look_of(&source->spelling, misfit);
+    field_look look = look_of(&csv_details_of(source)->spelling, misfit);
     if (before != AS_NULL || look == LOOK_NUMBER || look == LOOK_DATE)
-        column->doubt = doubt_about(&source->arena, &source->spelling, column->name, misfit, place);
+        column->doubt = doubt_about(&source->arena, &csv_details_of(source)->spelling, column->name,
+                                    misfit, place);
 }

@@ -7,7 +7,7 @@
 
 // What the sample has shown of one column.
 typedef struct {
-    source_column *column;
+    table_column *column;
     const csv_spelling *spelling;
     rf_arena *arena; // that the column lives in
     size_t looks[LOOK_COUNT];
@@ -23,8 +23,7 @@ typedef struct {
     uint64_t line;
 } value_place;
 
-column_evidence evidence_start(source_column *column, const csv_spelling *spelling,
-                               rf_arena *arena);
+column_evidence evidence_start(table_column *column, const csv_spelling *spelling, rf_arena *arena);
 void evidence_add(column_evidence *evidence, csv_field field, value_place place);
 // Makes the column text because of this value, although it may fit.
 void evidence_add_doubt(column_evidence *evidence, csv_field field, value_place place);
@@ -38,7 +37,3 @@ bool evidence_is_blank(const column_evidence *evidence);
 
 // Sets the column's type, date order and doubt.
 void evidence_conclude(const column_evidence *evidence);
-
-// As source_widen, where it is known already what the misfit rules out.
-void source_widen_to(table_source *source, size_t index, unsigned ruled_out, csv_field misfit,
-                     const char *place);

@@ -14,7 +14,7 @@ static bool add_value(void *context, size_t index, csv_field value) {
     return evidence_is_open(asked->open[index]);
 }
 
-rf_status answer_open_questions(table_source *source, const char *temp_folder,
+rf_status answer_open_questions(input_table *source, const char *temp_folder,
                                 column_evidence *const *evidence, size_t count, uint64_t most_bytes,
                                 rf_error *error) {
     rf_arena arena = {0};
@@ -38,10 +38,11 @@ rf_status answer_open_questions(table_source *source, const char *temp_folder,
     return status;
 }
 
-unsigned ruled_out_after(table_source *source, const char *temp_folder, size_t index,
+unsigned ruled_out_after(input_table *source, const char *temp_folder, size_t index,
                          csv_field misfit) {
-    source_column *column = &source->columns[index], before = *column;
-    column_evidence evidence = evidence_start(column, &source->spelling, &source->arena);
+    table_column *column = &source->columns[index], before = *column;
+    column_evidence evidence =
+        evidence_start(column, &csv_details_of(source)->spelling, &source->arena);
     evidence_add(&evidence, misfit, (value_place){0});
     // The repeated scan reports a file that cannot be read.
     rf_error ignored;

@@ -3,7 +3,7 @@
 
 #include "partition/csv/detect/rows.h"
 #include "partition/files/codec.h"
-#include "udaf/base/files.h"
+#include "partition/files/listed_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,15 +14,10 @@
 #include <xxhash.h>
 #include <zlib.h>
 
-enum {
-    FILES_PER_TURN = 64,
-    MOST_THREADS = 8,
-    END_BYTES = 4 * KIB,
-    GZIP_WINDOW_BITS = MAX_WBITS + 16
-};
+enum { FILES_PER_TURN = 64, MOST_THREADS = 8, GZIP_WINDOW_BITS = MAX_WBITS + 16 };
 
 typedef struct {
-    source_file *files;
+    table_file *files;
     file_probe *probes;
     size_t count;
     rf_text known_start;
@@ -30,21 +25,6 @@ typedef struct {
 } probe_work;
 
 static int64_t nanoseconds(struct timespec time) { return time.tv_sec * 1000000000 + time.tv_nsec; }
-
-// Gives the number of bytes read, or 0.
-static size_t read_ends(int fd, uint64_t size, char ends[2 * END_BYTES]) {
-    if (size <= 2 * (size_t)END_BYTES)
-        return fd_read_at(fd, ends, size, 0) ? size : 0;
-    bool is_read = fd_read_at(fd, ends, END_BYTES, 0) &&
-                   fd_read_at(fd, ends + END_BYTES, END_BYTES, size - END_BYTES);
-    return is_read ? 2 * END_BYTES : 0;
-}
-
-uint64_t file_fingerprint(int fd, uint64_t size) {
-    char ends[2 * END_BYTES];
-    size_t length = read_ends(fd, size, ends);
-    return length ? XXH3_64bits(ends, length) : 0;
-}
 
 // zlib stops as soon as the output is full, which makes this far cheaper than opening a reader.
 static bool inflates_to(rf_text stored, rf_text known_start) {
@@ -60,9 +40,9 @@ static bool inflates_to(rf_text stored, rf_text known_start) {
     return text_equal((rf_text){text, stream.total_out}, known_start);
 }
 
-static bool look_inside(int fd, source_file *file, file_probe *probe, rf_text known_start) {
+static bool look_inside(int fd, table_file *file, file_probe *probe, rf_text known_start) {
     char ends[2 * END_BYTES];
-    size_t length = read_ends(fd, file->size, ends);
+    size_t length = file_read_ends(fd, file->size, ends);
     if (length == 0)
         return false;
     file->fingerprint = XXH3_64bits(ends, length);
@@ -81,7 +61,7 @@ static bool look_inside(int fd, source_file *file, file_probe *probe, rf_text kn
 }
 
 // Returns errno's value. A pipe is not opened, since closing it again would end its writer.
-static int probe_file(source_file *file, file_probe *probe, rf_text known_start) {
+static int probe_file(table_file *file, file_probe *probe, rf_text known_start) {
     struct stat status = {0};
     if (strcmp(file->path, "-") != 0 && stat(file->path, &status) != 0)
         return errno;
@@ -112,7 +92,7 @@ static void *take_turns(void *context) {
     return NULL;
 }
 
-void probe_files(source_file *files, file_probe *probes, size_t count, rf_text known_start) {
+void probe_files(table_file *files, file_probe *probes, size_t count, rf_text known_start) {
     probe_work work = {files, probes, count, known_start, 0};
     pthread_t helpers[MOST_THREADS - 1];
     size_t wanted = MIN(count / (2 * FILES_PER_TURN), COUNT_OF(helpers)), started = 0;

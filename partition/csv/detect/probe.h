@@ -13,4 +13,4 @@ typedef struct {
 // Sets each file's size, times, fingerprint, compression and `is_pipe`, and sees whether it starts
 // with `known_start`. Thousands of files are shared out among threads, since this is mostly
 // waiting.
-void probe_files(source_file *files, file_probe *probes, size_t count, rf_text known_start);
+void probe_files(table_file *files, file_probe *probes, size_t count, rf_text known_start);

@@ -30,7 +30,7 @@ typedef struct {
 
 static bool fits_width(const sampling *sample, const text_row *row) {
     size_t width = sample->head.file->shape->width;
-    return sample->opening->source->ragged ||
+    return csv_details_of(sample->opening->source)->ragged ||
            (row->field_count >= width && row->used_count <= width);
 }
 
@@ -38,14 +38,14 @@ static bool fits_width(const sampling *sample, const text_row *row) {
 static bool may_have_thousands(const sampling *sample, const row_list *rows, size_t column) {
     const table_settings *settings = &sample->opening->settings;
     const file_shape *shape = sample->head.file->shape;
-    return shape->dialect.delimiter == ';' && !settings->has_decimal_mark &&
+    return dialect_of(shape)->delimiter == ';' && !settings->has_decimal_mark &&
            !settings->spelling.thousands_mark &&
            !sample->opening->source->columns[column].declared &&
            has_dotted_thousands(rows, shape->fields[column]);
 }
 
 static bool repeats_header(const sampling *sample, const text_row *row) {
-    const table_source *source = sample->opening->source;
+    const input_table *source = sample->opening->source;
     const size_t *fields = sample->head.file->shape->fields;
     for (size_t i = 0; i < source->column_count; i++)
         if (fields[i] < row->field_count &&
@@ -56,8 +56,8 @@ static bool repeats_header(const sampling *sample, const text_row *row) {
 
 // `text` starts at that line.
 static void add_first_rows(sampling *sample, const row_list *rows, rf_text text, uint64_t line) {
-    const table_source *source = sample->opening->source;
-    const source_file *file = sample->head.file;
+    const input_table *source = sample->opening->source;
+    const table_file *file = sample->head.file;
     const size_t *fields = file->shape->fields;
     bool *is_doubtful = ARENA_ARRAY(&sample->head.arena, bool, source->column_count);
     for (size_t i = 0; i < source->column_count; i++)
@@ -93,7 +93,7 @@ static void add_last_rows(sampling *sample, const row_list *rows) {
 
 static rf_status sample_head(sampling *sample) {
     file_head *head = &sample->head;
-    const source_file *file = head->file;
+    const table_file *file = head->file;
     for (size_t size = HEAD_BYTES / sample->file_count;; size *= 8) {
         RF_TRY(head_extend(sample->opening, head, file->data_offset + size));
         bool is_whole = head_is_whole(sample->opening, head);
@@ -102,7 +102,7 @@ static rf_status sample_head(sampling *sample) {
             text.length = MIN(text.length, file->footer_offset);
         rf_text above = text_advance(&text, MIN(file->data_offset, text.length));
         arena_reset(&head->arena);
-        row_list rows = rows_read(&head->arena, &file->shape->dialect, text, is_whole,
+        row_list rows = rows_read(&head->arena, dialect_of(file->shape), text, is_whole,
                                   is_whole && text.length <= size ? SIZE_MAX : MOST_ROWS);
         if (rows.count >= LEAST_ROWS || text.length < size || size >= MOST_HEAD_BYTES) {
             add_first_rows(sample, &rows, text, 1 + count_line_ends(above, false));
@@ -114,8 +114,8 @@ static rf_status sample_head(sampling *sample) {
 // The lines after a file's last quote cannot be inside a field.
 static rf_status sample_tail(sampling *sample) {
     file_head *head = &sample->head;
-    const source_file *file = head->file;
-    const csv_dialect *dialect = &file->shape->dialect;
+    const table_file *file = head->file;
+    const csv_dialect *dialect = dialect_of(file->shape);
     uint64_t end = file_is_seekable(sample->opening->source, file) ? file->size : head->text.size;
     size_t size = TAIL_BYTES / sample->file_count;
     uint64_t start = MAX(end - MIN(size, end), MIN(file->data_offset, end));
@@ -132,7 +132,7 @@ static rf_status sample_tail(sampling *sample) {
     return refuse_totals(sample->opening, file, tail);
 }
 
-static rf_status sample_file(sampling *sample, source_file *file) {
+static rf_status sample_file(sampling *sample, table_file *file) {
     table_opening *opening = sample->opening;
     file_head *head = &sample->head;
     head_close(head);
@@ -176,7 +176,7 @@ static rf_status read_on(table_opening *opening, column_evidence *evidence, size
 }
 
 // A stream cannot widen. Text holds anything, but would put 9 above 10.
-static void take_as_text(const table_opening *opening, source_column *column) {
+static void take_as_text(const table_opening *opening, table_column *column) {
     column_doubt *doubt = ARENA_NEW(&opening->source->arena, column_doubt);
     error_set(&doubt->error,
               "column %s has no value in the stream's first rows, so its type is not known",
@@ -189,14 +189,15 @@ static void take_as_text(const table_opening *opening, source_column *column) {
 }
 
 rf_status sample_files(table_opening *opening) {
-    table_source *source = opening->source;
+    input_table *source = opening->source;
     size_t field_count = 0;
     while (source->columns[field_count].origin == COLUMN_FROM_FIELD)
         field_count++;
     sampling sample = {opening, ARENA_ARRAY(&opening->arena, column_evidence, field_count),
                        .file_count = MIN(source->file_count, SAMPLED_FILES)};
     for (size_t i = 0; i < field_count; i++)
-        sample.evidence[i] = evidence_start(&source->columns[i], &source->spelling, &source->arena);
+        sample.evidence[i] =
+            evidence_start(&source->columns[i], &csv_details_of(source)->spelling, &source->arena);
 
     rf_status status = RF_OK;
     for (size_t i = 0; status == RF_OK && i < sample.file_count; i++) {

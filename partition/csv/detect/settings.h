@@ -1,8 +1,8 @@
 // A table's options, checked and turned into values.
 #pragma once
 
-#include "partition/csv/detect/options.h"
 #include "partition/csv/scan/scanner.h"
+#include "partition/table.h"
 
 typedef enum { HEADER_DETECTED, HEADER_PRESENT, HEADER_ABSENT } header_choice;
 

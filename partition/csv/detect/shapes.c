@@ -26,9 +26,9 @@ typedef struct {
     rf_arena file_arena;
 } shape_search;
 
-static rf_status shape_of(shape_search *search, source_file *file, const file_preamble *preamble) {
+static rf_status shape_of(shape_search *search, table_file *file, const file_preamble *preamble) {
     table_opening *opening = search->opening;
-    table_source *source = opening->source;
+    input_table *source = opening->source;
     const size_t *columns;
     RF_TRY(match_columns(opening, file, preamble, &search->file_arena, &columns));
     rf_bytes description = {0};
@@ -42,7 +42,8 @@ static rf_status shape_of(shape_search *search, source_file *file, const file_pr
         size_t count = index;
         ARENA_APPEND(&opening->arena, search->columns_of_shapes, count,
                      arena_copy(&opening->arena, columns, preamble->width * sizeof *columns));
-        file_shape shape = {index, preamble->dialect, preamble->width, NULL};
+        file_shape shape = {index, dialect_copy(&source->arena, &preamble->dialect),
+                            preamble->width, NULL};
         ARENA_APPEND(&source->arena, source->shapes, source->shape_count,
                      arena_copy(&source->arena, &shape, sizeof shape));
     }
@@ -56,7 +57,7 @@ static rf_status shape_of(shape_search *search, source_file *file, const file_pr
 }
 
 // Each notice is given for the first file that earns it.
-static void tell_guesses(shape_search *search, const source_file *file,
+static void tell_guesses(shape_search *search, const table_file *file,
                          const file_preamble *preamble) {
     if (preamble->title_count > 0 && search->files_with_titles++ == 0)
         notice("%s: skipped %zu title line%s above the header; skip => 0 keeps them", file->name,
@@ -84,7 +85,7 @@ static void tell_guesses(shape_search *search, const source_file *file,
 // A first file of one row cannot show whether the table has headers; the next files can.
 static rf_status borrow_rows(shape_search *search, size_t index, file_preamble *preamble) {
     table_opening *opening = search->opening;
-    table_source *source = opening->source;
+    input_table *source = opening->source;
     rf_bytes joined = {0};
     bytes_append(&joined, search->head.text.data, search->head.text.size);
     bytes_append_char(&joined, '\n');
@@ -114,7 +115,7 @@ void assume_no_headers(table_settings *settings, const csv_dialect *dialect) {
 static rf_status examine(shape_search *search, size_t index) {
     table_opening *opening = search->opening;
     table_settings *settings = &opening->settings;
-    source_file *file = &opening->source->files[index];
+    table_file *file = &opening->source->files[index];
     bool is_first = opening->source->shape_count == 0;
     arena_reset(&search->file_arena);
     file_preamble preamble;
@@ -138,7 +139,7 @@ static rf_status examine(shape_search *search, size_t index) {
                              ? opening->source->shapes[0]->width
                              : MAX(preamble.width, settings->schema_count);
     if (is_first && !preamble.names) {
-        opening->source->lacks_headers = true;
+        csv_details_of(opening->source)->lacks_headers = true;
         assume_no_headers(settings, &preamble.dialect);
     }
     RF_TRY(shape_of(search, file, &preamble));
@@ -156,7 +157,7 @@ static rf_status examine(shape_search *search, size_t index) {
     return RF_OK;
 }
 
-static void take_on_trust(source_file *file, const known_start *start) {
+static void take_on_trust(table_file *file, const known_start *start) {
     file->shape = start->shape;
     file->data_offset = start->bytes.length;
 }
@@ -169,7 +170,7 @@ static bool has_start(const file_head *head, const known_start *start) {
 // Leaves the shape NULL if the file has no rows.
 static rf_status find_shape(shape_search *search, size_t index) {
     table_opening *opening = search->opening;
-    source_file *file = &opening->source->files[index];
+    table_file *file = &opening->source->files[index];
     const file_probe *probe = &search->probes[index];
     errno = probe->error_number;
     if (errno)
@@ -195,11 +196,11 @@ static rf_status find_shape(shape_search *search, size_t index) {
 }
 
 static void tell_cut_files(const shape_search *search) {
-    const table_source *source = search->opening->source;
+    const input_table *source = search->opening->source;
     size_t whole = 0, cut = 0;
     rf_bytes names = {0};
     for (size_t i = 0; i < source->file_count; i++) {
-        const source_file *file = &source->files[i];
+        const table_file *file = &source->files[i];
         if (!search->probes[i].is_plain || !file->shape)
             continue;
         if (!search->probes[i].lacks_line_break)
@@ -216,11 +217,11 @@ static void tell_cut_files(const shape_search *search) {
     bytes_release(&names);
 }
 
-static uint64_t estimate_size(const table_source *source) {
+static uint64_t estimate_size(const input_table *source) {
     enum { BYTES_WORTH_AN_OPEN = 8 * KIB };
     uint64_t size = 0;
     for (size_t i = 0; i < source->file_count; i++) {
-        const source_file *file = &source->files[i];
+        const table_file *file = &source->files[i];
         if (file->is_pipe)
             return UINT64_MAX;
         size +=
@@ -230,7 +231,7 @@ static uint64_t estimate_size(const table_source *source) {
 }
 
 static rf_status search_files(shape_search *search) {
-    table_source *source = search->opening->source;
+    input_table *source = search->opening->source;
     size_t next = 0;
     for (; next < source->file_count && source->shape_count == 0; next++) {
         probe_files(&source->files[next], &search->probes[next], 1, text_of(""));
@@ -277,12 +278,12 @@ rf_status find_columns(table_opening *opening) {
     RF_TRY(status);
     RF_TRY(apply_schema(opening));
     RF_TRY(add_folder_columns(opening));
-    table_source *source = opening->source;
+    input_table *source = opening->source;
     ARENA_APPEND(&source->arena, source->columns, source->column_count,
-                 (source_column){.name = "input_file_name()",
-                                 .type = type_of(RF_STRING),
-                                 .origin = COLUMN_FILE_NAME,
-                                 .declared = true});
+                 (table_column){.name = "input_file_name()",
+                                .type = type_of(RF_STRING),
+                                .origin = COLUMN_FILE_NAME,
+                                .declared = true});
     for (size_t i = 0; i < source->shape_count; i++)
         shape_map_fields((file_shape *)source->shapes[i], &source->arena,
                          search.columns_of_shapes[i], source->column_count);

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "partition/csv/scan/scanner.h"
-
-static inline bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+#include "udaf/text/ascii.h"
 
 static inline bool is_padding(const csv_dialect *dialect, char c) {
     if (!dialect->delimiter)

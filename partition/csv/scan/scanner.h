@@ -3,11 +3,11 @@
 // changed.
 #pragma once
 
+#include "partition/format.h"
 #include "udaf/text/date_pattern.h"
 #include "udaf/text/parse_time.h"
 #include "udaf/value/vector.h"
 
-#define MAX_RECORD_BYTES (64 * MIB)
 enum { MAX_COLUMNS = 65536 };
 
 // Plain bytes. A 0 means that the file has no such character.
@@ -29,10 +29,7 @@ typedef struct {
 
 // ---- Records as text, for headers, samples and messages ----
 
-typedef struct {
-    rf_text text; // without quotes, escapes and padding
-    bool quoted;
-} csv_field;
+typedef raw_value csv_field;
 
 typedef struct {
     csv_field *fields;
@@ -52,9 +49,9 @@ record_outcome csv_read_record(const csv_dialect *dialect, rf_text block, bool i
                                rf_arena *arena, csv_record *record);
 // The length of the whole records that start the block.
 size_t csv_whole_records(const csv_dialect *dialect, rf_text block);
-// Where the first record after the block's first line end most likely starts, for a block cut
-// from anywhere in a file of `width` fields. The block's length if none does.
-size_t csv_guess_record_start(const csv_dialect *dialect, rf_text block, size_t width);
+// For a block cut from anywhere in a file of `width` fields: see guess_record_starts in format.h.
+size_t csv_guess_record_starts(const csv_dialect *dialect, rf_text block, size_t width,
+                               size_t starts[2]);
 
 // ---- Typed values ----
 

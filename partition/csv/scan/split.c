@@ -80,15 +80,17 @@ static size_t start_after_quoted(const csv_dialect *dialect, rf_text block, size
 }
 
 // The first line end is outside quotes or inside them: the reading with fewer objections wins.
-size_t csv_guess_record_start(const csv_dialect *dialect, rf_text block, size_t width) {
+size_t csv_guess_record_starts(const csv_dialect *dialect, rf_text block, size_t width,
+                               size_t starts[2]) {
     size_t start = 0;
     while (start < block.length && !is_line_end(block.data[start]))
         start++;
     if (start + 1 >= block.length)
-        return block.length;
+        return 0;
     start += block.data[start] == '\r' && block.data[start + 1] == '\n' ? 2 : 1;
+    starts[0] = start;
     if (!dialect->quote)
-        return start;
+        return 1;
 
     rf_arena arena = {0};
     size_t other_start = start_after_quoted(dialect, block, start, &arena);
@@ -96,11 +98,12 @@ size_t csv_guess_record_start(const csv_dialect *dialect, rf_text block, size_t 
         objections outside = judge_start(dialect, block, start, width, &arena);
         objections inside = judge_start(dialect, block, other_start, width, &arena);
         // Stray quotes say nothing in a file that has them either way.
-        if (inside.wrong_widths != outside.wrong_widths
-                ? inside.wrong_widths < outside.wrong_widths
-                : outside.stray_quotes > 0 && inside.stray_quotes == 0)
-            start = other_start;
+        bool is_inside = inside.wrong_widths != outside.wrong_widths
+                             ? inside.wrong_widths < outside.wrong_widths
+                             : outside.stray_quotes > 0 && inside.stray_quotes == 0;
+        starts[is_inside] = start;
+        starts[!is_inside] = other_start;
     }
     arena_release(&arena);
-    return start;
+    return other_start ? 2 : 1;
 }

@@ -8,8 +8,8 @@ static rf_arena arena;
 static void release(void) { arena_release(&arena); }
 TestSuite(ranges, .fini = release);
 
-static rank_share share_of(source_file *files, size_t count, int rank, int rank_count) {
-    table_source source = {.files = files, .file_count = count};
+static rank_share share_of(table_file *files, size_t count, int rank, int rank_count) {
+    input_table source = {.files = files, .file_count = count};
     range_list all = {ARENA_ARRAY(&arena, input_range, count), count};
     for (size_t i = 0; i < count; i++)
         all.items[i] = range_of_file(&source, i);
@@ -19,11 +19,11 @@ static rank_share share_of(source_file *files, size_t count, int rank, int rank_
 Test(ranges, shares_cover_every_byte_once_and_in_order) {
     uint64_t seed = 1;
     for (int trial = 0; trial < 2000; trial++) {
-        source_file files[8];
+        table_file files[8];
         size_t count = 1 + random_below(&seed, COUNT_OF(files)), file = 0;
         int rank_count = 1 + (int)random_below(&seed, 20), helpers_due = 0;
         for (size_t i = 0; i < count; i++) {
-            files[i] = (source_file){.data_offset = 4, .is_pipe = random_below(&seed, 40) == 0};
+            files[i] = (table_file){.data_offset = 4, .is_pipe = random_below(&seed, 40) == 0};
             files[i].size = 5 + random_below(&seed, UINT64_C(1) << random_below(&seed, 44));
             files[i].compression = random_below(&seed, 3) ? COMPRESSION_NONE : COMPRESSION_GZIP;
         }
@@ -51,7 +51,7 @@ Test(ranges, shares_cover_every_byte_once_and_in_order) {
 }
 
 Test(ranges, a_tiny_file_is_split_among_all_ranks) {
-    source_file file = {.size = 44, .data_offset = 4};
+    table_file file = {.size = 44, .data_offset = 4};
     for (int rank = 0; rank < 4; rank++) {
         input_range range = share_of(&file, 1, rank, 4).ranges.items[0];
         cr_assert(range.begin == 4 + 10 * (uint64_t)rank && range.end == range.begin + 10);
@@ -59,9 +59,9 @@ Test(ranges, a_tiny_file_is_split_among_all_ranks) {
 }
 
 Test(ranges, compressed_files_of_about_one_size_get_equal_teams) {
-    source_file files[4];
+    table_file files[4];
     for (size_t i = 0; i < COUNT_OF(files); i++)
-        files[i] = (source_file){.size = (100 + i % 3) * MIB, .compression = COMPRESSION_GZIP};
+        files[i] = (table_file){.size = (100 + i % 3) * MIB, .compression = COMPRESSION_GZIP};
     for (int team = 1; team <= 3; team++) {
         for (int i = 0; i < 4; i++) {
             rank_share share = share_of(files, 4, i * team, 4 * team);
@@ -71,6 +71,6 @@ Test(ranges, compressed_files_of_about_one_size_get_equal_teams) {
 }
 
 Test(ranges, scraps_beside_a_large_compressed_file_do_not_cost_it_a_helper) {
-    source_file files[] = {{.size = GIB, .compression = COMPRESSION_ZSTD}, {.size = MIB}};
+    table_file files[] = {{.size = GIB, .compression = COMPRESSION_ZSTD}, {.size = MIB}};
     cr_assert_eq(share_of(files, 2, 0, 2).helper_count, 1);
 }

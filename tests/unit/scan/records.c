@@ -13,8 +13,9 @@ static void expect_right_guesses(const char *record, size_t width) {
         bytes_append_string(&file, record);
     for (size_t cut = 0; cut < strlen(record); cut++) {
         rf_text block = {file.data + cut, file.size - cut};
-        cr_expect_eq(cut + csv_guess_record_start(&commas, block, width), strlen(record),
-                     "%s cut at %zu", record, cut);
+        size_t starts[2];
+        cr_assert_gt(csv_guess_record_starts(&commas, block, width, starts), 0);
+        cr_expect_eq(cut + starts[0], strlen(record), "%s cut at %zu", record, cut);
     }
     bytes_release(&file);
 }

@@ -19,13 +19,13 @@ static const struct {
 };
 
 // As a scan does: each misfit starts it again.
-static void scan(table_source *source, const char *const *values, size_t count) {
+static void scan(input_table *source, const char *const *values, size_t count) {
     for (size_t i = 0; i < count;) {
         csv_field field = {arena_text(&source->arena, text_of(values[i++])), false};
         csv_column column = {.type = source->columns->type, .order = source->columns->order};
         rf_value value;
-        if (!csv_decode_field(&source->spelling, &column, field, &value)) {
-            source_widen(source, 0, field, "t.csv:2");
+        if (!csv_decode_field(&csv_details_of(source)->spelling, &column, field, &value)) {
+            csv_widen(source, 0, field, 0, "t.csv:2");
             i = 0;
         }
     }
@@ -43,9 +43,10 @@ Test(inference, the_order_of_misfits_does_not_matter) {
             values[i] = values[other];
             values[other] = moved;
         }
-        source_column column = {.name = "v", .type = type_of(RF_NULL)};
-        table_source source = {.columns = &column, .column_count = 1};
-        column_evidence nothing = evidence_start(&column, &source.spelling, &source.arena);
+        table_column column = {.name = "v", .type = type_of(RF_NULL)};
+        csv_details details = {0};
+        input_table source = {.details = &details, .columns = &column, .column_count = 1};
+        column_evidence nothing = evidence_start(&column, &details.spelling, &source.arena);
         evidence_conclude(&nothing);
         scan(&source, values, COUNT_OF(values));
         cr_assert_str_eq(type_name(&source.arena, column.type), CASES[which].type);

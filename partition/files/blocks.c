@@ -1,5 +1,5 @@
 // Blocks of text that start at a record.
-#include "partition/csv/read/blocks.h"
+#include "partition/files/blocks.h"
 
 // Read past a range's end, so that the record which straddles it rarely needs a second read.
 enum { OVERREAD_BYTES = 4096, CACHE_LINE = 64 };
@@ -45,21 +45,21 @@ static size_t make_room(block_reader *blocks) {
     return wanted;
 }
 
-static text_block held_block(const block_reader *blocks) {
+static input_block held_block(const block_reader *blocks) {
     size_t held = held_bytes(blocks);
-    return (text_block){.text = {blocks->buffer.data + blocks->consumed, held},
-                        .offset = blocks->offset,
-                        .stop = MIN(held, blocks->end - blocks->offset),
-                        .is_last = reader_has_ended(blocks->reader)};
+    return (input_block){.text = {blocks->buffer.data + blocks->consumed, held},
+                         .offset = blocks->offset,
+                         .stop = MIN(held, blocks->end - blocks->offset),
+                         .is_last = reader_has_ended(blocks->reader)};
 }
 
-rf_status blocks_next(block_reader *blocks, text_block *block, rf_error *error) {
+rf_status blocks_next(block_reader *blocks, input_block *block, rf_error *error) {
     RF_TRY(reader_read(blocks->reader, &blocks->buffer, make_room(blocks), error));
     *block = held_block(blocks);
     return RF_OK;
 }
 
-rf_status blocks_next_arrived(block_reader *blocks, double seconds, text_block *block,
+rf_status blocks_next_arrived(block_reader *blocks, double seconds, input_block *block,
                               rf_error *error) {
     RF_TRY(reader_read_arrived(blocks->reader, &blocks->buffer, make_room(blocks), seconds, error));
     *block = held_block(blocks);
@@ -78,16 +78,20 @@ bool blocks_have_ended(const block_reader *blocks) {
 
 bool blocks_are_stuck(const block_reader *blocks) { return held_bytes(blocks) >= MAX_BLOCK_BYTES; }
 
-rf_status blocks_find_record(block_reader *blocks, const file_shape *shape, rf_error *error) {
+rf_status blocks_find_record(block_reader *blocks, const table_format *format,
+                             const file_shape *shape, uint64_t *other_start, rf_error *error) {
     uint64_t end = blocks->end;
+    *other_start = UNKNOWN_OFFSET;
     while (!blocks_have_ended(blocks)) {
         // The guess is better for seeing the records past a short range.
         blocks->end = END_OF_TEXT;
-        text_block block;
+        input_block block;
         rf_status status = blocks_next(blocks, &block, error);
         blocks->end = end;
         RF_TRY(status);
-        size_t start = csv_guess_record_start(&shape->dialect, block.text, shape->width);
+        size_t starts[2], count = format->guess_record_starts(shape, block.text, starts);
+        size_t start = count > 0 ? starts[0] : block.text.length;
+        *other_start = count > 1 ? block.offset + starts[1] : UNKNOWN_OFFSET;
         if (start < block.text.length || block.is_last) {
             blocks_consume(blocks, start);
             break;

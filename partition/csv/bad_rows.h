@@ -4,10 +4,7 @@
 #include "partition/csv/detect/source.h"
 
 // `column` is the one at fault, for a misfit or bad UTF-8.
-rf_status bad_row_error(const file_shape *shape, const source_column *column, scan_outcome outcome,
+rf_status bad_row_error(const file_shape *shape, const table_column *column, scan_outcome outcome,
                         const scan_fault *fault, rf_text record, rf_error *error);
 // For a record past MAX_RECORD_BYTES that begins with `start`.
-rf_status long_record_error(const file_shape *shape, rf_text start, rf_error *error);
-
-// Makes the error's detail the option that declares the source's types as they are now.
-void show_schema(const table_source *source, rf_error *error);
+void long_record_error(const file_shape *shape, rf_text start, rf_error *error);

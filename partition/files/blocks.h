@@ -1,14 +1,8 @@
-// Cuts a reader's text into blocks for the scanner, each starting at a record, in one buffer.
+// Cuts a reader's text into blocks for a decoder, each starting at a record, in one buffer.
 #pragma once
 
 #include "partition/files/reader.h"
-
-typedef struct {
-    rf_text text;
-    uint64_t offset; // in the file's text
-    size_t stop;     // records that start here or later belong to the next range
-    bool is_last;    // the text ends where a record does
-} text_block;
+#include "partition/format.h"
 
 #define END_OF_TEXT UINT64_MAX
 
@@ -27,9 +21,9 @@ MUST_CHECK rf_status blocks_begin(block_reader *blocks, file_reader *reader, uin
 void blocks_release(block_reader *blocks);
 
 // What was not consumed, and more. The block lasts until the next call.
-MUST_CHECK rf_status blocks_next(block_reader *blocks, text_block *block, rf_error *error);
+MUST_CHECK rf_status blocks_next(block_reader *blocks, input_block *block, rf_error *error);
 // For streams: the same, with only what arrives within `seconds`.
-MUST_CHECK rf_status blocks_next_arrived(block_reader *blocks, double seconds, text_block *block,
+MUST_CHECK rf_status blocks_next_arrived(block_reader *blocks, double seconds, input_block *block,
                                          rf_error *error);
 void blocks_consume(block_reader *blocks, size_t size);
 
@@ -38,5 +32,7 @@ bool blocks_have_ended(const block_reader *blocks);
 bool blocks_are_stuck(const block_reader *blocks);
 
 // From a byte anywhere in a file, consumes up to where the next record most likely starts.
-MUST_CHECK rf_status blocks_find_record(block_reader *blocks, const file_shape *shape,
+// `other_start` gets a less likely place, or UNKNOWN_OFFSET.
+MUST_CHECK rf_status blocks_find_record(block_reader *blocks, const table_format *format,
+                                        const file_shape *shape, uint64_t *other_start,
                                         rf_error *error);

@@ -1,8 +1,7 @@
 // Messages for bad rows.
-#include "partition/csv/read/bad_rows.h"
+#include "partition/csv/bad_rows.h"
 
 #include "partition/files/lines.h"
-#include "udaf/text/ascii.h"
 
 #include <utf8proc.h>
 
@@ -39,7 +38,7 @@ static void show_first_line(rf_text record, rf_error *error) {
     arena_release(&arena);
 }
 
-static void describe_value(const source_column *column, scan_outcome outcome, rf_text value,
+static void describe_value(const table_column *column, scan_outcome outcome, rf_text value,
                            rf_error *error) {
     rf_arena arena = {0};
     const char *shown = excerpt(&arena, value);
@@ -65,7 +64,7 @@ static const char *advice_on_width(bool has_few, rf_text record) {
            "header => false, skip => 1 and a schema";
 }
 
-rf_status bad_row_error(const file_shape *shape, const source_column *column, scan_outcome outcome,
+rf_status bad_row_error(const file_shape *shape, const table_column *column, scan_outcome outcome,
                         const scan_fault *fault, rf_text record, rf_error *error) {
     if (outcome == SCAN_OPEN_QUOTE) {
         error_set(error, "a quote opens in this row and is never closed");
@@ -83,9 +82,9 @@ rf_status bad_row_error(const file_shape *shape, const source_column *column, sc
     return RF_FAILED;
 }
 
-rf_status long_record_error(const file_shape *shape, rf_text start, rf_error *error) {
+void long_record_error(const file_shape *shape, rf_text start, rf_error *error) {
     size_t limit = MAX_RECORD_BYTES / MIB;
-    if (shape->dialect.quote && first_line_length(start) < MAX_RECORD_BYTES) {
+    if (dialect_of(shape)->quote && first_line_length(start) < MAX_RECORD_BYTES) {
         error_set(error,
                   "a quote opens in this row and is not closed within %zu MiB, the limit for a "
                   "record",
@@ -96,40 +95,4 @@ rf_status long_record_error(const file_shape *shape, rf_text start, rf_error *er
         error_hint(error, "check that the file is CSV text with line ends");
     }
     show_first_line(start, error);
-    return RF_FAILED;
-}
-
-// Inside an SQL string. It gets backticks only if it needs them, since a shell may run those.
-static void append_name(rf_bytes *out, const char *name) {
-    const char *rest = name;
-    while (ascii_is_letter(*rest) || *rest == '_' || (rest > name && ascii_is_digit(*rest)))
-        rest++;
-    if (rest > name && !*rest) {
-        bytes_append_string(out, name);
-        return;
-    }
-    bytes_append_char(out, '`');
-    for (; *name; name++) {
-        if (strchr("`'\\", *name))
-            bytes_append_char(out, *name == '`' ? '`' : '\\');
-        bytes_append_char(out, *name);
-    }
-    bytes_append_char(out, '`');
-}
-
-void show_schema(const table_source *source, rf_error *error) {
-    rf_arena arena = {0};
-    rf_bytes schema = {0};
-    for (size_t i = 0; i < source->column_count; i++) {
-        const source_column *column = &source->columns[i];
-        if (column->origin != COLUMN_FROM_FIELD)
-            continue;
-        bytes_append_string(&schema, schema.size ? ", " : "");
-        append_name(&schema, column->name);
-        bytes_printf(&schema, " %s",
-                     column->type->kind == RF_NULL ? "STRING" : type_name(&arena, column->type));
-    }
-    error_detail(error, "  schema => '%s'", bytes_string(&schema));
-    bytes_release(&schema);
-    arena_release(&arena);
 }

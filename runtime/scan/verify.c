@@ -1,16 +1,15 @@
 // Decides which findings count.
-#include "runtime/scan/settle.h"
+#include "runtime/scan/verify.h"
 
-#include "partition/csv/detect/open_questions.h"
 #include "partition/files/lines.h"
 #include "partition/files/listed_file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-const char *record_place(execution *run, table_source *source, size_t index, uint64_t offset,
+const char *record_place(execution *run, input_table *source, size_t index, uint64_t offset,
                          rf_arena *arena) {
-    const source_file *file = &source->files[index];
+    const table_file *file = &source->files[index];
     uint64_t rank = run->ranks->rank,
              counters = file_is_seekable(source, file) ? run->ranks->size : 1;
     uint64_t share = offset / counters + 1;
@@ -31,26 +30,27 @@ const char *record_place(execution *run, table_source *source, size_t index, uin
     return arena_printf(arena, "%s:%" PRIu64, file->name, totals[LINES] + 1);
 }
 
-bool widen_for_misfit(execution *run, table_source *source, const misfit_value *misfit) {
-    source_column *column = &source->columns[misfit->column], before = *column;
+bool widen_for_misfit(execution *run, input_table *source, const misfit_value *misfit) {
+    table_column *column = &source->columns[misfit->column], before = *column;
     uint64_t ruled_out = 0;
     if (comm_is_root(run->ranks))
-        ruled_out =
-            ruled_out_after(source, run->settings->temp_folder, misfit->column, misfit->value);
+        ruled_out = source->format->look_ahead(source, run->settings->temp_folder, misfit->column,
+                                               misfit->value);
     comm_all_combine(run->ranks, COMBINE_MAX, &ruled_out, 1);
     // Only a column in doubt shows the place, so try first whether the lines need counting.
-    source_widen_to(source, misfit->column, (unsigned)ruled_out, misfit->value, "");
+    source->format->widen(source, misfit->column, misfit->value, (unsigned)ruled_out, "");
     if (column->doubt != before.doubt) {
         *column = before;
-        source_widen_to(source, misfit->column, (unsigned)ruled_out, misfit->value,
-                        record_place(run, source, misfit->file, misfit->offset, &source->arena));
+        source->format->widen(
+            source, misfit->column, misfit->value, (unsigned)ruled_out,
+            record_place(run, source, misfit->file, misfit->offset, &source->arena));
     }
     return column_was_widened(&before, column);
 }
 
 typedef struct {
     execution *run;
-    table_source *source;
+    input_table *source;
     scan_journal *journal;
     rf_bytes gathered;
     finding *list;
@@ -60,7 +60,7 @@ typedef struct {
     bool has_wrong_split; // so nothing from there on is verified
     bool has_widened;
     const finding *error; // the earliest
-} settlement;
+} verification;
 
 static int compare_findings(const void *left, const void *right) {
     const finding *a = left, *b = right;
@@ -75,7 +75,7 @@ static int compare_findings(const void *left, const void *right) {
     return a->rank - b->rank;
 }
 
-static void gather_findings(settlement *all, const scan_findings *mine, rf_arena *arena) {
+static void gather_findings(verification *all, const scan_findings *mine, rf_arena *arena) {
     rank_group *ranks = all->run->ranks;
     rf_bytes message = {0};
     for (size_t i = 0; i < mine->count; i++) {
@@ -99,32 +99,24 @@ static void gather_findings(settlement *all, const scan_findings *mine, rf_arena
         qsort(all->list, all->count, sizeof *all->list, compare_findings);
 }
 
-// Past a wrong split the walk goes on as if the next guess were right, so that one retry mends
-// most of them. What it remembers there is only a better guess: every attempt verifies anew.
-static void check_split(settlement *all, const finding *found) {
+static void check_split(verification *all, const finding *found) {
     uint64_t expected = all->next_record, end = found->range.end;
     if (found->offset == all->source->files[found->file].data_offset || expected == UNKNOWN_OFFSET)
         expected = found->range.first_record;
     bool is_right = MIN(expected, end) == MIN(found->range.first_record, end);
-    if (!is_right) {
-        split_remember(all->source, found->file, found->offset, expected);
-        all->has_wrong_split = true;
-    }
-    if (expected >= end)
-        all->next_record = expected;
-    else
-        all->next_record = is_right ? found->range.next_record : UNKNOWN_OFFSET;
+    all->has_wrong_split |= !is_right;
+    all->next_record = expected >= end ? expected : found->range.next_record;
 }
 
-static void apply_misfit(settlement *all, const misfit_value *misfit) {
+static void apply_misfit(verification *all, const misfit_value *misfit) {
     if (!widen_for_misfit(all->run, all->source, misfit))
         return;
     all->has_widened = true;
-    if (all->journal)
+    if (all->journal && !misfit->is_unfinished)
         all->journal->note_widening(all->journal, misfit);
 }
 
-static void walk_findings(settlement *all, bool only_first_counts) {
+static void walk_findings(verification *all, bool only_first_counts) {
     const finding *list = all->list;
     size_t count = all->count;
     for (size_t i = 0; i < count; i++) {
@@ -133,11 +125,11 @@ static void walk_findings(settlement *all, bool only_first_counts) {
             return;
         }
     }
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !all->has_wrong_split; i++) {
         const finding *found = &list[i];
         if (found->kind == FINDING_RANGE) {
             check_split(all, found);
-        } else if (!all->has_wrong_split) {
+        } else {
             if (found->kind == FINDING_MISFIT)
                 apply_misfit(all, &found->misfit);
             else if (!all->error)
@@ -148,7 +140,7 @@ static void walk_findings(settlement *all, bool only_first_counts) {
     }
 }
 
-static rf_status raise_error(const settlement *all, const scan_findings *mine, rf_arena *arena) {
+static rf_status raise_error(const verification *all, const scan_findings *mine, rf_arena *arena) {
     execution *run = all->run;
     const finding *found = all->error;
     bool is_mine = found->rank == run->ranks->rank;
@@ -161,18 +153,21 @@ static rf_status raise_error(const settlement *all, const scan_findings *mine, r
     return status;
 }
 
-rf_status findings_settle(execution *run, table_source *source, scan_findings *findings,
+rf_status findings_verify(execution *run, input_table *source, scan_findings *findings,
                           bool only_first_counts, scan_journal *journal) {
     rf_arena arena = {0};
-    settlement all = {
+    verification all = {
         .run = run, .source = source, .journal = journal, .next_record = UNKNOWN_OFFSET};
     gather_findings(&all, findings, &arena);
     walk_findings(&all, only_first_counts);
     rf_status status = RF_OK;
-    if (all.has_wrong_split || all.has_widened)
+    if (all.has_wrong_split && source->misleads_guesses)
+        status = error_set(run->error, "a file changed while the job read it");
+    else if (all.has_wrong_split || all.has_widened)
         status = STATUS_RETRY;
     else if (all.error)
         status = raise_error(&all, findings, &arena);
+    source->misleads_guesses |= all.has_wrong_split;
     bytes_release(&all.gathered);
     arena_release(&arena);
     return status;

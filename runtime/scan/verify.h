@@ -2,19 +2,18 @@
 // order so that the outcome is the same on any number of them.
 #pragma once
 
-#include "runtime/scan/findings.h"
-#include "runtime/scan/scan.h"
+#include "runtime/scan/journal.h"
 
 // Returns STATUS_RETRY after changing the source, or the earliest error, or RF_OK. Under a LIMIT,
 // `only_first_counts`: no rank has looked past its first misfit or error. `journal` may be NULL.
-COLLECTIVE MUST_CHECK rf_status findings_settle(execution *run, table_source *source,
+COLLECTIVE MUST_CHECK rf_status findings_verify(execution *run, input_table *source,
                                                 scan_findings *findings, bool only_first_counts,
                                                 scan_journal *journal);
 
 // False if the value fitted already.
-COLLECTIVE bool widen_for_misfit(execution *run, table_source *source, const misfit_value *misfit);
+COLLECTIVE bool widen_for_misfit(execution *run, input_table *source, const misfit_value *misfit);
 
 // "t.csv:7" for the record at `offset` in the file with that index. The ranks share the counting of
 // lines.
-COLLECTIVE const char *record_place(execution *run, table_source *source, size_t index,
+COLLECTIVE const char *record_place(execution *run, input_table *source, size_t index,
                                     uint64_t offset, rf_arena *arena);

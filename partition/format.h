@@ -1,0 +1,103 @@
+// What a file format gives the engine. Listing, ranges, ranks, widening, skipped rows, checkpoints
+// and streams are built on these calls, and are the same for every format.
+//
+// A split is the records of one file that start in a range of offsets. The engine chooses the
+// ranges, and a checkpoint names a split by its file's shape, its offsets and a hash of its bytes.
+#pragma once
+
+#include "partition/table.h"
+
+#define MAX_RECORD_BYTES (64 * MIB)
+#define UNKNOWN_OFFSET UINT64_MAX
+
+// A part of a split that starts at a record.
+typedef struct {
+    rf_text text;
+    uint64_t offset; // in the file's text
+    size_t stop;     // records that start here or later belong to the next split
+    bool is_last;    // the text ends where a record does
+} input_block;
+
+// A value as the file spells it.
+typedef struct {
+    rf_text text; // without quotes, escapes and padding
+    bool quoted;
+} raw_value;
+
+typedef enum {
+    DECODED_ROWS,
+    DECODED_ALL, // no whole record is left in the block
+    // These are faults in one record. All rows before it have been given, and the next call goes
+    // on after it.
+    DECODED_MISFIT, // a value does not fit its column's type
+    DECODED_BAD_ROW,
+} decode_outcome;
+
+// Where a decoder has stopped.
+typedef struct {
+    uint64_t offset; // of the record at fault, or after DECODED_ALL of the first one not read
+    rf_text text;    // of the record at fault
+    size_t column;   // of the table, for a misfit
+    raw_value value;
+} decode_stop;
+
+// Turns blocks into batches. Each format embeds this as its first member.
+typedef struct table_decoder table_decoder;
+struct table_decoder {
+    // Chooses some of the table's columns, all of which the file has, with their present types.
+    void (*begin_file)(table_decoder *self, const input_table *table, const table_file *file,
+                       const size_t *columns, size_t count);
+    // Starts at the record at `offset`. The block must outlast its rows.
+    void (*begin_block)(table_decoder *self, const input_block *block, uint64_t offset);
+    decode_outcome (*next)(table_decoder *self, rf_batch *rows, decode_stop *stop);
+    // For a row of the last batch. It may be slow: only an error needs it.
+    uint64_t (*offset_of_row)(table_decoder *self, size_t row);
+    // What to tell the user about the last fault. The caller puts "file:line: " in front.
+    void (*explain)(table_decoder *self, rf_error *error);
+    void (*free)(table_decoder *self);
+};
+
+typedef struct table_format {
+    const char *name;
+
+    // ---- Schema and size ----
+
+    // Fills in an empty table, but for its format and options_hash.
+    rf_status (*open)(input_table *table, const table_spec *spec, const table_context *context,
+                      rf_error *error);
+    // Takes the table's `details` to another rank.
+    void (*write_details)(rf_bytes *out, const input_table *table);
+    void (*read_details)(rf_cursor *in, input_table *table);
+    // For a file that a followed table gains. Its shape, which is not one of the table's, stays
+    // NULL until it has a whole row. All that it points to is put in the arena.
+    rf_status (*admit_file)(const input_table *table, const table_spec *spec, rf_arena *arena,
+                            table_file *file, rf_error *error);
+
+    // ---- Splits ----
+
+    // For text cut from anywhere in a file: where the first record after its first line end may
+    // start, the likelier place first. Returns how many there are; with none, it needs more text.
+    size_t (*guess_record_starts)(const file_shape *shape, rf_text text, size_t starts[2]);
+    // The length of the whole records that start the text.
+    size_t (*whole_records)(const file_shape *shape, rf_text text);
+    // For a record past MAX_RECORD_BYTES that begins with `start`.
+    void (*explain_long_record)(const file_shape *shape, rf_text start, rf_error *error);
+
+    // ---- Rows ----
+
+    table_decoder *(*new_decoder)(void);
+
+    // ---- Widening ----
+
+    // Changes an inferred column so that it fits the misfit too, which stands at `place`
+    // ("t.csv:7"). The outcome does not depend on the order in which misfits arrive. `ruled_out`
+    // is 0, or from look_ahead.
+    void (*widen)(input_table *table, size_t column, raw_value misfit, unsigned ruled_out,
+                  const char *place);
+    // On the root: what else the table's values rule out for a column that the misfit widens.
+    unsigned (*look_ahead)(input_table *table, const char *temp_folder, size_t column,
+                           raw_value misfit);
+} table_format;
+
+// NULL if there is none.
+const table_format *table_format_named(const char *name);

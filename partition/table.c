@@ -1,0 +1,100 @@
+// Opens a table in its format.
+#include "partition/csv/csv.h"
+#include "udaf/base/memory.h"
+#include "udaf/text/ascii.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <strings.h>
+#include <xxhash.h>
+
+enum { FOLLOW_PAUSE_MS = 20 };
+
+static volatile sig_atomic_t is_interrupted;
+
+void source_set_interrupted(bool is_set) { is_interrupted = is_set; }
+
+rf_status refuse_if_interrupted(rf_error *error) {
+    return is_interrupted ? error_set(error, "interrupted") : RF_OK;
+}
+
+const table_format *table_format_named(const char *name) {
+    static const table_format *const formats[] = {&csv_format};
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcasecmp(name, formats[i]->name) == 0)
+            return formats[i];
+    return NULL;
+}
+
+static uint64_t hash_options(const table_spec *spec) {
+    uint64_t hash = spec->is_hive_text;
+    for (size_t i = 0; i < spec->option_count; i++) {
+        const table_option *option = &spec->options[i];
+        hash = XXH3_64bits_withSeed(option->name, strlen(option->name), hash);
+        hash = XXH3_64bits_withSeed(option->value, strlen(option->value), hash);
+    }
+    return hash;
+}
+
+rf_status table_open(const table_spec *spec, const table_context *context, input_table **opened,
+                     rf_error *error) {
+    table_spec wanted = *spec;
+    wanted.may_be_empty |= context->follows;
+    *opened = NULL;
+    for (;;) {
+        input_table *table = NEW(input_table);
+        *table = (input_table){.format = &csv_format, .options_hash = hash_options(spec)};
+        rf_status status = table->format->open(table, &wanted, context, error);
+        bool waits =
+            context->follows && table->file_count == 0 && table->estimated_size < UINT64_MAX;
+        if (status == RF_OK && !waits) {
+            *opened = table;
+            return RF_OK;
+        }
+        table_free(table);
+        RF_TRY(status);
+        RF_TRY(refuse_if_interrupted(error));
+        poll(NULL, 0, FOLLOW_PAUSE_MS);
+    }
+}
+
+void table_free(input_table *table) {
+    if (table)
+        arena_release(&table->arena);
+    memory_free(table);
+}
+
+// Inside an SQL string. It gets backticks only if it needs them, since a shell may run those.
+static void append_name(rf_bytes *out, const char *name) {
+    const char *rest = name;
+    while (ascii_is_letter(*rest) || *rest == '_' || (rest > name && ascii_is_digit(*rest)))
+        rest++;
+    if (rest > name && !*rest) {
+        bytes_append_string(out, name);
+        return;
+    }
+    bytes_append_char(out, '`');
+    for (; *name; name++) {
+        if (strchr("`'\\", *name))
+            bytes_append_char(out, *name == '`' ? '`' : '\\');
+        bytes_append_char(out, *name);
+    }
+    bytes_append_char(out, '`');
+}
+
+void table_show_schema(const input_table *table, rf_error *error) {
+    rf_arena arena = {0};
+    rf_bytes schema = {0};
+    for (size_t i = 0; i < table->column_count; i++) {
+        const table_column *column = &table->columns[i];
+        if (column->origin != COLUMN_FROM_FIELD)
+            continue;
+        bytes_append_string(&schema, schema.size ? ", " : "");
+        append_name(&schema, column->name);
+        bytes_printf(&schema, " %s",
+                     column->type->kind == RF_NULL ? "STRING" : type_name(&arena, column->type));
+    }
+    error_detail(error, "  schema => '%s'", bytes_string(&schema));
+    bytes_release(&schema);
+    arena_release(&arena);
+}

@@ -1,0 +1,24 @@
+// Lets a checkpoint narrow one scan to what it has not stored, and follow it.
+#pragma once
+
+#include "runtime/scan/feed.h"
+
+typedef struct scan_journal {
+    const plan *scan;
+    range_list unread;
+    range_list stored; // each from one record's start to another's; the scan verifies that
+    // The next rows will come from here.
+    rf_status (*note_range)(struct scan_journal *journal, size_t file, uint64_t offset);
+    // The sink has had all rows of this text, which is whole records, but for `skipped` bad ones.
+    rf_status (*note_text)(struct scan_journal *journal, size_t file, const input_block *block,
+                           uint64_t skipped);
+    // Set by the scan while it pushes a file's last row, if that has no line end.
+    const input_range *last_line;
+    uint64_t stored_skips; // the bad rows dropped in the stored ranges
+    // On every rank, for each value that has widened a column.
+    void (*note_widening)(struct scan_journal *journal, const misfit_value *misfit);
+} scan_journal;
+
+// feed_block, with the journal told of what it consumes.
+size_t journal_feed_block(scan_journal *journal, row_feed *feed, size_t file,
+                          const input_block *block);
