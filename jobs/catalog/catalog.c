@@ -18,6 +18,7 @@ catalog *catalog_new(session *session) {
 void catalog_free(catalog *catalog) {
     if (!catalog)
         return;
+    loads_release(catalog);
     arena_release(&catalog->statement_arena);
     arena_release(&catalog->arena);
     memory_free(catalog);
@@ -27,6 +28,9 @@ void catalog_refresh(catalog *catalog) {
     arena_reset(&catalog->statement_arena);
     catalog->stored_count = 0;
     catalog->knows_stored = false;
+    catalog->stored_tables = NULL;
+    catalog->stored_table_names = (name_index){0};
+    loads_release(catalog);
 }
 
 const char *name_in_lower_case(rf_arena *arena, const char *name) {

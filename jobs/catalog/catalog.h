@@ -9,8 +9,9 @@ typedef struct catalog catalog;
 catalog *catalog_new(session *session);
 void catalog_free(catalog *catalog);
 
-// Call before each statement: it forgets the stored functions it has seen, which another job may
-// have replaced. Until the next call, finding a function again does not communicate.
+// Call between statements: it forgets the stored functions and tables it has seen, which another
+// job may have replaced. Until the next call, finding one again gives the same and does not
+// communicate, and a table's loaded files stay.
 void catalog_refresh(catalog *catalog);
 
 typedef enum { TABLE_FILES, TABLE_STREAM, TABLE_VIEW, TABLE_ROWS } table_kind;

@@ -72,7 +72,7 @@ rf_status drop_database(catalog_task *task) {
     RF_TRY(store_change(catalog->session, delete_database, task, task->error));
     if (strcmp(catalog->database, task->name) == 0)
         catalog->database = "default";
-    return store_change(catalog->session, remove_unused_loads, NULL, task->error);
+    return loads_remove_unused(task);
 }
 
 rf_status use_database(catalog_task *task) {

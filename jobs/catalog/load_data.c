@@ -6,42 +6,11 @@
 #include "partition/files/listing.h"
 #include "udaf/base/files.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static const char LOAD_PREFIX[] = "load-";
-
-static const char *loads_folder(rf_arena *arena) {
-    return path_from_root(arena, path_join(arena, home_folder(arena, HOME_DATA), "loaded-data"));
-}
-
-const char *load_folder(rf_arena *arena, const char *id) {
-    return arena_printf(arena, "%s/%s%s", loads_folder(arena), LOAD_PREFIX, id);
-}
-
-// No load is under way, since loading holds the same lock.
-rf_status remove_unused_loads(store *store, const void *nothing) {
-    (void)nothing;
-    DIR *folder = opendir(loads_folder(&store->arena));
-    if (!folder)
-        return RF_OK;
-    rf_status status = RF_OK;
-    for (const struct dirent *entry; status == RF_OK && (entry = readdir(folder));) {
-        if (strncmp(entry->d_name, LOAD_PREFIX, strlen(LOAD_PREFIX)) != 0)
-            continue;
-        const char *id = entry->d_name + strlen(LOAD_PREFIX);
-        store_rows found;
-        status = store_run(store, "SELECT 1 FROM loads WHERE id = ?1", STORE_ARGUMENTS(id), &found);
-        if (status == RF_OK && found.count == 0)
-            folder_remove(load_folder(&store->arena, id));
-    }
-    closedir(folder);
-    return status;
-}
 
 static rf_status list_input(const catalog_task *task, file_list *files, rf_error *error) {
     table_spec spec = {.paths = &task->statement->path,
@@ -219,5 +188,5 @@ rf_status load_data(catalog_task *task) {
     RF_TRY(
         catalog_find_table(catalog, task->arena, task->database, task->name, &known, task->error));
     RF_TRY(store_change(catalog->session, load_stored, task, task->error));
-    return store_change(catalog->session, remove_unused_loads, NULL, task->error);
+    return loads_remove_unused(task);
 }

@@ -64,6 +64,9 @@ struct catalog {
     stored_function *stored;
     size_t stored_count;
     bool knows_stored;
+    store_rows *stored_tables; // a statement sees one state of each, however often it asks
+    name_index stored_table_names;
+    int readers_file; // holds the loads that it reads; 0 until then
 };
 
 // One statement being run.
@@ -146,10 +149,17 @@ MUST_CHECK rf_status table_spec_from(rf_arena *arena, const ast_table_definition
 
 // ---- load_data.c ----
 
-const char *load_folder(rf_arena *arena, const char *id);
 rf_status load_data(catalog_task *task);
-// A store_changer that removes the copies that no table has any more.
-rf_status remove_unused_loads(store *store, const void *nothing);
+
+// ---- loads.c ----
+
+const char *load_folder(rf_arena *arena, const char *id);
+// Keeps the loads with these ids, and those between, from being removed until the statement ends.
+// It is too late for one that the catalog has ceased to name, so look again afterwards.
+void loads_hold(catalog *catalog, int64_t first, int64_t last);
+void loads_release(catalog *catalog);
+// Removes the copies that no table has any more, and no statement holds.
+COLLECTIVE rf_status loads_remove_unused(catalog_task *task);
 
 // ---- show.c ----
 

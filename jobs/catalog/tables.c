@@ -3,6 +3,8 @@
 
 #include "udaf/base/suggest.h"
 
+#include <stdlib.h>
+
 temporary_table *temporary_table_find(const catalog *catalog, const char *name) {
     size_t number = name_find(&catalog->table_names, text_of(name));
     return number != NAME_UNKNOWN && catalog->tables[number].name ? &catalog->tables[number] : NULL;
@@ -77,6 +79,39 @@ static table_spec stored_spec(rf_arena *arena, const store_rows *rows) {
     return spec;
 }
 
+// Reads until it sees a state whose loads it held beforehand, which is nearly always the second.
+static rf_status read_and_hold(catalog *catalog, const char *database, const char *name,
+                               store_rows *rows, rf_error *error) {
+    for (int64_t held_first = 0, held_last = 0;;) {
+        RF_TRY(store_read(catalog->session, &catalog->statement_arena, FIND_TABLE,
+                          STORE_ARGUMENTS(database, name), rows, error));
+        int64_t first = INT64_MAX, last = 0;
+        for (size_t i = 0; i < rows->count; i++) {
+            if (strcmp(store_cell(rows, i, 0), "load") == 0) {
+                last = strtoll(store_cell(rows, i, 1), NULL, 10);
+                first = MIN(first, last);
+            }
+        }
+        if (first >= held_first && last <= held_last)
+            return RF_OK;
+        loads_hold(catalog, held_first = first, held_last = last);
+    }
+}
+
+static rf_status find_stored(catalog *catalog, const char *database, const char *name,
+                             store_rows *rows, rf_error *error) {
+    rf_arena *arena = &catalog->statement_arena;
+    name_index *known = &catalog->stored_table_names;
+    rf_text key = text_of(arena_printf(arena, "%zu:%s%s", strlen(database), database, name));
+    if (!name_is_known(known, key)) {
+        RF_TRY(read_and_hold(catalog, database, name, rows, error));
+        size_t count = name_add(known, arena, key);
+        ARENA_APPEND(arena, catalog->stored_tables, count, *rows);
+    }
+    *rows = catalog->stored_tables[name_find(known, key)];
+    return RF_OK;
+}
+
 rf_status catalog_find_table(catalog *catalog, rf_arena *arena, const char *database,
                              const char *name, const catalog_table **table, rf_error *error) {
     const temporary_table *temporary =
@@ -95,8 +130,7 @@ rf_status catalog_find_table(catalog *catalog, rf_arena *arena, const char *data
         return found->rows ? RF_OK : refuse_unknown_table(catalog, arena, database, name, error);
     }
     store_rows rows;
-    RF_TRY(store_read(catalog->session, arena, FIND_TABLE, STORE_ARGUMENTS(database, name), &rows,
-                      error));
+    RF_TRY(find_stored(catalog, database, name, &rows, error));
     if (rows.count == 0)
         return refuse_unknown_table(catalog, arena, database, name, error);
     *found = (catalog_table){.kind = TABLE_FILES, .spec = stored_spec(arena, &rows)};
@@ -172,9 +206,7 @@ static rf_status insert_table(store *store, const void *context) {
 rf_status create_stored_table(catalog_task *task, const char *format, const table_spec *spec) {
     session *session = task->catalog->session;
     RF_TRY(store_change(session, insert_table, &(new_table){task, format, spec}, task->error));
-    return task->statement->or_replace
-               ? store_change(session, remove_unused_loads, NULL, task->error)
-               : RF_OK;
+    return task->statement->or_replace ? loads_remove_unused(task) : RF_OK;
 }
 
 rf_status create_table(catalog_task *task) {
@@ -205,5 +237,5 @@ rf_status drop_table(catalog_task *task) {
     if (statement->kind == STATEMENT_DROP_VIEW && !is_view(&found))
         return refuse_table_as_view(task, task->error);
     RF_TRY(store_change(catalog->session, delete_table, task, task->error));
-    return store_change(catalog->session, remove_unused_loads, NULL, task->error);
+    return loads_remove_unused(task);
 }
