@@ -1,6 +1,8 @@
 // A draft has no name where the file system allows it, so that not even SIGKILL leaves one behind.
 #include "runtime/output/destination.h"
 
+#include "runtime/output/compress.h"
+#include "runtime/output/settings.h"
 #include "runtime/ranks/world.h"
 #include "runtime/signals.h"
 #include "udaf/base/clock.h"
@@ -12,6 +14,7 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 static rf_status failure(const destination *self, rf_error *error) {
@@ -56,6 +59,10 @@ static void adopt_draft(destination *self, int fd) {
 
 rf_status destination_open(destination *self, const output_settings *settings, const plan *query,
                            rf_error *error) {
+    if (settings->format == FORMAT_UNSET) {
+        RF_TRY(output_check_name(settings->path, error));
+        self->compression = output_compression(settings);
+    }
     RF_TRY(target_find(settings, query, &self->arena, &self->target, error));
     if (self->target.kind == TARGET_STDOUT)
         self->fd = STDOUT_FILENO;
@@ -76,26 +83,43 @@ rf_status destination_prepare(destination *self, rf_error *error) {
     return self->fd < 0 ? failure(self, error) : RF_OK;
 }
 
-// The draft's inode and path, or nothing.
+// Whether hosts may write next to each other. These lock byte ranges across their clients. An NFS
+// client writes back whole pages, with zeros for the bytes that another host has put there.
+static bool keeps_hosts_apart(int fd) {
+    enum { LUSTRE = 0x0BD00BD0, GPFS = 0x47504653, CEPH = 0x00C36400 };
+    struct statfs system;
+    return fstatfs(fd, &system) == 0 &&
+           (system.f_type == LUSTRE || system.f_type == GPFS || system.f_type == CEPH);
+}
+
+// The draft's device, inode and path, or nothing.
 static void write_invitation(destination *self, bool on_one_host, rf_bytes *out) {
     struct stat draft;
-    if (!self->is_draft || fstat(self->fd, &draft) != 0 || (!on_one_host && !name_draft(self)))
+    if (!self->is_draft || fstat(self->fd, &draft) != 0 ||
+        (!on_one_host && !(keeps_hosts_apart(self->fd) && name_draft(self))))
         return;
+    bytes_write_u64(out, draft.st_dev);
     bytes_write_u64(out, draft.st_ino);
     bytes_write_u64(out, self->draft_path != NULL);
     bytes_write_text(out, text_of(self->draft_path ? self->draft_path : path_of_descriptor(self)));
 }
 
-static void accept_invitation(destination *self, rf_text invitation) {
+// Each rank looks for itself, since a host may see a parallel file system through NFS, and two
+// mounts on one host are two clients.
+static void accept_invitation(destination *self, bool on_one_host, rf_text invitation) {
     rf_cursor in = cursor_over(invitation);
-    uint64_t inode = cursor_u64(&in), is_named = cursor_u64(&in);
+    uint64_t device = cursor_u64(&in), inode = cursor_u64(&in), is_named = cursor_u64(&in);
     const char *path = arena_text(&self->arena, cursor_text(&in)).data;
     struct stat draft;
     if (self->fd >= 0 || stat(path, &draft) != 0 || !S_ISREG(draft.st_mode) ||
         draft.st_ino != inode)
         return;
     self->fd = open(path, O_WRONLY | O_CLOEXEC);
-    if (is_named)
+    if (self->fd >= 0 && !(on_one_host ? draft.st_dev == device : keeps_hosts_apart(self->fd))) {
+        close(self->fd);
+        self->fd = -1;
+    }
+    if (self->fd >= 0 && is_named)
         draft_track(self->draft_path = path);
 }
 
@@ -109,7 +133,7 @@ bool destination_share(destination *self, rank_group *ranks, bool to_append) {
         write_invitation(self, on_one_host, &invitation);
     comm_broadcast(ranks, 0, &invitation);
     if (invitation.size > 0)
-        accept_invitation(self, bytes_text(&invitation));
+        accept_invitation(self, on_one_host, bytes_text(&invitation));
     uint64_t all_have_it = invitation.size > 0 && self->fd >= 0;
     bytes_release(&invitation);
     comm_all_combine(ranks, COMBINE_MIN, &all_have_it, 1);
@@ -119,6 +143,10 @@ bool destination_share(destination *self, rank_group *ranks, bool to_append) {
 }
 
 rf_status destination_write(destination *self, rf_text text, rf_error *error) {
+    if (self->compression != COMPRESSION_NONE && (text.length > 0 || self->size == 0)) {
+        RF_TRY(compress_piece(self->compression, text, &self->packed, error));
+        text = bytes_text(&self->packed);
+    }
     self->size += text.length;
     return fd_write(self->fd, text.data, text.length) ? RF_OK : failure(self, error);
 }
@@ -128,6 +156,9 @@ rf_status destination_write_at(destination *self, rf_text text, uint64_t offset,
 }
 
 rf_status destination_flush(destination *self, rf_error *error) {
+    // Even no text takes some bytes in a compressed file.
+    if (self->compression != COMPRESSION_NONE)
+        RF_TRY(destination_write(self, text_of(""), error));
     return self->fd < 0 || close(dup(self->fd)) == 0 ? RF_OK : failure(self, error);
 }
 
@@ -173,5 +204,6 @@ void destination_close(destination *self) {
         unlink(self->draft_path);
         draft_forget(self->draft_path);
     }
+    bytes_release(&self->packed);
     arena_release(&self->arena);
 }

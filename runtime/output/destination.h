@@ -11,17 +11,20 @@ typedef struct {
     bool is_draft;          // nobody sees what is written to `fd` yet
     const char *draft_path; // NULL while the draft has no name
     uint64_t size;          // written in sequence by this rank
+    compression_kind compression;
+    rf_bytes packed;
     rf_arena arena;
 } destination;
 
-// It leaves `fd` at -1 where opening must wait until there is a result.
+// It leaves `fd` at -1 where opening must wait until there is a result. Settings without a format
+// are for text that is no query's result, which is compressed here if the name says so.
 MUST_CHECK rf_status destination_open(destination *self, const output_settings *settings,
                                       const plan *query, rf_error *error);
 // Opens it now, if that had to wait.
 MUST_CHECK rf_status destination_prepare(destination *self, rf_error *error);
 
-// Gives every rank the draft. False if there is none, or not all can reach it. With `to_append`,
-// what any rank writes goes whole to the end.
+// Gives every rank the draft. False if there is none, or not all can write to it safely. With
+// `to_append`, what any rank writes goes whole to the end.
 COLLECTIVE bool destination_share(destination *self, rank_group *ranks, bool to_append);
 
 // STATUS_ENOUGH if the reader has closed the pipe.

@@ -134,6 +134,10 @@ static rf_status check_name(const output_settings *settings, rf_text *extension,
                              "spreadsheet, a .csv file with --format excel");
 }
 
+rf_status output_check_name(const char *path, rf_error *error) {
+    return check_name(&(output_settings){path, .format = FORMAT_CSV}, &(rf_text){0}, error);
+}
+
 static output_format format_of(rf_text extension) {
     for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++)
         if (strlen(EXTENSIONS[i].name) == extension.length &&

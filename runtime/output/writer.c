@@ -25,7 +25,7 @@ typedef struct {
     // Why the root could not open it. Telling the others at once would wait for MPI to start.
     rf_status open_status;
     rf_error open_error;
-    bool all_append, has_pieces, is_stream, reader_is_gone;
+    bool all_append, has_pieces, has_rows, is_stream, is_in_sight, reader_is_gone;
     rf_bytes piece, packed;
     uint64_t position; // of the piece
     backlog held;
@@ -75,6 +75,7 @@ static rf_status add_rows(writer *self, const rf_batch *batch) {
     if (batch->position != self->position)
         RF_TRY(end_piece(self));
     self->position = batch->position;
+    self->has_rows |= batch->count > 0;
     RF_TRY(line_format_batch(self->format, batch, &self->piece, self->run->error));
     return self->piece.size >= PIECE_BYTES ? end_piece(self) : RF_OK;
 }
@@ -189,13 +190,26 @@ COLLECTIVE static rf_status deliver(writer *self) {
     return status;
 }
 
+// A stream replaces the old file only once it has a row for it.
+COLLECTIVE static bool must_show(writer *self) {
+    rank_group *ranks = self->run->ranks;
+    if (self->is_in_sight || !self->file.name)
+        return true;
+    target_kind kind = self->file.target.kind;
+    bool replaces_nothing = kind == TARGET_STDOUT || kind == TARGET_STREAM;
+    uint64_t shows =
+        self->has_rows || (comm_is_root(ranks) && (self->open_status != RF_OK || replaces_nothing));
+    comm_all_combine(ranks, COMBINE_MAX, &shows, 1);
+    return self->is_in_sight = shows;
+}
+
 COLLECTIVE static rf_status settle(row_sink *sink, int64_t watermark) {
     (void)watermark;
     writer *self = (writer *)sink;
     self->is_stream = true;
     if (self->view)
         table_view_keep_all_rows(self->view);
-    rf_status status = deliver(self);
+    rf_status status = must_show(self) ? deliver(self) : RF_OK;
     self->reader_is_gone = status == STATUS_ENOUGH;
     return status;
 }
