@@ -19,3 +19,5 @@ endforeach()
 
 add_executable(collectives ranks/collectives.c)
 target_link_libraries(collectives PRIVATE runtime)
+add_executable(caller ranks/caller.c)
+target_link_libraries(caller PRIVATE runtime)

@@ -2,7 +2,9 @@
 #include "jobs/cli/program.h"
 
 #include "jobs/cli/command.h"
-#include "runtime/ranks/world.h"
+#include "jobs/launch/launcher.h"
+#include "jobs/submit/supervise.h"
+#include "runtime/ranks/mpi_process.h"
 #include "runtime/signals.h"
 #include "udaf/base/cpu.h"
 #include "udaf/base/suggest.h"
@@ -20,6 +22,14 @@ static const command *const commands[] = {
 };
 
 static const option_spec help_options[] = {{"--help", NULL, "show this help", "-h"}, {0}};
+
+// What the words on the command line ask for.
+typedef struct {
+    enum { ASKS_TO_RUN, ASKS_FOR_HELP, ASKS_FOR_VERSION } kind;
+    const command *chosen; // NULL for the program's own help and version
+    arguments given;
+    bool may_use_terminal;
+} request;
 
 static void print_overview(void) {
     puts("Usage: rankfold COMMAND [OPTION]...\n"
@@ -57,66 +67,113 @@ static rf_status find_command(const char *name, const command **found, rf_error 
     return STATUS_USAGE;
 }
 
-static rf_status run_chosen(session *session, const command *chosen, char *const *words,
-                            rf_error *error) {
+static rf_status read_arguments(rf_arena *arena, char *const *words, request *asked,
+                                rf_error *error) {
+    const command *chosen = asked->chosen;
+    arguments *given = &asked->given;
     const option_spec *tables[COUNT_OF(chosen->options) + 1] = {help_options};
     memcpy(tables + 1, chosen->options, sizeof chosen->options);
-    arguments given;
-    RF_TRY(arguments_parse(&session->arena, tables, words, &given, error));
-    if (arguments_value(&given, "--help")) {
-        if (comm_is_root(session->ranks))
-            print_command_help(chosen);
-        return RF_OK;
-    }
-    if (given.operand_count < chosen->least_operands)
+    RF_TRY(arguments_parse(arena, tables, words, given, error));
+    if (arguments_value(given, "--help"))
+        asked->kind = ASKS_FOR_HELP;
+    else if (given->operand_count < chosen->least_operands)
         return usage_error(error, "`rankfold %s` needs %s", chosen->name, chosen->operands);
-    if (given.operand_count > chosen->most_operands)
+    else if (given->operand_count > chosen->most_operands)
         return usage_error(error, "unexpected argument '%s'; the form is `rankfold %s %s`",
-                           given.operands[chosen->most_operands], chosen->name, chosen->operands);
-    return chosen->run(session, &given, error);
+                           given->operands[chosen->most_operands], chosen->name, chosen->operands);
+    return RF_OK;
 }
 
 static bool is_one_of(const char *word, const char *first, const char *second) {
     return strcmp(word, first) == 0 || strcmp(word, second) == 0;
 }
 
-static rf_status dispatch(session *session, char *const *words, rf_error *error) {
-    static char *const help_words[] = {"--help", NULL};
+static rf_status read_request(rf_arena *arena, char *const *words, request *asked,
+                              rf_error *error) {
     if (!words[0])
         return usage_error(error, "no command given");
     const char *simd = getenv("RANKFOLD_SIMD");
     if (simd && *simd)
-        RF_TRY(comm_agree(session->ranks, simd_force(simd, error), error));
-
-    bool asks_for_help = is_one_of(words[0], "help", "--help") || strcmp(words[0], "-h") == 0;
-    bool speaks = comm_is_root(session->ranks);
-    if (asks_for_help && !words[1]) {
-        if (speaks)
-            print_overview();
-        return RF_OK;
-    }
+        RF_TRY(simd_force(simd, error));
     if (is_one_of(words[0], "--version", "-V")) {
-        if (speaks)
-            printf("rankfold %s (%s, %s)\n", RANKFOLD_VERSION, comm_library_name(),
-                   simd_name(simd_current()));
+        asked->kind = ASKS_FOR_VERSION;
         return RF_OK;
     }
-    const command *chosen;
-    RF_TRY(find_command(words[asks_for_help], &chosen, error));
-    return run_chosen(session, chosen, asks_for_help ? help_words : words + 1, error);
+    if (is_one_of(words[0], "help", "--help") || strcmp(words[0], "-h") == 0) {
+        asked->kind = ASKS_FOR_HELP;
+        return words[1] ? find_command(words[1], &asked->chosen, error) : RF_OK;
+    }
+    RF_TRY(find_command(words[0], &asked->chosen, error));
+    return read_arguments(arena, words + 1, asked, error);
 }
 
-static rf_status run_session(rank_group *ranks, char *const *words, rf_error *error) {
+static void describe_program(const request *asked) {
+    if (asked->kind == ASKS_FOR_VERSION)
+        printf("rankfold %s (%s, %s)\n", RANKFOLD_VERSION, comm_library_name(),
+               simd_name(simd_current()));
+    else if (asked->chosen)
+        print_command_help(asked->chosen);
+    else
+        print_overview();
+}
+
+// A script that gives each rank a file of its own would get an answer mixed from them all.
+static rf_status check_same_request(rank_group *ranks, const request *asked, rf_error *error) {
+    const arguments *given = &asked->given;
+    rf_bytes mine = {0}, first = {0};
+    bytes_write_text(&mine, text_of(asked->chosen->name));
+    for (size_t i = 0; i < given->operand_count; i++)
+        bytes_write_text(&mine, text_of(given->operands[i]));
+    for (size_t i = 0; i < given->option_count; i++) {
+        bytes_write_text(&mine, text_of(given->options[i].name));
+        if (strcmp(given->options[i].name, "--temp-dir") != 0)
+            bytes_write_text(&mine, text_of(given->options[i].value));
+    }
+    bytes_append(&first, mine.data, mine.size);
+    comm_broadcast(ranks, 0, &first);
+    rf_status status = RF_OK;
+    if (first.size != mine.size || memcmp(first.data, mine.data, mine.size) != 0) {
+        error_set(error, "ranks 0 and %d of one job were given different arguments", ranks->rank);
+        status = error_hint(error, "only --temp-dir may differ; " ALONE_ADVICE);
+    }
+    bytes_release(&mine);
+    bytes_release(&first);
+    return comm_agree(ranks, status, error);
+}
+
+static rf_status run_command_on(rank_group *ranks, const request *asked, rf_error *error) {
+    RF_TRY(check_same_request(ranks, asked, error));
     session *session = session_new(ranks);
-    // A launcher gives its ranks a terminal wherever its own output goes.
-    bool is_alone = !world_is_launched();
-    session->output.stdout_is_terminal = is_alone && isatty(STDOUT_FILENO);
-    session->run.stderr_is_terminal = is_alone && isatty(STDERR_FILENO);
+    session->output.stdout_is_terminal = asked->may_use_terminal && isatty(STDOUT_FILENO);
+    session->run.stderr_is_terminal = asked->may_use_terminal && isatty(STDERR_FILENO);
     const char *temp_folder = getenv("TMPDIR");
     session->run.temp_folder = temp_folder && *temp_folder ? temp_folder : "/tmp";
-    rf_status status = dispatch(session, words, error);
+    rf_status status = asked->chosen->run(session, &asked->given, error);
     session_free(session);
     return status;
+}
+
+static rf_status serve(rf_arena *arena, char *const *words, rank_group *ranks, rf_error *error) {
+    request asked = {.may_use_terminal = !launcher_carries_output()};
+    launcher_forget_if_foreign();
+    rf_status status = read_request(arena, words, &asked, error);
+    // These need no MPI, so a script may ask for them on some ranks only.
+    if (status == RF_OK && asked.kind != ASKS_TO_RUN) {
+        if (launcher_rank() == 0)
+            describe_program(&asked);
+        return RF_OK;
+    }
+    // Even with bad arguments: the launcher would end the first rank before it had said why.
+    rf_status joined = launcher_join(ranks, error);
+    if (!comm_is_root(ranks)) {
+        messages_mute();
+        signals_mute();
+    }
+    signals_install();
+    plugin_report_crashes(drafts_remove);
+    RF_TRY(joined);
+    RF_TRY(comm_agree(ranks, status, error));
+    return run_command_on(ranks, &asked, error);
 }
 
 // A closed standard stream's number would go to the next file opened, and messages with it.
@@ -131,17 +188,13 @@ static void reserve_standard_streams(void) {
 
 int program_run(char *const *words) {
     reserve_standard_streams();
+    if (words[0] && words[1] && strcmp(words[0], SUPERVISE_COMMAND) == 0)
+        return supervise_launcher(words + 1);
+    rf_arena arena = {0};
     rf_error error = {0};
-    rank_group ranks;
-    rf_status status = world_join(&ranks, &error);
-    if (!comm_is_root(&ranks)) {
-        messages_mute();
-        signals_mute();
-    }
-    signals_install();
-    plugin_report_crashes(drafts_remove);
-    if (status == RF_OK)
-        status = run_session(&ranks, words, &error);
+    rank_group ranks = world_alone();
+    rf_status status = serve(&arena, words, &ranks, &error);
+    arena_release(&arena);
     if (fflush(stdout) != 0 && errno != EPIPE && status == RF_OK)
         status = error_from_errno(&error, "cannot write to stdout");
 
@@ -151,6 +204,7 @@ int program_run(char *const *words) {
         error_hint(&error, "see `rankfold --help` and `rankfold COMMAND --help`");
     if (failed && error.message[0])
         error_print(&error);
-    world_leave(&ranks);
+    world_release(&ranks);
+    mpi_end();
     return status == STATUS_USAGE ? 2 : failed;
 }

@@ -3,7 +3,7 @@
 
 #include "jobs/launch/machine.h"
 #include "jobs/launch/tuning.h"
-#include "runtime/ranks/world.h"
+#include "runtime/ranks/mpi_process.h"
 #include "runtime/signals.h"
 #include "udaf/base/files.h"
 #include "udaf/base/memory.h"
@@ -27,6 +27,7 @@ typedef struct {
 } keeper;
 
 typedef struct {
+    int rank, size;
     int channel;
     _Atomic(mpi_stage) *stage;
 } rank_start;
@@ -47,13 +48,19 @@ static void end_with_parent(pid_t parent) {
         raise(SIGTERM);
 }
 
-static void before_mpi_starts(void *context) {
+static rank_group connect_rank(void *context) {
     rank_start *start = context;
     local_mpi_adopt_variables(start->channel);
     *start->stage = STAGE_JOINING;
+    rank_group ranks;
+    rf_error ignored;
+    // An MPI that ignored the variables would take this rank's share for the whole input.
+    if (world_from_communicator(mpi_start(), &ranks, &ignored) != RF_OK ||
+        ranks.rank != start->rank || ranks.size != start->size)
+        _exit(EXIT_FAILURE);
+    *start->stage = STAGE_JOINED;
+    return ranks;
 }
-
-static void after_mpi_starts(void *context) { *((rank_start *)context)->stage = STAGE_JOINED; }
 
 static _Noreturn void become_rank(const forked_job *job, int rank, int channel, pid_t parent) {
     signals_install();
@@ -64,11 +71,10 @@ static _Noreturn void become_rank(const forked_job *job, int rank, int channel, 
     sigprocmask(SIG_SETMASK, &job->usual_mask, NULL);
 
     job_outcome *outcome = job->outcome;
-    rank_start start = {channel, &outcome->stages[rank]};
+    rank_start start = {rank, job->size, channel, &outcome->stages[rank]};
     rank_group ranks = world_alone();
     if (job->size > 1)
-        ranks = world_join_later(rank, job->size,
-                                 (join_hooks){before_mpi_starts, after_mpi_starts, &start});
+        ranks = world_connect_later(rank, job->size, connect_rank, &start);
     job->session->ranks = &ranks;
     if (!job->session->memory_per_rank)
         memory_set_limit(machine_memory_share(job->size));

@@ -1,7 +1,7 @@
 // What this process may use of its machine.
 #pragma once
 
-#include "udaf/base/base.h"
+#include "jobs/launch/launcher.h"
 
 // By the CPU affinity and the cgroup's quota.
 int machine_usable_cores(void);

@@ -63,6 +63,8 @@ static const variable without_single_copy[] = {
     {0},
 };
 
+static bool is_version_4(void) { return strstr(comm_library_name(), " v4.") != NULL; }
+
 // Some containers forbid the call with which MPI copies straight from another rank.
 static bool may_read_other_processes(void) {
     char byte = 0;
@@ -97,17 +99,26 @@ void tune_for_one_host(const char *folder) {
     const char *path = path_join(&arena, getenv("HOME"), ".openmpi/mca-params.conf");
     const char *users_file = file_read(path, &file, &ignored) == RF_OK ? bytes_string(&file) : "";
 
-    bool is_version_4 = strstr(comm_library_name(), " v4.") != NULL;
-    const variable shared_memory[] = {{is_version_4 ? "OMPI_MCA_btl_vader_backing_directory"
-                                                    : "OMPI_MCA_btl_sm_backing_directory",
+    const variable shared_memory[] = {{is_version_4() ? "OMPI_MCA_btl_vader_backing_directory"
+                                                      : "OMPI_MCA_btl_sm_backing_directory",
                                        folder},
                                       {0}};
     set_defaults(for_any_version, users_file);
-    set_defaults(is_version_4 ? for_version_4 : for_version_5, users_file);
+    set_defaults(is_version_4() ? for_version_4 : for_version_5, users_file);
     set_defaults(shared_memory, users_file);
     if (!may_read_other_processes())
         set_defaults(without_single_copy, users_file);
     setenv("TMPDIR", folder, true);
     bytes_release(&file);
     arena_release(&arena);
+}
+
+void tune_for_plain_pmix(void) {
+    if (!is_version_4())
+        return;
+    // It otherwise looks for a launcher that it knows, and stands alone without one.
+    setenv("OMPI_MCA_ess", "pmi", true);
+    setenv("OMPI_MCA_schizo", "ompi", true);
+    // Its shared-memory transport crashes under prterun.
+    setenv("OMPI_MCA_btl", "self,tcp", false);
 }

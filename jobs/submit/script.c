@@ -1,6 +1,8 @@
 // The shell script that starts a job, for bash or for sbatch.
 #include "jobs/submit/script.h"
 
+#include "jobs/submit/supervise.h"
+
 #include <unistd.h>
 
 // Characters that mean nothing to a shell, to sbatch or to `module`.
@@ -54,7 +56,8 @@ static rf_status checked_name(script_writer *writer, const document_node *node, 
     return node_locate(node, error_set(writer->error, "'%s' is not a name", *name), writer->error);
 }
 
-static rf_status write_host_list(script_writer *writer, const char *option) {
+// The first `most` hosts, or all for 0.
+static rf_status write_host_list(script_writer *writer, const char *option, size_t most) {
     text_list hosts = writer->resources->hosts;
     rf_arena *arena = &writer->request->session->arena;
     rf_bytes list = {0};
@@ -62,7 +65,8 @@ static rf_status write_host_list(script_writer *writer, const char *option) {
     for (size_t i = 0; i < hosts.count && status == RF_OK; i++) {
         const char *host = "";
         status = checked_name(writer, hosts.items[i], &host);
-        bytes_printf(&list, "%s%s", i ? "," : "", host);
+        if (!most || i < most)
+            bytes_printf(&list, "%s%s", i ? "," : "", host);
     }
     const char *joined = arena_string(arena, bytes_string(&list));
     bytes_release(&list);
@@ -141,7 +145,7 @@ static rf_status write_directives(script_writer *writer) {
     RF_TRY(write_named_directive(writer, "--account", resources->account));
     if (resources->hosts.count || resources->hostfile) {
         RF_TRY(resources->hostfile ? write_hostfile(writer, "#SBATCH --nodefile")
-                                   : write_host_list(writer, "#SBATCH --nodelist"));
+                                   : write_host_list(writer, "#SBATCH --nodelist", 0));
         bytes_append_char(out, '\n');
     }
     return write_extra_directives(writer);
@@ -170,16 +174,16 @@ static rf_status write_placement(script_writer *writer) {
         bytes_printf(out, " --oversubscribe -n %d", ranks);
     else if (resources->nodes)
         bytes_printf(out, " -n %d", resources->nodes);
-    if (resources->nodes)
-        bytes_printf(out, " --map-by ppr:%d:node",
-                     (MAX(ranks, 1) + resources->nodes - 1) / resources->nodes);
-    else if (resources->hosts.count)
+    if (resources->nodes || resources->hosts.count)
         bytes_append_string(out, " --map-by node");
     if (resources->seconds)
         bytes_printf(out, " --timeout %d", resources->seconds);
-    if (resources->hostfile)
-        return write_hostfile(writer, " --hostfile");
-    return resources->hosts.count ? write_host_list(writer, " --host") : RF_OK;
+    if (resources->hosts.count)
+        return write_host_list(writer, " --host", (size_t)resources->nodes);
+    // The first hosts of the hostfile or the allocation, which may have more.
+    for (int node = 0; node < resources->nodes; node++)
+        bytes_printf(out, "%s+n%d", node ? "," : " --host ", node);
+    return resources->hostfile ? write_hostfile(writer, " --hostfile") : RF_OK;
 }
 
 static rf_status write_launch(script_writer *writer) {
@@ -187,7 +191,10 @@ static rf_status write_launch(script_writer *writer) {
     rf_bytes *out = writer->out;
     bytes_append_string(out, "cd");
     write_word(out, request->working_folder);
-    bytes_printf(out, " || exit\nexec mpirun%s", geteuid() == 0 ? " --allow-run-as-root" : "");
+    bytes_append_string(out, " || exit\nexec");
+    write_word(out, request->command[0]);
+    bytes_printf(out, " " SUPERVISE_COMMAND " mpirun%s",
+                 geteuid() == 0 ? " --allow-run-as-root" : "");
     if (!request->uses_slurm)
         RF_TRY(write_placement(writer));
     text_list extras = writer->resources->launcher_args;
@@ -211,6 +218,10 @@ rf_status submission_write_script(const submission *request, rf_bytes *script, r
                            error_set(error, "give hosts or hostfile, not both"), error);
     if (request->ranks && request->ranks < resources->nodes)
         return error_set(error, "%d ranks cannot fill %d nodes", request->ranks, resources->nodes);
+    if (!request->uses_slurm && resources->hosts.count &&
+        resources->hosts.count < (size_t)resources->nodes)
+        return error_set(error, "%zu hosts cannot be %d nodes", resources->hosts.count,
+                         resources->nodes);
     bytes_append_string(script, "#!/bin/bash\n");
     if (request->uses_slurm)
         RF_TRY(write_directives(&writer));

@@ -10,7 +10,7 @@ typedef struct {
     bool uses_slurm;
     int ranks; // 0 for the launcher's default
     const char *working_folder;
-    const char **command; // that each rank runs
+    const char **command; // that each rank runs, from this program's path on
     size_t command_length;
 } submission;
 

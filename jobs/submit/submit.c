@@ -1,6 +1,7 @@
 // `rankfold submit`: checks a job, then hands it to mpirun or to Slurm.
 #include "jobs/cli/command.h"
 #include "jobs/cli/job_options.h"
+#include "jobs/launch/environment.h"
 #include "jobs/submit/script.h"
 #include "udaf/base/files.h"
 
@@ -18,12 +19,21 @@ static const option_spec submit_options[] = {
     {0},
 };
 
-static bool slurm_is_set_up(void) {
-    return getenv("SLURM_CONF") || access("/etc/slurm/slurm.conf", F_OK) == 0 ||
-           access("/run/slurm/conf", F_OK) == 0;
+static bool is_on_path(rf_arena *arena, const char *program) {
+    char *folders = arena_string(arena, getenv("PATH") ? getenv("PATH") : "");
+    for (const char *folder; (folder = strsep(&folders, ":"));)
+        if (access(path_join(arena, *folder ? folder : ".", program), X_OK) == 0)
+            return true;
+    return false;
 }
 
-static bool uses_slurm(const job_resources *resources) {
+// A configuration without sbatch counts too: an error is better than a job on the login node.
+static bool slurm_is_set_up(rf_arena *arena) {
+    return is_on_path(arena, "sbatch") || getenv("SLURM_CONF") ||
+           access("/etc/slurm/slurm.conf", F_OK) == 0 || access("/run/slurm/conf", F_OK) == 0;
+}
+
+static bool uses_slurm(rf_arena *arena, const job_resources *resources) {
     if (resources->launcher != LAUNCHER_AUTO)
         return resources->launcher == LAUNCHER_SLURM;
     if (resources->partition || resources->account || resources->sbatch_args.count)
@@ -31,7 +41,7 @@ static bool uses_slurm(const job_resources *resources) {
     // Here the job has its hosts already.
     if (resources->hosts.count || resources->hostfile || getenv("SLURM_JOB_ID"))
         return false;
-    return resources->nodes > 1 || slurm_is_set_up();
+    return resources->nodes > 1 || slurm_is_set_up(arena);
 }
 
 static void add_word(submission *request, const char *word) {
@@ -72,6 +82,22 @@ static rf_status check_output_folder(session *session, rf_error *error) {
     return error_from_errno(error, "cannot write %s", session->output.path);
 }
 
+// sbatch passes the environment on, and the new job's srun would take the variables of the present
+// allocation for its options. Those that a user or a site sets stay.
+static void forget_allocation(void) {
+    static const char *const settings[] = {"SLURM_CONF",
+                                           "SLURM_CLUSTERS=",
+                                           "SLURM_JWT=",
+                                           "SLURM_MPI_TYPE=",
+                                           "SLURM_HINT=",
+                                           "SLURM_TIME_FORMAT=",
+                                           "SLURM_EXIT_ERROR=",
+                                           "SLURM_DEBUG_FLAGS=",
+                                           "SLURM_PMIX_DIRECT_CONN",
+                                           NULL};
+    environment_remove((const char *const[]){"SLURM_", NULL}, settings);
+}
+
 // The launcher takes this process's place, so its signals and exit status are the user's own.
 static rf_status become_launcher(bool uses_slurm, bool waits, rf_bytes *script, rf_error *error) {
     signal(SIGPIPE, SIG_DFL);
@@ -80,6 +106,7 @@ static rf_status become_launcher(bool uses_slurm, bool waits, rf_bytes *script, 
         execlp("bash", "bash", "-c", bytes_string(script), (char *)NULL);
         return error_from_errno(error, "cannot run bash");
     }
+    forget_allocation();
     int input = memfd_create("script", MFD_CLOEXEC);
     if (input >= 0 && fd_write_at(input, script->data, script->size, 0) &&
         dup2(input, STDIN_FILENO) >= 0)
@@ -100,7 +127,7 @@ static rf_status submit(session *session, const arguments *given, rf_error *erro
     RF_TRY(check_output_folder(session, error));
     RF_TRY(describe_command(&request, given, error));
     const job_resources *resources = &request.job->resources;
-    request.uses_slurm = uses_slurm(resources);
+    request.uses_slurm = uses_slurm(&session->arena, resources);
     request.ranks = session->requested_ranks ? session->requested_ranks : resources->ranks;
 
     rf_bytes script = {0};

@@ -1,8 +1,8 @@
 // The reduce: a user-defined MPI_Op over frames of serialized buffers.
 #include "runtime/ranks/link.h"
 
-// MPI gives an operation no context, and one reduce runs at a time.
-static struct {
+// MPI gives an operation no context, and calls it on the thread that reduces.
+static _Thread_local struct {
     frame_combiner combine;
     void *context;
     size_t frame_size;

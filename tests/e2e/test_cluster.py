@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import re
 import shlex
 import shutil
@@ -39,6 +40,8 @@ TaskPlugin=task/none
 MpiDefault=none
 MailProg=/bin/true
 SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU_Memory
+DefMemPerCPU=900
 SlurmdParameters=config_overrides
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 NodeName=host1 CPUs=4 RealMemory=4000
@@ -78,8 +81,8 @@ class Cluster:
         words = [self.agent, "host1", "exec " + shlex.join(map(str, command))]
         return subprocess.Popen(words, cwd=self.rankfold.folder, env=self.rankfold.env, **(pipes | how))
 
-    def run(self, *command):
-        process = self.start(*command)
+    def run(self, *command, **how):
+        process = self.start(*command, **how)
         output, errors = process.communicate(timeout=120)
         return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
@@ -87,12 +90,12 @@ class Cluster:
         self.rankfold.write("job.json", json.dumps(job | {"resources": resources}))
         return [self.rankfold.binary, "submit", "job.json", *options]
 
-    def on_three_hosts(self, **job):
+    def on_three_hosts(self, resources=None, **job):
         # The first of each pair of names is Open MPI 4's, the second 5's.
         self.rankfold.env |= {"OMPI_MCA_plm_rsh_agent": str(self.agent), "PRTE_MCA_plm_ssh_agent": str(self.agent)}
         self.rankfold.env |= {"OMPI_MCA_plm_rsh_no_tree_spawn": "1", "PRTE_MCA_plm_ssh_no_tree_spawn": "1"}
-        resources = {"ranks": 5, "hosts": list(ADDRESSES), "launcher_args": ["--bind-to", "none"]}
-        return self.submit(resources, **job)
+        placement = resources or {"ranks": 5, "hosts": list(ADDRESSES)}
+        return self.submit(placement | {"launcher_args": ["--bind-to", "none"]}, **job)
 
 
 @pytest.fixture
@@ -204,3 +207,80 @@ def test_a_requeued_job_goes_on_from_its_checkpoint(rankfold, slurm):
     assert waiting.wait(timeout=180) == 0
     assert (rankfold.folder / "long-1.out").read_text() == f"s\n{sum(range(rows))}\n"
     assert 0 < int(re.search(r"rows scanned: (\d+)", (rankfold.folder / "long-1.err").read_text())[1]) < rows / 2
+
+
+@pytest.mark.parametrize("source", ["hosts", "hostfile"])
+@pytest.mark.parametrize("ranks, spread", [(4, [1, 1, 2]), (3, [1, 2])])
+def test_ranks_fill_just_the_nodes_asked_for(rankfold, cluster, source, ranks, spread):
+    rankfold.write("hostfile", "".join(f"{host} slots=4\n" for host in ADDRESSES))
+    hosts = list(ADDRESSES) if source == "hosts" else "hostfile"
+    resources = {"launcher": "mpirun", "ranks": ranks, "nodes": len(spread), source: hosts}
+    query = "SELECT count(stall(v)) AS n FROM 't.csv'"
+    job = cluster.start(*cluster.on_three_hosts(resources, plugins=[rankfold.plugin("stall")], query=query))
+    places = [os.readlink(f"/proc/{pid}/ns/net") for pid in stalled_ranks(rankfold, ranks)]
+    assert sorted(map(places.count, set(places))) == spread
+    rankfold.write("go", "")
+    assert job.communicate(timeout=60)[0] == "n\n9001\n"
+
+
+def test_srun_takes_a_long_input_from_a_pipe(rankfold, slurm):
+    rows = 2_000_000
+    srun = ["srun", "--mpi=pmix", "-n", "3", rankfold.binary, "sql", "SELECT sum(v) AS s FROM '-'"]
+    done = slurm.run("sh", "-c", f'(echo v; seq {rows}) | "$@"', "sh", *srun)
+    assert done.stdout == f"s\n{rows * (rows + 1) // 2}\n", done.stderr
+
+
+def test_a_script_under_srun_runs_a_job_for_each_line_of_its_input(rankfold, slurm):
+    script = 'while read -r n; do "$0" sql "SELECT $n * count(*) AS n FROM \'t.csv\'" || exit; done'
+    with rankfold.write("lines", "1\n2\n").open() as lines:
+        done = slurm.run("srun", "--mpi=pmix", "-n", "3", "sh", "-c", script, rankfold.binary, stdin=lines)
+    assert done.stdout == "n\n9001\nn\n18002\n", done.stderr
+
+
+def in_terminal(slurm, command, typed=""):
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, typed.encode())
+    try:
+        return slurm.run(*command, stdin=terminal, stdout=terminal)
+    finally:
+        os.close(keyboard)
+        os.close(terminal)
+
+
+@pytest.mark.parametrize("plugin", ["none", "pmix"])
+def test_commands_typed_into_srun_s_shell(rankfold, slurm, plugin):
+    rankfold.write("q.sql", "SELECT k, median(v) AS m FROM 't.csv' GROUP BY k")
+    rankfold.write("batch", f"#!/bin/sh\n{rankfold.binary} run q.sql -o batch.csv\n")
+    wrapped = f"sh -c 'timeout 60 {rankfold.binary} run q.sql >>srun.csv; true'"
+    typed = f"{rankfold.binary} --help >help; {rankfold.binary} run q.sql -o alone.csv\n"
+    typed += f"{rankfold.binary} run q.sql -n 3 -o forked.csv; sbatch -n 1 batch; "
+    typed += f"srun --overlap --mpi=pmix -n 3 {wrapped} </dev/null; exit\n"
+    done = in_terminal(slurm, ["srun", f"--mpi={plugin}", "-n", "4", "--pty", "bash", "--norc"], typed)
+    assert (rankfold.folder / "help").read_text().startswith("Usage:"), done.stderr
+    wait_until(lambda: slurm.run("squeue", "--noheader").stdout == "", seconds=60)
+    for name in ["alone", "forked", "srun", "batch"]:
+        assert (rankfold.folder / f"{name}.csv").read_text() == MEDIANS, name
+
+
+def test_srun_with_a_terminal_still_makes_one_job(rankfold, slurm):
+    job = [rankfold.binary, "sql", "-o", "out.csv", "SELECT k, median(v) AS m FROM 't.csv' GROUP BY k"]
+    done = in_terminal(slurm, ["srun", "--mpi=pmix", "-n", "3", "--pty", "sh", "-c", '"$@"; exit', "sh", *job])
+    assert done.returncode == 0 and (rankfold.folder / "out.csv").read_text() == MEDIANS, done.stderr
+
+
+def test_a_job_submitted_from_an_allocation_does_not_inherit_it(rankfold, slurm):
+    # On one host mpirun needs no srun, so this one starts the ranks through it.
+    srun = '#!/bin/sh\nwhile [ "${1#--}" != "$1" ]; do shift; done\nexec srun --mpi=pmix "$@"\n'
+    rankfold.write("bin/mpirun", srun).chmod(0o755)
+    rankfold.env["PATH"] = f"{rankfold.folder}/bin:{rankfold.env['PATH']}"
+    query = "SELECT k, median(v) AS m FROM 't.csv' GROUP BY k"
+    submit = slurm.submit({"ranks": 2, "memory": "128M", "partition": "short"}, "--wait", name="in", query=query)
+    done = slurm.run("salloc", "-n", "1", "--mem=500M", *submit)
+    assert (rankfold.folder / "in-2.out").read_text() == MEDIANS, (rankfold.folder / "in-2.err").read_text()
+    assert done.returncode == 0
+
+
+def test_a_slurm_job_fails_when_its_result_cannot_be_written(rankfold, slurm):
+    resources = {"ranks": 2, "sbatch_args": ["--output=/dev/full"], "launcher_args": ["--bind-to", "none"]}
+    done = slurm.run(*slurm.submit(resources, "--wait", name="full", query="SELECT sum(v) FROM 't.csv'"))
+    assert done.returncode == 1 and "No space left" in (rankfold.folder / "full-1.err").read_text()

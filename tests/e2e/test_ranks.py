@@ -21,3 +21,10 @@ def test_messages_past_two_gibibytes(rankfold):
     if available < 12 << 20:
         pytest.skip("needs 12 GiB of free memory")
     run_collectives(rankfold, 2, (2 << 30) + 12345)
+
+
+def test_groups_from_a_program_s_own_communicators(rankfold):
+    rankfold.binary = rankfold.build / "tests/caller"
+    # Open MPI leaks, and this program starts it as any user's does.
+    done = rankfold.run("groups", ranks=3, env={"ASAN_OPTIONS": "detect_leaks=0"})
+    assert done.returncode == 0, done.stderr

@@ -1,8 +1,11 @@
 """rankfold submit, as far as one host without Slurm shows it."""
 
 import json
+import signal
+import subprocess
 
 import pytest
+from processes import processes_of, stalled_ranks, start, wait_until
 
 AWKWARD = "it's $(touch ran) `touch ran`; touch ran\n#SBATCH \\ \"${HOME"
 
@@ -81,3 +84,35 @@ def test_text_that_a_launcher_might_run_is_refused(rankfold, resources):
 def test_a_job_is_checked_before_it_is_queued(rankfold, fault, message):
     done = rankfold.run("submit", write_job(rankfold, {"partition": "short"}, **fault))
     assert done.returncode == 1 and message in done.stderr and "sbatch" not in done.stderr
+
+
+def test_sbatch_on_the_path_means_slurm_and_gets_no_allocation_s_variables(rankfold):
+    rankfold.write("bin/sbatch", "#!/bin/sh\nenv | grep ^SLURM_; cat\n").chmod(0o755)
+    allocation = {"SLURM_MEM_PER_NODE": "500", "SLURM_MEM_PER_CPU": "500", "SLURM_CPUS_PER_TASK": "8"}
+    env = allocation | {"SLURM_CLUSTERS": "a", "PATH": f"{rankfold.folder}/bin:{rankfold.env['PATH']}"}
+    lines = rankfold.run("submit", write_job(rankfold, {"ranks": 2}), env=env).stdout.splitlines()
+    assert lines[:2] == ["SLURM_CLUSTERS=a", "#!/bin/bash"] and "#SBATCH --ntasks=2" in lines
+
+
+@pytest.mark.parametrize("more", [{}, {"query": "SELECT 1; SELECT 2", "output": "out.csv"}], ids=["last", "earlier"])
+def test_a_printed_result_that_cannot_be_written_fails_the_job(rankfold, more):
+    with open("/dev/full", "w") as full:
+        job = start(rankfold, "submit", write_job(rankfold, {"launcher": "mpirun", "ranks": 2}, **more), stdout=full)
+    assert "No space left" in job.communicate(timeout=60)[1] and job.returncode == 1
+
+
+def test_a_reader_may_leave_early(rankfold):
+    job = start(rankfold, "submit", write_job(rankfold, {"launcher": "mpirun", "ranks": 2}), stderr=subprocess.DEVNULL)
+    job.stdout.close()
+    assert job.wait(timeout=60) == 0
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_the_ranks_end_with_submit(rankfold, number):
+    more = {"plugins": [rankfold.plugin("stall")], "query": "SELECT stall(v) FROM 't.csv'"}
+    job = start(rankfold, "submit", write_job(rankfold, {"launcher": "mpirun", "ranks": 2}, **more))
+    stalled_ranks(rankfold, 1)
+    job.send_signal(number)
+    assert job.wait(timeout=30) != 0
+    wait_until(lambda: not processes_of(rankfold))

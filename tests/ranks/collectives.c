@@ -1,6 +1,6 @@
 // Checks runtime/ranks on real ranks: `mpirun -n N collectives [BYTES]`. Rank r's message holds
 // r * BYTES bytes, so the first is empty.
-#include "runtime/ranks/world.h"
+#include "runtime/ranks/mpi_process.h"
 #include "udaf/base/memory.h"
 
 #include <stdio.h>
@@ -126,7 +126,7 @@ int main(int argc, char **argv) {
     unit = argc > 1 ? strtoull(argv[1], NULL, 10) : 700;
     rank_group ranks;
     rf_error error;
-    CHECK(world_join(&ranks, &error) == RF_OK);
+    CHECK(world_from_communicator(mpi_start(), &ranks, &error) == RF_OK);
     check_numbers(&ranks);
     check_agreement(&ranks);
     check_bytes(&ranks);
@@ -137,6 +137,7 @@ int main(int argc, char **argv) {
     world_release(&most);
     if (comm_is_root(&ranks))
         printf("%d ranks agree\n", ranks.size);
-    world_leave(&ranks);
+    world_release(&ranks);
+    mpi_end();
     return 0;
 }

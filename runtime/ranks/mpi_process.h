@@ -1,0 +1,9 @@
+// MPI's start and end, for a program that owns its process. The engine calls neither.
+#pragma once
+
+#include "runtime/ranks/world.h"
+
+// Once in a process. It gives MPI_COMM_WORLD.
+communicator_handle mpi_start(void);
+// Does nothing unless MPI was started. All rank groups must have been released.
+COLLECTIVE void mpi_end(void);

@@ -1,0 +1,104 @@
+"""Which processes under a launcher are the ranks of one job, and which are jobs of their own."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+from conftest import MPIRUN
+
+pytestmark = pytest.mark.unsanitized
+
+ANSWER = "s\n4498500\n"
+
+
+@pytest.fixture
+def job(rankfold):
+    rankfold.write("t.csv", "v\n" + "".join(f"{i}\n" for i in range(3000)))
+    rankfold.write("q.sql", "SELECT sum(v) AS s FROM 't.csv'")
+    return f"{shlex.quote(str(rankfold.binary))} run q.sql"
+
+
+def run(rankfold, *command):
+    pipes = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
+    return subprocess.run(command, cwd=rankfold.folder, env=rankfold.env, timeout=120, **pipes)
+
+
+def run_script(rankfold, script, ranks=2):
+    return run(rankfold, *MPIRUN, "-n", str(ranks), "sh", "-c", script)
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        f"env A=1 timeout 100 {sys.executable} -c 'import subprocess, sys; subprocess.run(sys.argv[1:])'",
+        pytest.param("time -o /dev/null", marks=pytest.mark.full),
+        pytest.param("valgrind -q --tool=none", marks=pytest.mark.full),
+    ],
+    ids=["python", "time", "valgrind"],
+)
+def test_wrapped_ranks_are_one_job(rankfold, job, wrapper):
+    if not shutil.which(wrapper.split()[0]):
+        pytest.skip(f"needs {wrapper.split()[0]}")
+    done = run_script(rankfold, f"env {wrapper} {job}; exit")
+    assert (done.returncode, done.stdout) == (0, ANSWER), done.stderr
+
+
+def test_a_preloaded_mpi_does_not_make_a_shell_an_mpi_program(rankfold, job):
+    libraries = run(rankfold, "ldd", rankfold.binary).stdout.split()
+    rankfold.env["LD_PRELOAD"] = next(word for word in libraries if "/libmpi.so" in word)
+    assert run_script(rankfold, f"{job}; exit").stdout == ANSWER
+
+
+def test_a_script_runs_jobs_in_turn_and_asks_for_help_on_one_rank(rankfold, job):
+    script = f"[ $PMIX_RANK = 1 ] || {job} --help >help; {job} && {job} --temp-dir $(mktemp -d -p .)"
+    done = run_script(rankfold, script)
+    assert (done.returncode, done.stdout) == (0, 2 * ANSWER), done.stderr
+    assert (rankfold.folder / "help").read_text().startswith("Usage: rankfold run")
+
+
+def test_ranks_with_arguments_of_their_own_are_refused_unless_alone(rankfold, job):
+    script = f"{job} -n 2 -o $PMIX_RANK.csv"
+    done = run_script(rankfold, script)
+    assert done.returncode == 1 and done.stderr.count("RANKFOLD_ALONE=1") == 1
+    assert not (rankfold.folder / "0.csv").exists()
+    assert run_script(rankfold, f"RANKFOLD_ALONE=1 {script}").returncode == 0
+    assert [(rankfold.folder / f"{rank}.csv").read_text() for rank in (0, 1)] == [ANSWER, ANSWER]
+
+
+@pytest.mark.full
+def test_a_rank_does_not_wait_for_those_that_have_ended(rankfold, job):
+    done = run_script(rankfold, f"[ $PMIX_RANK = 1 ] || {job}; exit")
+    assert (done.returncode, done.stdout) == (1, "") and "RANKFOLD_ALONE=1" in done.stderr
+
+
+@pytest.mark.parametrize("ranks, when, caller", [(2, "during", 1), (2, "after", 0), (1, "during", 0), (1, "after", 0)])
+def test_an_mpi_program_runs_it_as_a_job_of_its_own(rankfold, job, ranks, when, caller):
+    binary, rankfold.binary = rankfold.binary, rankfold.build / "tests/caller"
+    done = rankfold.run(when, caller, f"{job} && {job} -n 2 && {binary} --version", ranks=ranks)
+    assert done.returncode == 0 and done.stdout.startswith(2 * ANSWER + "rankfold "), done.stderr
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$@"; exit', "sh"]])
+def test_prterun_makes_one_job(rankfold, job, wrapper):
+    prterun = os.environ.get("PRTERUN") or shutil.which("prterun")
+    if not prterun:
+        pytest.skip("needs Open MPI 5's prterun, on PATH or in $PRTERUN")
+    options = ["--allow-run-as-root", "--map-by", ":oversubscribe", "-n", "3"]
+    done = run(rankfold, prterun, *options, *wrapper, *shlex.split(job))
+    assert (done.returncode, done.stdout) == (0, ANSWER), done.stderr
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"PMI_RANK": "0"},
+        {"PMI_RANK": "0", "PMI_SIZE": "4"},
+        {"PMI_RANK": "0", "PMI_SIZE": "4", "MPI_LOCALNRANKS": "4", "SLURM_STEP_NUM_TASKS": "1"},
+    ],
+)
+def test_another_mpi_s_launcher_is_refused(rankfold, variables):
+    assert "the MPI that rankfold was built with" in rankfold.error("SELECT 1", env=variables)
