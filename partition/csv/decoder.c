@@ -31,8 +31,8 @@ static void begin_file(table_decoder *decoder, const input_table *table, const t
     csv_column *fields = ARENA_ARRAY(&self->file_arena, csv_column, count);
     for (size_t i = 0; i < count; i++) {
         const table_column *column = &table->columns[columns[i]];
-        fields[i] =
-            (csv_column){shape->fields[columns[i]], column->type, column->order, column->declared};
+        fields[i] = (csv_column){shape->fields[columns[i]], column->type, column->order,
+                                 .declared = column->declared};
     }
     self->table = table;
     self->shape = shape;

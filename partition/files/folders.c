@@ -100,7 +100,7 @@ static const csv_spelling FOLDER_SPELLING = {.decimal_mark = '.'};
 rf_status folder_value_of(rf_arena *arena, const table_file *file, const table_column *column,
                           rf_value *value, rf_error *error) {
     csv_field field = field_of(arena, file, column->name);
-    csv_column decoding = {0, column->type, column->order, column->declared};
+    csv_column decoding = {0, column->type, column->order, .declared = column->declared};
     if (csv_decode_field(&FOLDER_SPELLING, &decoding, field, value))
         return RF_OK;
     return error_set(error, "%s: the folder's value '%.*s' for column %s is no %s", file->name,

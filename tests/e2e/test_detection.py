@@ -47,8 +47,8 @@ LAYOUTS = {
     "digits in a date format": ("d,n\n20240131,7\n", "date_format => 'yyyyMMdd'", "d,n\n2024-01-31,7\n"),
     "a header with a gap above words": ("id,,city\nx,y,z\nq,r,s\n", "", "id,_c1,city\nx,y,z\nq,r,s\n"),
     "a title set apart above one column": ("Sales\r\n\r\namount\r\n1\r\n2\r\n", "", "amount\n1\n2\n"),
-    "blank lines between all rows": ("v\r\r\nnone\r\r\n1\r\r\n2\r\r\n", "", "v\nnone\n1\n2\n"),
-    "a word above numbers": ("v\r\nnone\r\n1\r\n2\r\n", "", "v\nnone\n1\n2\n"),
+    "blank lines between all rows": ("v\r\r\nnil\r\r\n1\r\r\n2\r\r\n", "", "v\nnil\n1\n2\n"),
+    "a word above numbers": ("v\r\nnil\r\n1\r\n2\r\n", "", "v\nnil\n1\n2\n"),
     "a table from psql": (" k | v \n---+---\n a | 1\n b | 2\n(2 rows)\n\n", "skip_footer => 1", "k,v\na,1\nb,2\n"),
     "a rule under the header": ("k,v\n----,---\na,1\n", "", "k,v\na,1\n"),
     "a row of units": ("t,x\ns,m\n1,2\n3,4\n", "", "t,x\n1,2\n3,4\n"),
@@ -196,7 +196,7 @@ def test_points_between_thousands_are_not_read_as_fractions(rankfold, text):
 @pytest.mark.parametrize(
     "text, cause",
     [
-        ("t,x\nnone,none\n1,2\n3,4\n", "is read as data"),
+        ("t,x\nnil,nil\n1,2\n3,4\n", "is read as data"),
         ("Title\nv\n1\n2\n", "skip => 1"),
         ("k,v\na,b\nk,v\n", "t.csv:3: the header is repeated"),
     ],

@@ -26,10 +26,14 @@ static bool take_sign(rf_text *rest) {
 
 static bool take_exponent(rf_text rest, numeral *number) {
     char letter = ascii_lower(rest.data[0]);
-    if (letter != 'e' && letter != 'd')
+    // Fortran leaves out the letter to make room for a third digit: 0.25-100.
+    bool lacks_letter = (letter == '-' || letter == '+') && rest.length == 4 &&
+                        rest.data[1] != '0' && number->whole.length <= 1 &&
+                        number->fraction.length >= 2;
+    if (letter != 'e' && letter != 'd' && !lacks_letter)
         return false;
     number->exponent_letter = rest.data;
-    text_advance(&rest, 1);
+    text_advance(&rest, !lacks_letter);
     bool negative = take_sign(&rest);
     rf_text digits = text_take_digits(&rest);
     int64_t exponent = 0;
@@ -83,10 +87,12 @@ static bool parse_non_finite(rf_text text, double *value) {
 }
 
 static bool parse_fortran_double(rf_text text, size_t letter_index, double *value) {
-    char *copy = memory_allocate(text.length);
-    memcpy(copy, text.data, text.length);
-    copy[letter_index] = 'e';
-    bool parsed = charconv_parse_double(copy, copy + text.length, value);
+    char *copy = memory_allocate(text.length + 1);
+    char *end = mempcpy(copy, text.data, letter_index);
+    *end++ = 'e';
+    text_advance(&text, letter_index + ascii_is_letter(text.data[letter_index]));
+    end = mempcpy(end, text.data, text.length);
+    bool parsed = charconv_parse_double(copy, end, value);
     memory_free(copy);
     return parsed;
 }
@@ -96,7 +102,7 @@ bool parse_double(rf_text text, double *value) {
     if (!split_numeral(text, &number))
         return parse_non_finite(text, value);
     text_take_char(&text, '+');
-    if (number.exponent_letter && ascii_lower(*number.exponent_letter) == 'd')
+    if (number.exponent_letter && ascii_lower(*number.exponent_letter) != 'e')
         return parse_fortran_double(text, (size_t)(number.exponent_letter - text.data), value);
     return charconv_parse_double(text.data, text.data + text.length, value);
 }

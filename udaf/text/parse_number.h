@@ -6,7 +6,7 @@
 
 // An optional sign and digits; false past 64 bits.
 bool parse_bigint(rf_text text, int64_t *value);
-// Rounds as strtod does. Takes nan, inf, infinity and Fortran's 1.5D+03.
+// Rounds as strtod does. Takes nan, inf, infinity and Fortran's 1.5D+03 and 0.25-100.
 bool parse_double(rf_text text, double *value);
 // Rounds half up to the type's scale, and says in `rounded` whether that changed the value.
 // False if it is no number or exceeds the precision.

@@ -16,7 +16,7 @@ csv_dialect dialect_with(const table_settings *settings, char delimiter) {
     csv_dialect dialect = settings->dialect;
     dialect.delimiter = delimiter;
     if (!delimiter && !settings->has_comment)
-        dialect.comment = '#';
+        dialect.comments[0] = '#';
     return dialect;
 }
 
@@ -41,10 +41,10 @@ static bool is_clean(const csv_spelling *spelling, csv_field field) {
 // Comments may hold any mark, so they do not vote unless they are all there is.
 static row_list voting_rows(const file_start *start, char delimiter) {
     csv_dialect dialect = dialect_with(start->settings, delimiter), commented = dialect;
-    commented.comment = dialect.comment ? dialect.comment : '#';
+    commented.comments[0] = dialect.comments[0] ? dialect.comments[0] : '#';
     row_list rows =
         rows_read(start->arena, &commented, start->text, start->is_whole, PREAMBLE_ROWS);
-    return rows.count > 0 || commented.comment == dialect.comment
+    return rows.count > 0 || commented.comments[0] == dialect.comments[0]
                ? rows
                : rows_read(start->arena, &dialect, start->text, start->is_whole, PREAMBLE_ROWS);
 }
@@ -155,7 +155,7 @@ char delimiter_detect(const file_start *start) {
     delimiter_score best = score_of(start, fallback);
     for (const char *mark = MARKS; *mark; mark++) {
         if (*mark == fallback || *mark == settings->dialect.quote ||
-            *mark == settings->dialect.comment ||
+            *mark == settings->dialect.comments[0] ||
             !memchr(start->text.data, *mark, start->text.length))
             continue;
         delimiter_score score = score_of(start, *mark);

@@ -171,13 +171,14 @@ static rf_status read_value(rf_arena *arena, option_id id, const char *value,
         return read_line_count(value, &settings->skip_footer, error);
     case OPTION_COMMENT:
         settings->has_comment = true;
-        return read_character(value, &settings->dialect.comment, error);
+        return read_character(value, &settings->dialect.comments[0], error);
     case OPTION_TRIM:
         return read_choice(value, "true", "false", &settings->dialect.trim, error);
     case OPTION_ENCODING:
         return read_encoding(value, settings, error);
     case OPTION_NULL_VALUE:
         spelling->null_value = value;
+        spelling->has_null_number = parse_double(text_of(value), &spelling->null_number);
         return RF_OK;
     case OPTION_DECIMAL_MARK:
         if (strcmp(value, ".") != 0 && strcmp(value, ",") != 0)
@@ -237,10 +238,10 @@ static rf_status check_together(const table_settings *settings, rf_error *error)
     const csv_dialect *dialect = &settings->dialect;
     char delimiter = settings->has_delimiter ? dialect->delimiter : 0;
     if (delimiter && (delimiter == dialect->quote || delimiter == dialect->escape ||
-                      delimiter == dialect->comment))
+                      delimiter == dialect->comments[0]))
         return error_set(error, "the delimiter '%c' cannot also be the quote, escape or comment",
                          delimiter);
-    if (dialect->quote && dialect->quote == dialect->comment)
+    if (dialect->quote && dialect->quote == dialect->comments[0])
         return error_set(error, "the quote and the comment cannot both be '%c'", dialect->quote);
     if (settings->spelling.decimal_mark == settings->spelling.thousands_mark) {
         error_set(error, "decimal_mark and thousands_mark cannot both be '%c'",
@@ -259,7 +260,7 @@ rf_status table_settings_read(rf_arena *arena, const table_spec *spec, table_set
     static const table_settings csv = {.dialect = {.delimiter = ',', .quote = '"', .trim = true},
                                        .spelling = {.decimal_mark = '.'}};
     static const table_settings hive_text = {
-        .dialect = {.delimiter = '\001'},
+        .dialect = {.delimiter = '\001', .empty_rows = SKIP_BLANK_LINES},
         .has_delimiter = true,
         .header = HEADER_ABSENT,
         .spelling = {.null_value = "\\N", .empty_is_text = true, .decimal_mark = '.'},

@@ -193,7 +193,7 @@ const csv_field *names_in_comment(const file_start *start, const csv_dialect *di
     if (dialect->delimiter || comment.length == 0)
         return NULL;
     while (text_take_char(&comment, ' ') || text_take_char(&comment, '\t') ||
-           text_take_char(&comment, dialect->comment)) {
+           text_take_char(&comment, dialect->comments[0])) {
     }
     row_list names = rows_read(start->arena, dialect, comment, true, 1);
     bool fits = names.count && names.items[0].field_count == rows->items[0].field_count;

@@ -44,7 +44,7 @@ static bool may_have_thousands(const sampling *sample, const row_list *rows, siz
            has_dotted_thousands(rows, shape->fields[column]);
 }
 
-static bool repeats_header(const sampling *sample, const text_row *row) {
+static bool is_header_again(const sampling *sample, const text_row *row) {
     const input_table *source = sample->opening->source;
     const size_t *fields = sample->head.file->shape->fields;
     for (size_t i = 0; i < source->column_count; i++)
@@ -68,7 +68,7 @@ static void add_first_rows(sampling *sample, const row_list *rows, rf_text text,
         counted = row->start;
         if (!fits_width(sample, row))
             continue;
-        if (repeats_header(sample, row) && sample->repeated_headers++ == 0)
+        if (is_header_again(sample, row) && sample->repeated_headers++ == 0)
             notice("%s:%" PRIu64 ": the header is repeated, and read as data; if files were joined "
                    "into this one, read their folder instead",
                    file->name, line);

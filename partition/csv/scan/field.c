@@ -4,14 +4,19 @@
 #include "udaf/text/parse_number.h"
 #include "udaf/value/calendar.h"
 
-enum { LONGEST_MARKED_NUMBER = 128 };
+#include <math.h>
+#include <stdio.h>
+
+enum { LONGEST_MARKED_NUMBER = 128, SHORTEST_PHONE_NUMBER = 8 };
 
 static bool spells_missing(rf_text text) {
-    static const char *const spellings[] = {"", "NA", "N/A", "NULL", "\\N"};
+    static const char *const spellings[] = {"na", "n/a", "#n/a", "null", "none"};
+    if (text.length == 0 || text.length > 4 || ascii_is_digit(*text.data))
+        return text.length == 0;
     for (size_t i = 0; i < COUNT_OF(spellings); i++)
-        if (text_equal(text, text_of(spellings[i])))
+        if (text_is_word(text, spellings[i]))
             return true;
-    return false;
+    return text_equal(text, text_of("\\N"));
 }
 
 static rf_text without_sign(rf_text text) {
@@ -20,74 +25,115 @@ static rf_text without_sign(rf_text text) {
     return text;
 }
 
-static bool is_integer(rf_text text) {
-    rf_text rest = without_sign(text);
-    return text_take_digits(&rest).length > 0 && rest.length == 0;
-}
-
-static bool is_plain_number(rf_text text) {
-    rf_text rest = without_sign(text);
-    size_t digit_count = text_take_digits(&rest).length;
-    if (text_take_char(&rest, '.'))
-        digit_count += text_take_digits(&rest).length;
-    return digit_count > 0 && rest.length == 0;
-}
-
-// Reading 007, or twenty digits, as a number would lose something.
+// The zeros of 007 and the plus of +15550100 are no part of a number's value.
 static bool is_code(rf_text text) {
-    rf_text digits = without_sign(text);
-    bool has_leading_zero = digits.length > 1 && digits.data[0] == '0';
-    int64_t unused;
-    return (has_leading_zero || digits.length > 18) && is_integer(text) &&
-           (has_leading_zero || !parse_bigint(text, &unused));
+    rf_text rest = without_sign(text), whole = text_take_digits(&rest);
+    return (whole.length > 1 && *whole.data == '0') ||
+           (*text.data == '+' && whole.length >= SHORTEST_PHONE_NUMBER && rest.length == 0);
 }
 
-// Thousands marks must stand where they do in 1,234,567 or 12,34,567.
-static bool thousands_are_grouped(rf_text text, char mark) {
-    rf_text rest = without_sign(text);
-    rf_text first = text_take_digits(&rest);
-    size_t last_length = 3;
-    while (text_take_char(&rest, mark)) {
-        last_length = text_take_digits(&rest).length;
-        if (first.length < 1 || first.length > 3 || first.data[0] == '0' || last_length < 2 ||
-            last_length > 3)
-            return false;
-    }
-    return last_length == 3 && !memchr(rest.data, mark, rest.length);
-}
-
-// Rewrites 1.200,50 as 1200.50, in the buffer.
-static bool remove_marks(const csv_spelling *spelling, rf_text *text, char *buffer) {
-    char thousands = spelling->thousands_mark, decimal = decimal_mark_of(spelling);
-    if (!thousands && decimal == '.')
-        return true;
-    if (text->length > LONGEST_MARKED_NUMBER ||
-        (thousands && !thousands_are_grouped(*text, thousands)))
+// Whether the text's number overflowed, vanished or lost whole digits on its way to this double.
+static bool was_damaged(rf_text text, double value) {
+    if (value != 0 && fabs(value) < 0x1p53)
         return false;
-    size_t length = 0;
-    for (size_t i = 0; i < text->length; i++) {
-        char c = text->data[i];
-        if (thousands && c == thousands)
-            continue;
-        if (c == '.' && decimal != '.')
-            return false;
-        buffer[length++] = c == decimal ? '.' : c;
+    rf_text rest = without_sign(text), whole = text_take_digits(&rest);
+    rf_text fraction = text_take_char(&rest, '.') ? text_take_digits(&rest) : (rf_text){0};
+    if (whole.length + fraction.length == 0) // nan or inf
+        return false;
+    if (value == 0) {
+        while (text_take_char(&whole, '0') || text_take_char(&fraction, '0')) {
+        }
+        return whole.length + fraction.length > 0;
     }
-    *text = (rf_text){buffer, length};
-    return true;
+    if (isinf(value) || rest.length > 0)
+        return isinf(value);
+    if (fraction.length == 0 && fabs(value) >= 0x1p63) // printed as a double is, or else an id
+        return true;
+    char exact[320];
+    snprintf(exact, sizeof exact, "%.0f", fabs(value));
+    return !text_equal(whole, text_of(exact));
+}
+
+// Beside its own mark a column may have those that nobody uses for decimals.
+static bool take_thousands_mark(rf_text *rest, char mark) {
+    static const char *const neutral[] = {" ", "'", "\u00a0", "\u202f", "\u2019"};
+    for (size_t i = 0; i < COUNT_OF(neutral); i++) {
+        size_t length = strlen(neutral[i]);
+        if (rest->length >= length && memcmp(rest->data, neutral[i], length) == 0)
+            return text_advance(rest, length).length;
+    }
+    return text_take_char(rest, mark);
+}
+
+// Rewrites 1.200,50 as 1200.50, in the buffer. Groups must be as in 1,234,567 or 12,34,567.
+static bool remove_marks(char decimal, char thousands, rf_text *text, char *buffer) {
+    if (text->length > LONGEST_MARKED_NUMBER)
+        return false;
+    rf_text rest = without_sign(*text), first = text_take_digits(&rest);
+    char *end = mempcpy(buffer, text->data, (size_t)(rest.data - text->data));
+    size_t last_length = 3;
+    while (thousands && rest.length > 0 && take_thousands_mark(&rest, thousands)) {
+        bool allows_pairs = rest.data[-1] == ',' || rest.data[-1] == '.';
+        rf_text group = text_take_digits(&rest);
+        if (first.length < 1 || first.length > 3 || *first.data == '0' ||
+            !(group.length == 3 || (group.length == 2 && allows_pairs && first.length < 3)))
+            return false;
+        end = mempcpy(end, group.data, last_length = group.length);
+    }
+    if (text_take_char(&rest, decimal))
+        *end++ = '.';
+    end = mempcpy(end, rest.data, rest.length);
+    *text = (rf_text){buffer, (size_t)(end - buffer)};
+    return last_length == 3 && !memchr(rest.data, '.', rest.length);
+}
+
+bool is_null_number(const csv_spelling *spelling, const rf_type *type, const rf_value *value) {
+    if (type->kind == RF_DOUBLE)
+        return value->real == spelling->null_number;
+    double unscaled = type->kind == RF_BIGINT ? (double)value->bigint : (double)value->decimal;
+    return fabs(unscaled) < 0x1p53 && unscaled / pow(10, type->scale) == spelling->null_number;
+}
+
+static bool parse_number(const rf_type *type, rf_text text, rf_value *value) {
+    if (type->kind == RF_BIGINT)
+        return parse_bigint(text, &value->bigint);
+    if (type->kind == RF_DOUBLE)
+        return parse_double(text, &value->real);
+    bool rounded;
+    return parse_decimal(text, type, &value->decimal, &rounded) && !rounded;
 }
 
 static bool decode_number(const csv_spelling *spelling, const csv_column *column, rf_text text,
                           rf_value *value) {
-    char buffer[LONGEST_MARKED_NUMBER];
-    if (!remove_marks(spelling, &text, buffer) || (!column->declared && is_code(text)))
+    char buffer[LONGEST_MARKED_NUMBER], decimal = decimal_mark_of(spelling, column);
+    char thousands = column->decimal_mark ? column->thousands_mark : spelling->thousands_mark;
+    if ((thousands || decimal != '.') && !remove_marks(decimal, thousands, &text, buffer))
         return false;
-    if (column->type->kind == RF_BIGINT)
-        return parse_bigint(text, &value->bigint);
-    if (column->type->kind == RF_DOUBLE)
-        return parse_double(text, &value->real);
-    bool rounded;
-    return parse_decimal(text, column->type, &value->decimal, &rounded) && !rounded;
+    // Text with a decimal comma could not be cast, so 05,3 stays a number.
+    bool may_be_code = decimal == '.' || !memchr(text.data, '.', text.length);
+    if (!column->declared && may_be_code && is_code(text))
+        return false;
+    bool fits = parse_number(column->type, text, value);
+    double real;
+    // -999.0 among integers
+    if (spelling->has_null_number &&
+        (fits ? is_null_number(spelling, column->type, value)
+              : parse_double(text, &real) && fabs(real) < 0x1p53 && real == spelling->null_number))
+        return value->is_null = true;
+    return fits &&
+           (column->declared || column->type->kind != RF_DOUBLE || !was_damaged(text, value->real));
+}
+
+// Whether a fraction of a second has a digit past the sixth that is not 0.
+static bool has_nanoseconds(rf_text text) {
+    const char *colon = memchr(text.data, ':', text.length);
+    text_advance(&text, colon ? (size_t)(colon - text.data) : text.length);
+    while (text.length > 0 && !text_take_char(&text, '.') && !text_take_char(&text, ','))
+        text_advance(&text, 1);
+    rf_text digits = text_take_digits(&text);
+    while (digits.length > 6 && digits.data[digits.length - 1] == '0')
+        digits.length--;
+    return digits.length > 6;
 }
 
 // A format replaces the usual spellings of its own type. A date also fits a TIMESTAMP.
@@ -100,7 +146,8 @@ static bool decode_time(const csv_spelling *spelling, const csv_column *column, 
     if (spelling->date_format && date_pattern_parse(spelling->date_format, text, value))
         has_time = *value % MICROS_PER_DAY != 0;
     else if (!parse_time(text, column->order, value, &has_time) ||
-             (has_time ? spelling->timestamp_format : spelling->date_format))
+             (has_time ? spelling->timestamp_format : spelling->date_format) ||
+             (!column->declared && has_nanoseconds(text)))
         return false;
     if (is_date)
         *value /= MICROS_PER_DAY;
@@ -129,7 +176,8 @@ bool csv_decode_field(const csv_spelling *spelling, const csv_column *column, cs
         return true;
     if (kind == RF_STRING && !(column->type->orders_as_number && spells_missing(field.text))) {
         *value = (rf_value){.text = field.text};
-        return !column->type->orders_as_number || is_plain_number(field.text);
+        return !column->type->orders_as_number ||
+               ordered_text_spelling(field.text) == MAX(column->ordered_as, SPELLS_NUMBER);
     }
     rf_text text = text_without_spaces(field.text);
     if (kind != RF_NULL && spells_missing(text))

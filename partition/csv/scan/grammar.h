@@ -28,9 +28,23 @@ static inline bool is_escaped(const csv_dialect *dialect, const char *first, con
     return (quote - escapes) % 2;
 }
 
-// Whether a row without values is passed over. Hive keeps one that has a delimiter.
-static inline bool may_be_skipped(const csv_layout *layout, size_t field_count) {
-    return !layout->ragged || !layout->dialect.delimiter || field_count <= 1;
+static inline bool is_comment_mark(const csv_dialect *dialect, char c) {
+    return c && strchr(dialect->comments, c);
+}
+
+// Whether a record without values is passed over. A comment has no fields.
+static inline bool may_be_skipped(const csv_dialect *dialect, size_t field_count) {
+    return dialect->empty_rows == SKIP_EMPTY_ROWS ||
+           field_count <= (dialect->empty_rows == SKIP_BLANK_LINES);
+}
+
+// Whether the text's first line is the header.
+bool repeats_header(const csv_dialect *dialect, rf_text text);
+
+// The same, for the many padded texts whose first byte shows that it is not.
+static inline bool starts_with_header(const csv_dialect *dialect, const char *text, size_t length) {
+    return UNLIKELY((uint8_t)*text == (uint8_t)dialect->header.first_bytes) &&
+           repeats_header(dialect, (rf_text){text, length});
 }
 
 static inline bool field_is_empty(csv_field field) {
@@ -45,12 +59,18 @@ static inline size_t filled_width(const csv_record *record) {
     return width;
 }
 
-static inline char decimal_mark_of(const csv_spelling *spelling) {
+static inline char decimal_mark_of(const csv_spelling *spelling, const csv_column *column) {
+    if (column->decimal_mark)
+        return column->decimal_mark;
     return spelling->decimal_mark ? spelling->decimal_mark : '.';
 }
 
 // The quote that closes a field whose content starts at `from`, or NULL.
 const char *find_closing_quote(const csv_dialect *dialect, const char *from, const char *end);
+// Whether the field between two separators has a quote that would swallow other fields or rows.
+bool has_open_quote(const csv_dialect *dialect, const char *begin, const char *end);
+// Whether a value of a number column is the `null_value`.
+bool is_null_number(const csv_spelling *spelling, const rf_type *type, const rf_value *value);
 // The field between two separators.
 csv_field field_between(const csv_dialect *dialect, const char *begin, const char *end,
                         rf_arena *arena);

@@ -1,6 +1,28 @@
 // Reads one record at a time. This is the grammar's definition; the vector index agrees with it.
 #include "partition/csv/scan/grammar.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+line_mark line_mark_of(rf_text line) {
+    line_mark mark = {.hash = XXH64(line.data, line.length, 0), .length = line.length};
+    memcpy(&mark.first_bytes, line.data, MIN(line.length, sizeof mark.first_bytes));
+    return mark;
+}
+
+bool repeats_header(const csv_dialect *dialect, rf_text text) {
+    size_t length = dialect->header.length;
+    return length > 0 && length <= text.length &&
+           (length == text.length || is_line_end(text.data[length])) &&
+           XXH64(text.data, length, 0) == dialect->header.hash;
+}
+
+static const char *line_end_from(const char *at, const char *end) {
+    while (at < end && !is_line_end(*at))
+        at++;
+    return at;
+}
+
 const char *find_closing_quote(const csv_dialect *dialect, const char *from, const char *end) {
     for (;;) {
         const char *quote = memchr(from, dialect->quote, (size_t)(end - from));
@@ -55,6 +77,24 @@ static csv_field make_field(const csv_dialect *dialect, const char *begin, const
     return (csv_field){{begin, (size_t)(end - begin)}, false};
 }
 
+// The quote at `closing` may really open a later field, or have been escaped. Then text follows it.
+static bool closes_wrongly(const csv_dialect *dialect, const char *begin, const char *closing,
+                           const char *end) {
+    bool has_text_after = skip_padding(dialect, closing + 1, end) < end;
+    if (has_text_after && closing[-1] == '\\' && !has_escape(dialect))
+        return true;
+    return (has_text_after || (dialect->refuses_quoted_rows &&
+                               memchr(begin, dialect->delimiter, (size_t)(closing - begin)))) &&
+           line_end_from(begin, closing) < closing;
+}
+
+bool has_open_quote(const csv_dialect *dialect, const char *begin, const char *end) {
+    begin = skip_padding(dialect, begin, end);
+    const char *closing =
+        opens_quote(dialect, begin, end) ? find_closing_quote(dialect, begin + 1, end) : NULL;
+    return closing && closes_wrongly(dialect, begin, closing, end);
+}
+
 csv_field field_between(const csv_dialect *dialect, const char *begin, const char *end,
                         rf_arena *arena) {
     begin = skip_padding(dialect, begin, end);
@@ -65,7 +105,7 @@ csv_field field_between(const csv_dialect *dialect, const char *begin, const cha
 
 // A line of blank-separated fields may end in a comment; any other must start with it.
 static bool starts_comment(const csv_dialect *dialect, const char *at, rf_text block) {
-    return dialect->comment && at < block.data + block.length && *at == dialect->comment &&
+    return at < block.data + block.length && is_comment_mark(dialect, *at) &&
            (!dialect->delimiter || at == block.data);
 }
 
@@ -81,15 +121,41 @@ static record_outcome finish_record(rf_text block, const char *at, bool is_last,
     return record->field_count > MAX_COLUMNS ? RECORD_TOO_WIDE : RECORD_WHOLE;
 }
 
+static record_outcome finish_open_quote(rf_text block, const char *quote, bool is_last,
+                                        csv_record *record) {
+    const char *end = line_end_from(quote, block.data + block.length);
+    return finish_record(block, end, is_last, record) == RECORD_CUT ? RECORD_CUT
+                                                                    : RECORD_OPEN_QUOTE;
+}
+
+// What follows the last width is one more field.
+static record_outcome read_fixed_widths(const csv_dialect *dialect, rf_text block, bool is_last,
+                                        rf_arena *arena, csv_record *record) {
+    const char *at = block.data, *end = line_end_from(at, at + block.length);
+    bool is_comment = starts_comment(dialect, at, block);
+    for (size_t i = 0; !is_comment && (at < end || dialect->widths[i]); i++) {
+        const char *begin = at;
+        for (size_t left = dialect->widths[i] ? dialect->widths[i] : SIZE_MAX; at < end; at++)
+            if ((*at & 0xc0) != 0x80 && left-- == 0)
+                break;
+        ARENA_APPEND(arena, record->fields, record->field_count,
+                     make_field(dialect, skip_padding(dialect, begin, at), NULL, at, arena));
+        if (!dialect->widths[i])
+            break;
+    }
+    return finish_record(block, end, is_last, record);
+}
+
 record_outcome csv_read_record(const csv_dialect *dialect, rf_text block, bool is_last,
                                rf_arena *arena, csv_record *record) {
     *record = (csv_record){.size = block.length};
+    if (dialect->widths[0])
+        return read_fixed_widths(dialect, block, is_last, arena, record);
     const char *at = block.data, *end = at + block.length;
     for (;; at += dialect->delimiter != 0) {
         const char *begin = at = skip_padding(dialect, at, end), *closing = NULL;
         if (starts_comment(dialect, at, block)) {
-            while (at < end && !is_line_end(*at))
-                at++;
+            at = line_end_from(at, end);
             break;
         }
         if (!dialect->delimiter && record->field_count > 0 && (at == end || is_line_end(*at)))
@@ -97,10 +163,14 @@ record_outcome csv_read_record(const csv_dialect *dialect, rf_text block, bool i
         if (opens_quote(dialect, at, end)) {
             at = closing = find_closing_quote(dialect, at + 1, end);
             if (!closing)
-                return is_last ? RECORD_OPEN_QUOTE : RECORD_CUT;
+                return is_last ? finish_open_quote(block, begin, true, record) : RECORD_CUT;
         }
         while (at < end && !ends_field(dialect, *at))
             at++;
+        if (at == end && !is_last)
+            return RECORD_CUT;
+        if (closing && closes_wrongly(dialect, begin, closing, at))
+            return finish_open_quote(block, begin, is_last, record);
         if (record->field_count < MAX_COLUMNS)
             ARENA_APPEND(arena, record->fields, record->field_count,
                          make_field(dialect, begin, closing, at, arena));

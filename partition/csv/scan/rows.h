@@ -15,6 +15,7 @@ typedef struct {
     const char *text;
     piece_index index;
     size_t length;        // of its whole records
+    size_t least_fields;  // of a record that a run can take: the layout's, if it allows fewer
     size_t stride;        // separators in every record, or 0 if that varies
     size_t passed;        // separators before the next record
     uint16_t *line_ends;  // if the stride varies: the separator count at the end of each line

@@ -114,7 +114,8 @@ static scan_outcome store_field(csv_scanner *scanner, size_t column, size_t row,
 static scan_outcome store_record(csv_scanner *scanner, const csv_record *record, size_t row,
                                  scan_fault *fault) {
     const csv_layout *layout = scanner->layout;
-    if (!layout->ragged && record->field_count < layout->width)
+    if (!layout->ragged && record->field_count + layout->dialect.optional_fields < layout->width &&
+        filled_width(record) > 0)
         return SCAN_TOO_FEW_FIELDS;
     if (!layout->ragged && filled_width(record) > layout->width)
         return SCAN_TOO_MANY_FIELDS;
@@ -138,18 +139,19 @@ static scan_outcome store_record(csv_scanner *scanner, const csv_record *record,
 // value, or it is cut off and its size is 0.
 static scan_outcome read_row(csv_scanner *scanner, size_t offset, size_t row, scan_fault *fault) {
     rf_text rest = {scanner->block.data + offset, scanner->block.length - offset};
+    const csv_dialect *dialect = &scanner->layout->dialect;
     csv_record record;
     arena_reset(&scanner->for_record);
-    record_outcome outcome = csv_read_record(&scanner->layout->dialect, rest, scanner->is_last,
-                                             &scanner->for_record, &record);
+    record_outcome outcome =
+        csv_read_record(dialect, rest, scanner->is_last, &scanner->for_record, &record);
     *fault = (scan_fault){offset, outcome == RECORD_CUT ? 0 : record.size,
                           .field_count = record.field_count};
     if (outcome == RECORD_OPEN_QUOTE)
         return SCAN_OPEN_QUOTE;
     if (outcome == RECORD_TOO_WIDE)
         return SCAN_TOO_MANY_FIELDS;
-    if (outcome == RECORD_CUT ||
-        (may_be_skipped(scanner->layout, record.field_count) && filled_width(&record) == 0))
+    if (outcome == RECORD_CUT || repeats_header(dialect, rest) ||
+        (may_be_skipped(dialect, record.field_count) && filled_width(&record) == 0))
         return SCAN_DRAINED;
     return store_record(scanner, &record, row, fault);
 }
@@ -201,6 +203,24 @@ static void learn_habit(const column_run *run, size_t row, column_habits *habits
         habits->suffixed = true;
 }
 
+static void find_null_numbers(const csv_spelling *spelling, rf_vector *numbers, size_t count) {
+    const rf_type *type = numbers->type;
+    double wanted = spelling->null_number;
+    if (type->kind == RF_DOUBLE) {
+        const double *values = numbers->values;
+        for (size_t row = 0; row < count; row++)
+            numbers->nulls[row] |= values[row] == wanted;
+        return;
+    }
+    const int64_t *integers = numbers->values;
+    for (size_t row = 0; row < count; row++) {
+        if (type->kind == RF_BIGINT && LIKELY((double)integers[row] != wanted))
+            continue;
+        rf_value value = vector_get(numbers, row);
+        numbers->nulls[row] = value.is_null || is_null_number(spelling, type, &value);
+    }
+}
+
 static void add_column(csv_scanner *scanner, const row_run *rows, size_t c) {
     const csv_column *column = &scanner->layout->columns[c];
     rf_vector vector = vector_from(&scanner->vectors[c], scanner->filled);
@@ -218,6 +238,8 @@ static void add_column(csv_scanner *scanner, const row_run *rows, size_t c) {
                       .spans = scanner->spans,
                       .unsure = scanner->unsure};
     size_t unsure_count = scanner->piece.kernels->decode_column(&run);
+    if (scanner->layout->spelling.has_null_number && type_is_number(column->type))
+        find_null_numbers(&scanner->layout->spelling, &vector, rows->count);
     for (size_t i = 0; i < unsure_count; i++)
         add_field(scanner, rows, c, scanner->unsure[i]);
     if (unsure_count > 1 + rows->count / 32)
@@ -244,19 +266,22 @@ static bool reads_text(const csv_layout *layout) {
     return false;
 }
 
-// A record that no piece can hold is read alone: a comment, a very long one, or the last.
+// A record that no piece can hold is read alone: a comment, a very long one, the last, one with an
+// open quote, or one of fixed widths.
 static void advance(csv_scanner *scanner) {
     csv_piece *piece = &scanner->piece;
     size_t start = scanner->position;
     rf_text rest = {scanner->block.data + start, scanner->block.length - start};
     size_t wanted = MIN(scanner->piece_length, scanner->stop - start);
-    piece_open(piece, &scanner->layout->dialect, rest, wanted);
+    const csv_dialect *dialect = &scanner->layout->dialect;
+    piece_open(piece, dialect, rest, wanted);
     size_t length = piece->length;
     if (length > 0) {
         piece_find_rows(piece, scanner->layout);
         scanner->text_is_utf8 = !piece->index.has_irregular_bytes || !reads_text(scanner->layout) ||
                                 scanner->piece.kernels->is_utf8((rf_text){rest.data, length});
-    } else if (scanner->is_last || scanner->layout->dialect.comment || wanted < rest.length) {
+    } else if (scanner->is_last || dialect->comments[0] || dialect->widths[0] ||
+               piece->index.may_have_open_quotes || wanted < rest.length) {
         length = add_record(scanner, start);
     }
     scanner->position += length;

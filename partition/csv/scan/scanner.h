@@ -6,23 +6,42 @@
 #include "partition/format.h"
 #include "udaf/text/date_pattern.h"
 #include "udaf/text/parse_time.h"
+#include "udaf/value/ordered_text.h"
 #include "udaf/value/vector.h"
 
-enum { MAX_COLUMNS = 65536 };
+enum { MAX_COLUMNS = 65536, MOST_COMMENT_MARKS = 3, MOST_WIDTHS = 512 };
+
+// Which records without a value are passed over.
+typedef enum { SKIP_EMPTY_ROWS, SKIP_BLANK_LINES, SKIP_NO_ROWS } empty_row_rule;
+
+// Enough of a line to know it again. Zeroed, it matches none.
+typedef struct {
+    uint64_t first_bytes, hash;
+    size_t length;
+} line_mark;
 
 // Plain bytes. A 0 means that the file has no such character.
 typedef struct {
-    char delimiter; // 0 for runs of blanks
+    char delimiter; // 0 for runs of blanks, or for `widths`
     char quote;
-    char escape;  // inside quotes, beside the doubled quote
-    char comment; // a line that starts with it is passed over
+    char escape;                           // inside quotes, beside the doubled quote
+    char comments[MOST_COMMENT_MARKS + 1]; // a line that starts with one of these is passed over
     bool trim;
+    bool refuses_quoted_rows; // a quoted field may not hold both a delimiter and a line end
+    empty_row_rule empty_rows;
+    size_t optional_fields;       // that a record may leave out at its end, and that are then NULL
+    line_mark header;             // which is passed over where it is repeated
+    uint16_t widths[MOST_WIDTHS]; // of fields without a delimiter, in characters, up to a 0
 } csv_dialect;
+
+line_mark line_mark_of(rf_text line);
 
 // How values are spelt.
 typedef struct {
     const char *null_value; // NULL in every column when unquoted, beside the defaults; may be NULL
-    bool empty_is_text;     // Hive's rule: an empty field of a STRING column is "", not NULL
+    bool has_null_number;   // it is a number, so any spelling of that is NULL among numbers
+    double null_number;
+    bool empty_is_text; // Hive's rule: an empty field of a STRING column is "", not NULL
     char decimal_mark, thousands_mark;
     const date_pattern *date_format, *timestamp_format; // may be NULL
 } csv_spelling;
@@ -40,7 +59,7 @@ typedef struct {
 typedef enum {
     RECORD_WHOLE,
     RECORD_CUT,        // the block ends inside it, and is not the last
-    RECORD_OPEN_QUOTE, // the last block ends inside quotes
+    RECORD_OPEN_QUOTE, // a quote opens and does not close its field; the record ends with that line
     RECORD_TOO_WIDE,   // more than MAX_COLUMNS fields
 } record_outcome;
 
@@ -60,7 +79,9 @@ typedef struct {
     size_t field; // its index in the record
     const rf_type *type;
     date_order order;
-    bool declared; // by a schema, so 007 fits a number; an inferred number column refuses it
+    bool declared; // by a schema, so 007 fits a number; an inferred type refuses what it would lose
+    char decimal_mark, thousands_mark; // if set, in place of the spelling's
+    text_spelling ordered_as;          // what text that orders by value must spell, if not a number
 } csv_column;
 
 // The one definition of which text fits which type; the vector decoders agree with it.

@@ -47,7 +47,9 @@ static objections judge_start(const csv_dialect *dialect, rf_text block, size_t 
     for (int i = 0; i < RECORDS_TO_JUDGE; i++) {
         csv_record record;
         rf_text rest = {block.data + start, block.length - start};
-        if (csv_read_record(dialect, rest, false, arena, &record) != RECORD_WHOLE)
+        record_outcome outcome = csv_read_record(dialect, rest, false, arena, &record);
+        found.wrong_widths += outcome == RECORD_OPEN_QUOTE;
+        if (outcome != RECORD_WHOLE)
             break;
         for (size_t f = 0; f < record.field_count; f++) {
             csv_field field = record.fields[f];
@@ -55,7 +57,7 @@ static objections judge_start(const csv_dialect *dialect, rf_text block, size_t 
                 found.stray_quotes++;
         }
         size_t filled = filled_width(&record);
-        if (filled > width || (filled > 0 && record.field_count < width))
+        if (filled > width || (filled > 0 && record.field_count + dialect->optional_fields < width))
             found.wrong_widths++;
         start += record.size;
         arena_reset(arena);

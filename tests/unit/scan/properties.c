@@ -78,7 +78,8 @@ static void write_value(writer *out, const csv_column *column, bool quoted) {
     rf_kind kind = column->type->kind;
     char mark = out->layout.spelling.decimal_mark ? ',' : '.';
     if (kind == RF_NULL || happens(out, 12))
-        bytes_append_string(&out->text, PICK(seed, "", "", "NA", "N/A", "NULL", "\\N", "-1"));
+        bytes_append_string(&out->text,
+                            PICK(seed, "", "", "NA", "N/A", "NULL", "\\N", "-1", "-1.0", "none"));
     else if (kind == RF_DATE || kind == RF_TIMESTAMP)
         write_time(out, column);
     else if (kind == RF_BOOLEAN)
@@ -116,8 +117,12 @@ static void write_field(writer *out, size_t field) {
 static void write_row(writer *out) {
     size_t width = out->layout.width, filled = width;
     char delimiter = out->layout.dialect.delimiter;
+    if (happens(out, out->odd_rows * 4)) {
+        bytes_printf(&out->text, "%s%s", RANDOM_HEADER, out->line_end);
+        return;
+    }
     if (happens(out, out->odd_rows)) {
-        bytes_append_string(&out->text, PICK(&out->seed, "", "", "", "   ", "# a,\"b "));
+        bytes_append_string(&out->text, PICK(&out->seed, "", "", "", "   ", "# a,\"b ", "@"));
         width = random_below(&out->seed, width + 3);
         filled = random_below(&out->seed, width + 1);
     }

@@ -29,7 +29,7 @@ static bool pads(const csv_dialect *dialect, int c) {
                               : c == ' ' || c == '\t';
 }
 
-// Returns false if the quote is never closed.
+// Returns false if a quote does not close its field.
 static bool read_field(reference *reader, size_t *at, csv_field *field) {
     const csv_dialect *dialect = &reader->layout->dialect;
     rf_text text = reader->text;
@@ -55,6 +55,14 @@ static bool read_field(reference *reader, size_t *at, csv_field *field) {
     *at = i;
     while (i > begin && pads(dialect, peek(text, i - 1)))
         i--;
+    bool has_line_end = false, has_delimiter = false, has_text_after = i > after_quote;
+    for (size_t k = begin; k < after_quote; k++) {
+        has_line_end |= ends_line(peek(text, k));
+        has_delimiter |= is(peek(text, k), dialect->delimiter);
+    }
+    if ((has_line_end && (has_text_after || (has_delimiter && dialect->refuses_quoted_rows))) ||
+        (after_quote && has_text_after && text.data[after_quote - 2] == '\\' && !dialect->escape))
+        return false;
     *field = after_quote && i == after_quote ? (csv_field){{content ? content : "", length}, true}
                                              : (csv_field){{text.data + begin, i - begin}, false};
     return true;
@@ -87,10 +95,12 @@ static scan_outcome judge(const csv_layout *layout, const csv_field *fields, siz
     for (size_t f = 0; f < count; f++)
         if (fields[f].quoted || fields[f].text.length)
             filled = f + 1;
-    if (filled == 0 && (!layout->ragged || count <= 1))
+    empty_row_rule rule = layout->dialect.empty_rows;
+    if (filled == 0 && (rule == SKIP_EMPTY_ROWS || count < (rule == SKIP_BLANK_LINES ? 2 : 1)))
         return SCAN_DRAINED;
-    if (!layout->ragged && (count < layout->width || filled > layout->width))
-        return count < layout->width ? SCAN_TOO_FEW_FIELDS : SCAN_TOO_MANY_FIELDS;
+    bool is_short = filled > 0 && count + layout->dialect.optional_fields < layout->width;
+    if (!layout->ragged && (is_short || filled > layout->width))
+        return is_short ? SCAN_TOO_FEW_FIELDS : SCAN_TOO_MANY_FIELDS;
     for (size_t c = 0; c < layout->column_count; c++) {
         const csv_column *column = &layout->columns[c];
         values[c] = NULL_VALUE;
@@ -109,26 +119,36 @@ static expected_record read_record(reference *reader, size_t offset) {
     const csv_dialect *dialect = &reader->layout->dialect;
     rf_text text = reader->text;
     csv_field *fields = NULL, field;
-    size_t count = 0, at = offset;
+    size_t count = 0, at = offset, field_start = offset;
+    bool has_open_quote = false;
     for (;;) {
         while (pads(dialect, peek(text, at)))
             at++;
-        if (is(peek(text, at), dialect->comment) && (at == offset || !dialect->delimiter))
+        int c = peek(text, field_start = at);
+        if ((is(c, dialect->comments[0]) || is(c, dialect->comments[1])) &&
+            (at == offset || !dialect->delimiter))
             break;
-        if (!dialect->delimiter && ends_line(peek(text, at)))
+        if (!dialect->delimiter && count > 0 && ends_line(c))
             break;
-        if (!read_field(reader, &at, &field))
-            return (expected_record){SCAN_OPEN_QUOTE, offset, text.length - offset, NULL};
+        has_open_quote = !read_field(reader, &at, &field);
+        if (has_open_quote)
+            break;
         ARENA_APPEND(&reader->arena, fields, count, field);
         if (ends_line(peek(text, at++))) {
             at--;
             break;
         }
     }
+    at = has_open_quote ? field_start : at;
     while (!ends_line(peek(text, at)))
         at++;
+    bool is_header = dialect->header.length > 0 &&
+                     text_equal((rf_text){text.data + offset, at - offset}, text_of(RANDOM_HEADER));
     at += peek(text, at) == '\r';
     at += peek(text, at) == '\n';
+    if (has_open_quote || is_header)
+        return (expected_record){is_header ? SCAN_DRAINED : SCAN_OPEN_QUOTE, offset, at - offset,
+                                 NULL};
     rf_value *values = ARENA_ARRAY(&reader->arena, rf_value, reader->layout->column_count);
     return (expected_record){judge(reader->layout, fields, count, values), offset, at - offset,
                              values};
@@ -259,9 +279,16 @@ csv_layout random_layout(rf_arena *arena, uint64_t *seed) {
     layout.dialect.delimiter = ",,,,;\t "[random_below(seed, 8)];
     layout.dialect.quote = "\"\"\"\"\"\"'"[random_below(seed, 8)];
     layout.dialect.escape = random_below(seed, 5) ? 0 : '\\';
-    layout.dialect.comment = random_below(seed, 5) ? 0 : '#';
+    memcpy(layout.dialect.comments, "#@", random_below(seed, 5) ? 0 : 1 + random_below(seed, 2));
+    layout.dialect.refuses_quoted_rows = layout.dialect.delimiter == '\t' && random_below(seed, 2);
+    layout.dialect.empty_rows = (empty_row_rule)(random_below(seed, 3) ? 0 : random_below(seed, 3));
+    layout.dialect.optional_fields = random_below(seed, 4) ? 0 : random_below(seed, layout.width);
+    if (random_below(seed, 2))
+        layout.dialect.header = line_mark_of(text_of(RANDOM_HEADER));
     layout.dialect.trim = random_below(seed, 5);
     layout.spelling.null_value = random_below(seed, 5) ? NULL : "-1";
+    layout.spelling.has_null_number = layout.spelling.null_value;
+    layout.spelling.null_number = -1;
     layout.spelling.empty_is_text = layout.ragged;
     layout.spelling.date_format = random_format(arena, seed, "");
     layout.spelling.timestamp_format =

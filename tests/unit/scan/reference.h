@@ -4,6 +4,8 @@
 
 #include "partition/csv/scan/scanner.h"
 
+#define RANDOM_HEADER "a,bc" // the one that a random layout may have
+
 // Reads the text as two blocks cut at `cut`, and again as two ranges that meet there, for each cut
 // from `first_cut` to `last_cut`. Returns what differs from the reference reader, or NULL.
 const char *differs_from_reference(const csv_layout *layout, rf_text text, size_t first_cut,

@@ -55,7 +55,9 @@ Test(values, integers) {
           {"-9223372036854775808", "-9223372036854775808"}, {"9223372036854775808", "misfit"},
           {"18446744073709551617", "misfit"}, {"007", "misfit"}, {"1.0", "misfit"}, {"-", "misfit"},
           {"1 2", "misfit"}, {"\"1\"2", "misfit"}, {"", "null"}, {"\"\"", "null"}, {"NA", "null"},
-          {"N/A", "null"}, {"NULL", "null"}, {"\\N", "null"}, {"na", "misfit"});
+          {"N/A", "null"}, {"NULL", "null"}, {"\\N", "null"}, {"na", "null"}, {"#n/A", "null"},
+          {"None", "null"}, {"nil", "misfit"}, {"+1555010", "1555010"}, {"+15550100", "misfit"},
+          {"-15550100", "-15550100"});
     CHECK(declared(type_of(RF_BIGINT)), {"007", "7"},
           {"0000000000000000000000000000000000012", "12"});
 }
@@ -63,11 +65,25 @@ Test(values, integers) {
 Test(values, doubles) {
     CHECK(inferred(RF_DOUBLE), {"1.5", "1.5"}, {".5", "0.5"}, {"5.", "5.0"}, {"-0.0", "-0.0"},
           {"1e3", "1000.0"}, {"1.5D+03", "1500.0"}, {"2.5d-1", "0.25"}, {"12D3", "misfit"},
-          {"nan", "NaN"}, {"-Inf", "-Infinity"}, {"1e999", "Infinity"}, {"4.9e-324", "5e-324"},
-          {"9007199254740993", "9007199254740992.0"}, {"007", "misfit"},
+          {"nan", "NaN"}, {"-Inf", "-Infinity"}, {"1e999", "misfit"}, {"1e-999", "misfit"},
+          {"0.0e-999", "0.0"}, {"0.25-100", "2.5e-101"}, {"1.5-100", "misfit"}, {"01.5", "misfit"},
+          {"4.9e-324", "5e-324"}, {"9007199254740993", "misfit"}, {"9007199254740993.5", "misfit"},
+          {"9007199254740994", "9007199254740994.0"}, {"007", "misfit"},
           {"40000000000000000001", "misfit"}, {".", "misfit"}, {"1.2.3", "misfit"},
           {"1234567.1234.5", "misfit"}, {"1e", "misfit"}, {"e5", "misfit"}, {"0x10", "misfit"},
           {"1,5", "misfit"});
+    CHECK(declared(type_of(RF_DOUBLE)), {"1e999", "Infinity"},
+          {"9007199254740993", "9007199254740992.0"});
+}
+
+Test(values, a_numeric_null_value_matches_by_value) {
+    csv_spelling marks = {"-999.0", .has_null_number = true, .null_number = -999};
+    const csv_column columns[] = {inferred(RF_BIGINT), inferred(RF_DOUBLE),
+                                  declared(type_decimal(6, 2))};
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        CHECK_WITH(&marks, columns[i], {"-999", "null"}, {"-999.00", "null"}, {"-9.99e2", "null"});
+    CHECK_WITH(&marks, inferred(RF_BIGINT), {"999", "999"});
+    CHECK_WITH(&marks, inferred(RF_STRING), {"-999", "-999"});
 }
 
 Test(values, decimal_and_thousands_marks) {
@@ -110,11 +126,14 @@ Test(values, dates) {
 Test(values, timestamps) {
     CHECK(inferred(RF_TIMESTAMP), {"2024-03-01", "2024-03-01 00:00:00"},
           {"2024-03-01T01:30:00+02:00", "2024-02-29 23:30:00"},
-          {"1969-12-31 23:59:59.123456789Z", "1969-12-31 23:59:59.123456"},
+          {"1969-12-31 23:59:59.123456000Z", "1969-12-31 23:59:59.123456"},
+          {"1969-12-31 23:59:59.123456001Z", "misfit"}, {"1969-12-31 23:59:59.1234567", "misfit"},
           {"2024-03-01 10:00:00-05", "2024-03-01 15:00:00"},
           {"Fri, 1 Mar 2024 12:05 AM -0130", "2024-03-01 01:35:00"},
           {"2024-03-01 24:00:00", "misfit"}, {"2024-03-01 10:00:00.", "misfit"},
           {"2024-03-01 10:00:00 CET", "misfit"});
+    CHECK(declared(type_of(RF_TIMESTAMP)),
+          {"1969-12-31 23:59:59.123456789Z", "1969-12-31 23:59:59.123456"});
 }
 
 Test(values, formats_replace_the_usual_spellings) {

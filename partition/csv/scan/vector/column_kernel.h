@@ -42,7 +42,7 @@ ALWAYS_INLINE size_t decode_values(const column_run *shared, const uint64_t *hea
                                    field_form form) {
     const column_run run = *shared;
     const csv_column column = *run.column;
-    char mark = decimal_mark_of(&run.layout->spelling);
+    char mark = decimal_mark_of(&run.layout->spelling, &column);
     bool suffixed = form == SUFFIXED;
     uint16_t *unsure = run.unsure;
     for (size_t row = 0; row < run.count; row += LANE_COUNT) {
@@ -50,12 +50,13 @@ ALWAYS_INLINE size_t decode_values(const column_run *shared, const uint64_t *hea
         memcpy(&fields.head, heads + row, sizeof fields.head);
         fields.is_one_word = form == ONE_WORD;
         decoded_lanes decoded =
-            kind == RF_BIGINT      ? decode_bigints(&fields, column.declared)
-            : kind == RF_DOUBLE    ? decode_doubles(&fields, mark, column.declared, suffixed)
-            : kind == RF_DECIMAL   ? decode_decimals(&fields, mark, column.declared, column.type)
-            : kind == RF_DATE      ? decode_dates(&fields, run.times.order)
-            : kind == RF_TIMESTAMP ? decode_timestamps(&fields, run.times.order, suffixed)
-                                   : decode_booleans(&fields);
+            kind == RF_BIGINT    ? decode_bigints(&fields, column.declared)
+            : kind == RF_DOUBLE  ? decode_doubles(&fields, mark, column.declared, suffixed)
+            : kind == RF_DECIMAL ? decode_decimals(&fields, mark, column.declared, column.type)
+            : kind == RF_DATE    ? decode_dates(&fields, run.times.order)
+            : kind == RF_TIMESTAMP
+                ? decode_timestamps(&fields, run.times.order, column.declared, suffixed)
+                : decode_booleans(&fields);
         if ((kind == RF_DATE || kind == RF_TIMESTAMP) && run.times.mark)
             decoded.sure &= keeps_to_format(&fields, kind, run.times);
         char *values = (char *)run.values + row * rf_width(kind);

@@ -11,7 +11,7 @@ typedef struct {
     // Each is the mask of the chunk before, whose top bit bears on this one.
     uint64_t inside, separators, closing, gaps, escapes;
     // Each is not 0 once the piece has shown one.
-    uint64_t any_quote, any_odd_quote, any_irregular;
+    uint64_t any_quote, any_odd_quote, any_text_after_quote, any_quoted_end, any_irregular;
 } index_state;
 
 static bool starts_field(const csv_dialect *dialect, const char *text, size_t at) {
@@ -38,7 +38,9 @@ ALWAYS_INLINE uint64_t quoted_bytes(const csv_dialect *dialect, const char *text
             doubtful &= ~(inside & ((separators << 1) + spaces));
         }
         if (LIKELY(!doubtful)) {
-            state->any_odd_quote |= after_closing & ~separators;
+            uint64_t odd = after_closing & ~separators;
+            state->any_odd_quote |= odd;
+            state->any_text_after_quote |= odd & ~quotes;
             state->closing = closing;
             return state->inside = inside;
         }
@@ -78,9 +80,14 @@ ALWAYS_INLINE bool index_chunk(const csv_dialect *dialect, bool is_usual, const 
             !is_usual && has_escape(dialect) ? chunk_equal(bytes, dialect->escape) : 0;
         outside &= ~quoted_bytes(dialect, text, offset, quotes, separators,
                                  is_usual ? 0 : following(escapes, &state->escapes), state);
+        state->any_quoted_end |= ends & state->inside;
     }
-    if (!is_usual && dialect->comment) {
-        comments = chunk_equal(bytes, dialect->comment) & after_gap & outside;
+    if (!is_usual && dialect->comments[0]) {
+        comments = chunk_equal(bytes, dialect->comments[0]);
+        if (UNLIKELY(dialect->comments[1]))
+            for (const char *mark = dialect->comments + 1; *mark; mark++)
+                comments |= chunk_equal(bytes, *mark);
+        comments &= after_gap & outside;
         outside &= (comments & -comments) - 1;
     }
     *state->next_mask++ = separators & outside;
@@ -88,16 +95,16 @@ ALWAYS_INLINE bool index_chunk(const csv_dialect *dialect, bool is_usual, const 
     return !comments;
 }
 
-ALWAYS_INLINE void index_chunks(csv_dialect dialect, bool is_usual, rf_text piece,
+ALWAYS_INLINE void index_chunks(const csv_dialect *restrict dialect, bool is_usual, rf_text piece,
                                 piece_index *index) {
     uint64_t masks[LONGEST_PIECE / 64];
     index_state state = {.next_mask = masks, .gaps = UINT64_MAX};
     size_t offset = 0;
     bool goes_on = true;
     for (; goes_on && offset + 64 <= piece.length; offset += 64)
-        goes_on = index_chunk(&dialect, is_usual, piece.data, offset, UINT64_MAX, &state);
+        goes_on = index_chunk(dialect, is_usual, piece.data, offset, UINT64_MAX, &state);
     if (goes_on && offset < piece.length)
-        index_chunk(&dialect, is_usual, piece.data, offset,
+        index_chunk(dialect, is_usual, piece.data, offset,
                     (UINT64_C(1) << (piece.length - offset)) - 1, &state);
 
     // A pass of its own shortens the chain of steps, so that more chunks overlap.
@@ -109,13 +116,15 @@ ALWAYS_INLINE void index_chunks(csv_dialect dialect, bool is_usual, rf_text piec
                            .separator_count = (size_t)(next_start - index->starts - 1),
                            .line_end_count = state.line_end_count,
                            .has_quotes = state.any_quote,
-                           .has_odd_quotes = state.any_odd_quote || has_escape(&dialect),
+                           .has_odd_quotes = state.any_odd_quote || has_escape(dialect),
                            .has_irregular_bytes = state.any_irregular};
+    index->may_have_open_quotes =
+        state.any_text_after_quote || (dialect->refuses_quoted_rows && state.any_quoted_end);
 }
 
 static void index_piece(const csv_dialect *dialect, rf_text piece, piece_index *index) {
-    if (dialect->delimiter && dialect->quote && !has_escape(dialect) && !dialect->comment)
-        index_chunks(*dialect, true, piece, index);
+    if (dialect->delimiter && dialect->quote && !has_escape(dialect) && !dialect->comments[0])
+        index_chunks(dialect, true, piece, index);
     else
-        index_chunks(*dialect, false, piece, index);
+        index_chunks(dialect, false, piece, index);
 }

@@ -16,8 +16,9 @@ typedef struct {
     size_t separator_count, line_end_count;
     // Where one of these is false, the work that it stands for is left out.
     bool has_quotes;
-    bool has_odd_quotes;      // that are doubled, escaped or followed by more text
-    bool has_irregular_bytes; // in its fields: blanks, control characters, any past ASCII
+    bool has_odd_quotes;       // that are doubled, escaped or followed by more text
+    bool may_have_open_quotes; // see has_open_quote
+    bool has_irregular_bytes;  // in its fields: blanks, control characters, any past ASCII
 } piece_index;
 
 // Whether the `count` fields from `starts` on are all empty.
@@ -59,7 +60,8 @@ typedef struct {
 typedef struct {
     // Stops early at a comment. The text must be followed by READ_PADDING bytes.
     void (*index_piece)(const csv_dialect *dialect, rf_text piece, piece_index *index);
-    // Whether all records surely have `stride` separators and a value. CRLF counts as two.
+    // Whether all records surely have `stride` separators and a value, and none is the header.
+    // CRLF counts as two.
     bool (*has_stride)(const csv_dialect *dialect, const char *text, const piece_index *index,
                        size_t stride, bool is_crlf);
     // Decodes the common spellings. It lists the other rows in `unsure`, for csv_decode_field,

@@ -47,7 +47,7 @@ ALWAYS_INLINE void append_word(numeral_lanes *number, lanes text, lanes count, c
 
 // Reads the first `length` bytes as a sign and digits, with a decimal mark unless `mark` is 0.
 ALWAYS_INLINE numeral_lanes read_numerals(const field_lanes *fields, lanes length, char mark,
-                                          bool takes_leading_zeros) {
+                                          bool declared) {
     lanes first = byte_at(fields->head, 0);
     condition negative = is_equal(first, '-'), has_sign = negative | is_equal(first, '+');
     lanes head = choose(has_sign, fields->head >> 8, fields->head);
@@ -70,13 +70,15 @@ ALWAYS_INLINE numeral_lanes read_numerals(const field_lanes *fields, lanes lengt
         } while (offset < LONGEST_NUMERAL && lanes_bits(is_more(length, offset)));
         number.sure &=
             is_less(length, LONGEST_NUMERAL) & (number.has_mark | is_more(number.magnitude, -1));
+        if (UNLIKELY(lanes_bits(has_sign & ~negative)) && !declared)
+            number.sure &= ~has_sign | negative | number.has_mark; // it may be a phone number
     }
 
     lanes unsigned_length = less_one_if(has_sign, length);
     condition is_long = is_more(unsigned_length, 1);
     number.sure &= is_long | (is_equal(unsigned_length, 1) & ~number.has_mark);
-    if (!takes_leading_zeros)
-        number.sure &= ~(is_equal(byte_at(head, 0), '0') & is_long & ~number.has_mark);
+    if (!declared) // a 0 before another digit
+        number.sure &= ~(is_equal(head & 0xf0ff, 0x3030) & is_long);
     return number;
 }
 
@@ -164,5 +166,9 @@ ALWAYS_INLINE decoded_lanes decode_doubles(const field_lanes *fields, char mark,
         return (decoded_lanes){(lanes)quotient | sign, sure};
     }
     decoded_lanes scaled = scale_by_power(number.magnitude, -places);
-    return (decoded_lanes){scaled.value | sign, sure & scaled.sure};
+    // From 2^53 on, a number that is written out may lose whole digits.
+    condition is_exact = is_less(scaled.value, 0x4340000000000000);
+    if (with_exponents)
+        is_exact |= ~is_equal(exponent.value, 0);
+    return (decoded_lanes){scaled.value | sign, sure & scaled.sure & is_exact};
 }

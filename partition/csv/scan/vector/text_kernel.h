@@ -92,12 +92,12 @@ ALWAYS_INLINE bool is_whole_content(char quote, char escape, rf_text text) {
 }
 
 static size_t keep_oddly_quoted(const column_run *run, size_t listed) {
-    const csv_dialect dialect = run->layout->dialect;
+    char quote = run->layout->dialect.quote, escape = run->layout->dialect.escape;
     const rf_text *texts = run->values;
     uint16_t *rows = run->unsure;
     size_t count = 0;
     for (size_t i = 0; i < listed; i++)
-        if (UNLIKELY(!is_whole_content(dialect.quote, dialect.escape, texts[rows[i]])))
+        if (UNLIKELY(!is_whole_content(quote, escape, texts[rows[i]])))
             rows[count++] = rows[i];
     return count;
 }
@@ -111,7 +111,8 @@ static size_t list_all_but_digits(const column_run *run) {
         uint64_t digits = chunk_below(bytes, '9' + 1) & ~chunk_below(bytes, '0');
         size_t digit_count = __builtin_ctzll(~digits | UINT64_C(1) << 63);
         run->unsure[count] = (uint16_t)row;
-        count += !run->nulls[row] && (digit_count < texts[row].length || texts[row].length == 0);
+        count += !run->nulls[row] && (digit_count < texts[row].length || texts[row].length == 0 ||
+                                      run->column->ordered_as != SPELLS_OTHER);
     }
     return count;
 }

@@ -83,23 +83,28 @@ ALWAYS_INLINE lanes read_zones(const field_lanes *fields, lanes *length) {
 }
 
 // A point and up to nine digits, or nothing, after the seconds.
-ALWAYS_INLINE decoded_lanes read_microseconds(const field_lanes *fields, lanes length,
-                                              lanes point) {
+ALWAYS_INLINE decoded_lanes read_microseconds(const field_lanes *fields, lanes length, lanes point,
+                                              bool may_drop_digits) {
     lanes count = length - (TIME_LENGTH + 1);
     lanes kept = lanes_shift_right(~lanes_of(0), 64 - (lanes_clamp(count, 0, 8) << 3));
     lanes digits = (word_at(fields, TIME_LENGTH + 1) ^ EACH_BYTE('0')) & kept;
     lanes faults = digit_faults(digits);
     condition has_ninth = is_equal(count, 9);
-    if (lanes_bits(has_ninth))
-        faults |=
-            only_if(has_ninth, digit_faults(word_at(fields, TIME_LENGTH + 2) ^ EACH_BYTE('0')));
+    lanes dropped = digits >> 48;
+    if (lanes_bits(has_ninth)) {
+        lanes shifted = only_if(has_ninth, word_at(fields, TIME_LENGTH + 2) ^ EACH_BYTE('0'));
+        faults |= digit_faults(shifted);
+        dropped |= shifted >> 56;
+    }
     condition sure =
         is_equal(point, '.') & is_more(count, 0) & is_less(count, 10) & is_faultless(faults);
+    if (!may_drop_digits)
+        sure &= is_equal(dropped, 0);
     return (decoded_lanes){lanes_from_digits(digits << 16), sure | is_equal(length, TIME_LENGTH)};
 }
 
 ALWAYS_INLINE decoded_lanes decode_timestamps(const field_lanes *fields, date_order order,
-                                              bool with_zones) {
+                                              bool declared, bool with_zones) {
     lanes second_word = word_at(fields, 8), third_word = word_at(fields, 16), faults = {0};
     decoded_lanes days = read_dates(fields->head, second_word, order);
     lanes pairs = read_pattern(second_word, "???00:00", &faults);
@@ -114,7 +119,7 @@ ALWAYS_INLINE decoded_lanes decode_timestamps(const field_lanes *fields, date_or
         seconds -= read_zones(fields, &length);
     decoded_lanes fraction = {.sure = is_equal(length, TIME_LENGTH)};
     if (lanes_bits(is_more(length, TIME_LENGTH)))
-        fraction = read_microseconds(fields, length, byte_at(third_word, 3));
+        fraction = read_microseconds(fields, length, byte_at(third_word, 3), declared);
     condition is_date = is_equal(fields->length, DATE_LENGTH);
     lanes time_of_day = only_if(~is_date, seconds * MICROS_PER_SECOND + fraction.value);
     return (decoded_lanes){days.value * MICROS_PER_DAY + time_of_day,
