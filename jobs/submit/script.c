@@ -3,6 +3,7 @@
 
 #include "jobs/submit/supervise.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 // Characters that mean nothing to a shell, to sbatch or to `module`.
@@ -22,8 +23,7 @@ static bool consists_of(const char *text, const char *characters) {
     return *text && !text[strspn(text, characters)];
 }
 
-static void write_word(rf_bytes *out, const char *word) {
-    bytes_append_char(out, ' ');
+static void write_quoted(rf_bytes *out, const char *word) {
     if (consists_of(word, PLAIN)) {
         bytes_append_string(out, word);
         return;
@@ -35,6 +35,11 @@ static void write_word(rf_bytes *out, const char *word) {
         bytes_append_char(out, *word);
     }
     bytes_append_char(out, '\'');
+}
+
+static void write_word(rf_bytes *out, const char *word) {
+    bytes_append_char(out, ' ');
+    write_quoted(out, word);
 }
 
 // A value with its parameters filled in, if it holds only the allowed characters.
@@ -115,20 +120,25 @@ static rf_status write_extra_directives(script_writer *writer) {
     return RF_OK;
 }
 
-static rf_status write_directives(script_writer *writer) {
-    const submission *request = writer->request;
-    const job_resources *resources = writer->resources;
-    rf_bytes *out = writer->out;
+static const char *job_name(const submission *request) {
     const char *given_name = request->job->name;
     char *name =
         arena_string(&request->session->arena, given_name && *given_name ? given_name : "rankfold");
     for (char *c = name; *c; c++)
         if (!strchr(PLAIN, *c) || *c == '/')
             *c = '_';
+    return name;
+}
+
+static rf_status write_directives(script_writer *writer) {
+    const submission *request = writer->request;
+    const job_resources *resources = writer->resources;
+    rf_bytes *out = writer->out;
+    const char *name = job_name(request);
     bytes_printf(out,
                  "#SBATCH --job-name=%s\n#SBATCH --output=%s-%%j.out\n#SBATCH --error=%s-%%j.err\n"
-                 "#SBATCH --open-mode=append\n#SBATCH --requeue\n",
-                 name, name, name);
+                 "#SBATCH --open-mode=append\n#SBATCH --%s\n",
+                 name, name, name, request->may_run_twice ? "requeue" : "no-requeue");
     if (request->ranks)
         bytes_printf(out, "#SBATCH --ntasks=%d\n", request->ranks);
     if (resources->nodes)
@@ -186,12 +196,38 @@ static rf_status write_placement(script_writer *writer) {
     return resources->hostfile ? write_hostfile(writer, " --hostfile") : RF_OK;
 }
 
+// A queued job starts later, and perhaps more than once.
+static rf_status write_start_checks(script_writer *writer) {
+    const submission *request = writer->request;
+    rf_bytes *out = writer->out;
+    struct stat file;
+    if (stat(request->job_path, &file) != 0)
+        return error_from_errno(writer->error, "cannot read '%s'", request->job_path);
+    bytes_append_string(out, "job=");
+    write_quoted(out, request->job_path);
+    bytes_printf(out,
+                 "\nif [ \"$(LC_ALL=C stat -L -c %%.9Y \"$job\")\" != %lld.%09ld ]; then\n"
+                 "    echo \"rankfold: error: $job has changed since it was submitted\" >&2\n"
+                 "    echo 'hint: submit it again; to queue variants of a job, use --set' >&2\n"
+                 "    exit 1\nfi\n",
+                 (long long)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
+    bytes_printf(out,
+                 "rows=./%s-$SLURM_JOB_ID.out\n"
+                 "if [ -n \"$SLURM_RESTART_COUNT\" ] && [ -s \"$rows\" ]; then\n"
+                 "    cp \"$rows\" \"$rows.$SLURM_RESTART_COUNT\" && : >\"$rows\" || exit\nfi\n",
+                 job_name(request));
+    return RF_OK;
+}
+
 static rf_status write_launch(script_writer *writer) {
     const submission *request = writer->request;
     rf_bytes *out = writer->out;
     bytes_append_string(out, "cd");
     write_word(out, request->working_folder);
-    bytes_append_string(out, " || exit\nexec");
+    bytes_append_string(out, " || exit\n");
+    if (request->uses_slurm)
+        RF_TRY(write_start_checks(writer));
+    bytes_append_string(out, "exec");
     write_word(out, request->command[0]);
     bytes_printf(out, " " SUPERVISE_COMMAND " mpirun%s",
                  geteuid() == 0 ? " --allow-run-as-root" : "");

@@ -7,8 +7,10 @@
 typedef struct {
     session *session; // with the job's parameters
     const job_descriptor *job;
+    const char *job_path; // absolute
     bool uses_slurm;
-    int ranks; // 0 for the launcher's default
+    bool may_run_twice; // with the effect of running once
+    int ranks;          // 0 for the launcher's default
     const char *working_folder;
     const char **command; // that each rank runs, from this program's path on
     size_t command_length;

@@ -2,6 +2,7 @@
 #include "jobs/cli/command.h"
 #include "jobs/cli/job_options.h"
 #include "jobs/launch/environment.h"
+#include "jobs/sql/parser.h"
 #include "jobs/submit/script.h"
 #include "udaf/base/files.h"
 
@@ -44,6 +45,20 @@ static bool uses_slurm(rf_arena *arena, const job_resources *resources) {
     return resources->nodes > 1 || slurm_is_set_up(arena);
 }
 
+// LOAD DATA without OVERWRITE would add its rows again.
+static bool may_run_twice(rf_arena *arena, const sql_script *script) {
+    const ast_statement *statement;
+    rf_error ignored;
+    for (size_t offset = 0;;) {
+        if (sql_parse_next(arena, script, &offset, NULL, &statement, &ignored) != RF_OK)
+            return false;
+        if (!statement)
+            return true;
+        if (statement->kind == STATEMENT_LOAD_DATA && !statement->overwrite)
+            return false;
+    }
+}
+
 static void add_word(submission *request, const char *word) {
     ARENA_APPEND(&request->session->arena, request->command, request->command_length, word);
 }
@@ -59,7 +74,8 @@ static rf_status describe_command(submission *request, const arguments *given, r
         return error_from_errno(error, "cannot find this program's path");
     add_word(request, arena_string(arena, path));
     add_word(request, "run");
-    add_word(request, path_join(arena, request->working_folder, given->operands[0]));
+    request->job_path = path_join(arena, request->working_folder, given->operands[0]);
+    add_word(request, request->job_path);
     for (size_t i = 0; i < given->option_count; i++) {
         const option_spec *spec = given->options[i].spec;
         bool is_for_submit =
@@ -128,6 +144,7 @@ static rf_status submit(session *session, const arguments *given, rf_error *erro
     RF_TRY(describe_command(&request, given, error));
     const job_resources *resources = &request.job->resources;
     request.uses_slurm = uses_slurm(&session->arena, resources);
+    request.may_run_twice = may_run_twice(&session->arena, &request.job->query);
     request.ranks = session->requested_ranks ? session->requested_ranks : resources->ranks;
 
     rf_bytes script = {0};

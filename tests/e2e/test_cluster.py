@@ -193,6 +193,15 @@ def test_a_rank_killed_under_srun_ends_the_job(rankfold, slurm):
     assert job.returncode != 0 and "Killed" in errors
 
 
+def requeue(rankfold, slurm):
+    """Requeues the stalled first job, and lets it run through."""
+    assert slurm.run("scontrol", "requeue", "1").returncode == 0
+    wait_until(lambda: slurm.run("squeue", "--noheader", "--format=%t").stdout == "PD\n", seconds=60)
+    rankfold.write("go", "")
+    # Slurm refuses a job that starts again in the second in which it was stopped.
+    slurm.run("scontrol", "update", "JobId=1", "StartTime=now+2")
+
+
 def test_a_requeued_job_goes_on_from_its_checkpoint(rankfold, slurm):
     rows = 400_000
     rankfold.write("long.csv", "v\n" + "".join(f"{i}\n" for i in range(rows)))
@@ -200,10 +209,7 @@ def test_a_requeued_job_goes_on_from_its_checkpoint(rankfold, slurm):
     job = {"plugins": [rankfold.plugin("stall"), rankfold.plugin("pace")], "query": query, "checkpoint": "saved"}
     waiting = slurm.start(*slurm.submit({"ranks": 2}, "--wait", "--stats", name="long", **job))
     stalled_ranks(rankfold, 1)
-    assert slurm.run("scontrol", "requeue", "1").returncode == 0
-    wait_until(lambda: slurm.run("squeue", "--noheader", "--format=%t").stdout == "PD\n", seconds=60)
-    rankfold.write("go", "")
-    slurm.run("scontrol", "update", "JobId=1", "StartTime=now")
+    requeue(rankfold, slurm)
     assert waiting.wait(timeout=180) == 0
     assert (rankfold.folder / "long-1.out").read_text() == f"s\n{sum(range(rows))}\n"
     assert 0 < int(re.search(r"rows scanned: (\d+)", (rankfold.folder / "long-1.err").read_text())[1]) < rows / 2
@@ -284,3 +290,15 @@ def test_a_slurm_job_fails_when_its_result_cannot_be_written(rankfold, slurm):
     resources = {"ranks": 2, "sbatch_args": ["--output=/dev/full"], "launcher_args": ["--bind-to", "none"]}
     done = slurm.run(*slurm.submit(resources, "--wait", name="full", query="SELECT sum(v) FROM 't.csv'"))
     assert done.returncode == 1 and "No space left" in (rankfold.folder / "full-1.err").read_text()
+
+
+def test_a_requeued_job_prints_its_rows_once(rankfold, slurm):
+    query = "SELECT 1 AS first; SELECT count(stall(v)) AS n FROM 't.csv'"
+    job = {"name": "j", "plugins": [rankfold.plugin("stall")], "query": query}
+    waiting = slurm.start(*slurm.submit({"ranks": 1}, "--wait", **job))
+    stalled_ranks(rankfold, 1)
+    wait_until((rankfold.folder / "j-1.out").read_text)
+    requeue(rankfold, slurm)
+    assert waiting.wait(timeout=180) == 0
+    assert (rankfold.folder / "j-1.out").read_text() == "first\n1\nn\n9001\n"
+    assert (rankfold.folder / "j-1.out.1").read_text() == "first\n1\n"

@@ -116,3 +116,22 @@ def test_the_ranks_end_with_submit(rankfold, number):
     job.send_signal(number)
     assert job.wait(timeout=30) != 0
     wait_until(lambda: not processes_of(rankfold))
+
+
+def test_a_queued_job_does_not_run_a_changed_descriptor(rankfold):
+    def run_queued():
+        return subprocess.run(["bash", "-c", script], env=rankfold.env, capture_output=True, text=True, timeout=60)
+
+    resources = {"launcher": "slurm", "launcher_args": ["-n", "1"]}
+    script = dry_run(rankfold, resources, folder="a b'$(touch ran)")
+    assert run_queued().stdout == "s\n3\n"
+    write_job(rankfold, resources, "a b'$(touch ran)", query="SELECT 4")
+    done = run_queued()
+    assert (done.returncode, done.stdout) == (1, "") and "j.json has changed" in done.stderr
+    assert not list(rankfold.folder.rglob("ran"))
+
+
+@pytest.mark.parametrize("how, directive", [("", "--no-requeue"), ("OVERWRITE", "--requeue")])
+def test_a_job_that_adds_rows_is_not_requeued(rankfold, how, directive):
+    query = f"SET t = x; LOAD DATA LOCAL INPATH '${{t}}.csv' {how} INTO TABLE t"
+    assert f"#SBATCH {directive}\n" in dry_run(rankfold, {"launcher": "slurm"}, query=query)
