@@ -25,9 +25,8 @@ static const setting_rule RULES[] = {
     {"spark.sql.@(@(group|order)ByOrdinal|groupByAliases|crossJoin.enabled|variable.substitute|"
      "decimalOperations.allowPrecisionLoss)|"
      "hive.@(@(groupby|orderby|groupby.orderby).position.alias|variable.substitute|"
-     "mapred.supports.subdirectories)|@(mapred|mapreduce.input.fileinputformat).input.dir."
-     "recursive|"
-     "spark.sql.legacy.createHiveTableByDefault|decimal_v2",
+     "mapred.supports.subdirectories)|spark.sql.legacy.createHiveTableByDefault|decimal_v2|"
+     "@(mapred|mapreduce.input.fileinputformat).input.dir.recursive",
      "true"},
     {"spark.sql.@(caseSensitive|ansi.@(doubleQuotedIdentifiers|enforceReservedKeywords)|"
      "parser.@(escapedStringLiterals|quotedRegexColumnNames))|"
@@ -53,9 +52,8 @@ static const setting_rule RULES[] = {
      "hive.@(metastorePartitionPruning|filesourcePartitionFileCacheSize))",
      TUNING},
     {"hive.@(auto|cbo|cli|compute|convert|enforce|exec|execution|explain|fetch|llap|log|map|"
-     "mapjoin|"
-     "mapred|merge|metastore|optimize|prewarm|server2|session|skewjoin|smbjoin|spark|stats|"
-     "strict.checks|tez|txn|vectorized).*|"
+     "mapjoin|mapred|merge|metastore|optimize|prewarm|server2|session|skewjoin|smbjoin|spark|"
+     "stats|strict.checks|tez|txn|vectorized).*|"
      "hive.@(groupby.@(skewindata|mapaggr.*)|input.format|join.@(cache.size|emit.interval)|"
      "limit.pushdown.*|multigroupby.*|query.name|support.concurrency)",
      TUNING},

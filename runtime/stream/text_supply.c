@@ -156,7 +156,8 @@ COLLECTIVE static rf_status report(row_supply *supply, bool is_last) {
         notice("skipped %" PRIu64 " bad row%s so far, such as %s", count, count == 1 ? "" : "s",
                example.message);
     supply->wake_at = tally_wake_by(&self->skipped, INT64_MAX);
-    bool writes = self->rejects.name && comm_is_root(ranks);
+    bool ends_well = is_last && supply->stop_position == NO_STOP;
+    bool writes = self->rejects.name && comm_is_root(ranks) && (count > 0 || ends_well);
     return comm_agree(ranks, writes ? append_rejects(self) : RF_OK, self->run->error);
 }
 

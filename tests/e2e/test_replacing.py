@@ -52,6 +52,13 @@ def test_a_stream_that_fails_before_its_first_row_leaves_the_old_files(rankfold,
     assert [path.read_text() for path in old] == ["precious\n"] * 2
 
 
+def test_a_stream_that_fails_before_it_rejects_a_row_leaves_the_old_rejects(rankfold):
+    old = rankfold.write("bad.csv", "precious\n")
+    query = "SELECT 1 / v FROM read_stream('-', on_error => 'skip', rejects => 'bad.csv')"
+    assert "zero" in rankfold.error(query, stdin="v\n1\n0\n")
+    assert old.read_text() == "precious\n"
+
+
 def test_a_stream_that_ends_well_without_rows_replaces_the_old_files(rankfold):
     old = [rankfold.write(name, "stale\n") for name in ("out.csv", "late.csv")]
     rankfold.sql(WITH_LATE_ROWS + " HAVING s > 5", "-o", "out.csv", stdin=OPEN_WINDOW)
