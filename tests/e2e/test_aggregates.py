@@ -46,7 +46,12 @@ def statistics(pairs):
     n, mean_y, mean_x = len(xs), sum(ys) / len(ys), sum(xs) / len(xs)
     xx, yy = sum((x - mean_x) ** 2 for x in xs), sum((y - mean_y) ** 2 for y in ys)
     xy = sum((x - mean_x) * (y - mean_y) for x, y in zip(xs, ys))
+    doubles = [Fraction(float(x)) for x in xs]  # skewness and kurtosis take DOUBLE
+    mean = sum(doubles) / n
+    m2, m3, m4 = (sum((x - mean) ** power for x in doubles) for power in (2, 3, 4))
     return {
+        "skewness(x)": root(n * m3**2 / m2**3) * (-1 if m3 < 0 else 1) if m2 else None,
+        "kurtosis(x)": rounded(n * m4 / m2**2 - 3) if m2 else None,
         "avg(x)": rounded(mean_x),
         "var_pop(x)": rounded(xx / n),
         "var_samp(x)": rounded(xx / (n - 1)) if n > 1 else None,

@@ -3,8 +3,8 @@
 
 #include "udaf/base/base.h"
 
-// Room for a product of two sums of products of doubles.
-enum { EXACT_DIGIT_BITS = 32, EXACT_CAPACITY = 320 };
+// Room for the largest number in use: the cube of a second moment, in skewness.
+enum { EXACT_DIGIT_BITS = 32, EXACT_CAPACITY = 448 };
 
 // The sum of digits[i] * 2^(32 * (exponent + i)). The end digits are not 0, so 0 has none.
 typedef struct {

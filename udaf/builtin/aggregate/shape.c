@@ -1,75 +1,218 @@
-// skewness and kurtosis, from central moments that are merged by Pébay's formulas.
+// skewness and kurtosis, from the exact sums of the first four powers of the values. So nothing
+// cancels, and no order of rows or merges changes a bit.
 #include "udaf/builtin/aggregate/aggregate.h"
+#include "udaf/exact/number.h"
 
 #include <math.h>
 
-// The mean is kept as an offset from the first value, so that a large one loses no digits.
-typedef struct {
-    double count, origin, offset;
-    double m2, m3, m4; // sums of powers of the deviations
-} central_moments;
+__extension__ typedef unsigned __int128 uint128;
 
-ALWAYS_INLINE void combine(central_moments *a, const central_moments *b) {
-    if (a->count == 0 || b->count == 0) {
-        *a = a->count == 0 ? *b : *a;
-        return;
+// A double is a signed 64-bit integer times 2^(BAND_BITS * band + LEAST_POWER). Within a band the
+// powers of those integers add up without a shift.
+enum { BAND_BITS = 11, LEAST_POWER = -1074, POWERS = 4 };
+
+// Two's complement, lowest word first. The nth power takes n words, and one more for carries.
+typedef struct {
+    uint64_t first[2], second[3], third[4], fourth[5];
+} band_sums;
+
+typedef struct {
+    int64_t count;
+    band_sums *bands; // from the least band seen to the greatest
+    int16_t first_band, band_count;
+    bool saw_infinity_or_nan;
+} shape_sums;
+
+ALWAYS_INLINE void add_words(uint64_t *sum, const uint64_t *term, size_t count, uint64_t carry) {
+#pragma GCC unroll 5
+    for (size_t i = 0; i < count; i++) {
+        uint64_t word = 0;
+        bool wraps = __builtin_add_overflow(sum[i], term[i], &word);
+        carry = wraps + __builtin_add_overflow(word, carry, &sum[i]);
     }
-    double count = a->count + b->count, pairs = a->count * b->count;
-    double gap = (b->origin - a->origin) + (b->offset - a->offset), step = gap / count;
-    double between = gap * step * pairs;
-    a->m4 += b->m4 + between * step * step * (a->count * a->count - pairs + b->count * b->count) +
-             6 * step * step * (a->count * a->count * b->m2 + b->count * b->count * a->m2) +
-             4 * step * (a->count * b->m3 - b->count * a->m3);
-    a->m3 += b->m3 + between * step * (a->count - b->count) +
-             3 * step * (a->count * b->m2 - b->count * a->m2);
-    a->m2 += b->m2 + between;
-    a->offset += step * b->count;
-    a->count = count;
 }
 
-static rf_status add_row(rf_call *call, void *buffer, rf_row row) {
-    (void)call;
+// Multiplies a number of `count` words in place, which gives it one more.
+ALWAYS_INLINE void multiply_words(uint64_t *words, size_t count, uint64_t factor) {
+    uint64_t carry = 0;
+#pragma GCC unroll 3
+    for (size_t i = 0; i < count; i++) {
+        uint128 product = (uint128)words[i] * factor + carry;
+        words[i] = (uint64_t)product;
+        carry = (uint64_t)(product >> 64);
+    }
+    words[count] = carry;
+}
+
+ALWAYS_INLINE void add_powers(band_sums *sums, int64_t value) {
+    uint64_t sign = (uint64_t)(value >> 63), size = ((uint64_t)value ^ sign) - sign;
+    uint64_t power[POWERS + 1] = {size};
+    add_words(sums->first, (uint64_t[]){(uint64_t)value, sign}, 2, 0);
+    multiply_words(power, 1, size);
+    add_words(sums->second, power, 3, 0);
+    multiply_words(power, 2, size);
+    add_words(sums->third, (uint64_t[]){power[0] ^ sign, power[1] ^ sign, power[2] ^ sign, sign}, 4,
+              sign & 1);
+    multiply_words(power, 3, size);
+    add_words(sums->fourth, power, 5, 0);
+}
+
+// Gives the buffer the bands from `first` up to `end`.
+static rf_status cover(rf_call *call, shape_sums *sums, int first, int end) {
+    int old_count = sums->band_count, old_first = old_count ? sums->first_band : first;
+    first = MIN(first, old_first);
+    int count = MAX(end, old_first + old_count) - first, below = old_first - first;
+    if (count == old_count)
+        return RF_OK;
+    RF_TRY(rf_resize(call, (void **)&sums->bands, count * sizeof(band_sums)));
+    memmove(sums->bands + below, sums->bands, old_count * sizeof(band_sums));
+    for (int i = 0; i < count; i++)
+        if (i < below || i >= below + old_count)
+            sums->bands[i] = (band_sums){0};
+    sums->first_band = (int16_t)first;
+    sums->band_count = (int16_t)count;
+    return RF_OK;
+}
+
+ALWAYS_INLINE rf_status add_row(rf_call *call, void *buffer, rf_row row) {
+    shape_sums *sums = buffer;
     double value = rf_double(row, 0);
-    combine(buffer,
-            &(central_moments){.count = 1, .origin = value, .m2 = isfinite(value) ? 0 : NAN});
+    sums->count++;
+    if (UNLIKELY(value == 0 || !isfinite(value))) {
+        sums->saw_infinity_or_nan |= value != 0;
+        return RF_OK;
+    }
+    int power = 0;
+    int64_t mantissa = double_mantissa(value, &power);
+    unsigned place = (unsigned)(power - LEAST_POWER), band = place / BAND_BITS;
+    if (UNLIKELY(band - sums->first_band >= (unsigned)sums->band_count))
+        RF_TRY(cover(call, sums, (int)band, (int)band + 1));
+    add_powers(&sums->bands[band - sums->first_band], mantissa * (1 << place % BAND_BITS));
     return RF_OK;
 }
 RF_UPDATE(update, add_row)
 
 static rf_status merge(rf_call *call, void *into, const void *from) {
-    (void)call;
-    combine(into, from);
+    shape_sums *sums = into;
+    const shape_sums *other = from;
+    sums->count += other->count;
+    sums->saw_infinity_or_nan |= other->saw_infinity_or_nan;
+    if (other->band_count > 0)
+        RF_TRY(cover(call, sums, other->first_band, other->first_band + other->band_count));
+    for (int i = 0; i < other->band_count; i++) {
+        band_sums *band = &sums->bands[other->first_band - sums->first_band + i];
+        add_words(band->first, other->bands[i].first, COUNT_OF(band->first), 0);
+        add_words(band->second, other->bands[i].second, COUNT_OF(band->second), 0);
+        add_words(band->third, other->bands[i].third, COUNT_OF(band->third), 0);
+        add_words(band->fourth, other->bands[i].fourth, COUNT_OF(band->fourth), 0);
+    }
     return RF_OK;
 }
 
+static rf_status serialize(rf_call *call, const void *buffer) {
+    const shape_sums *sums = buffer;
+    int64_t head[] = {sums->count, sums->saw_infinity_or_nan, sums->first_band, sums->band_count};
+    RF_TRY(rf_write(call, head, sizeof head));
+    return rf_write(call, sums->bands, sums->band_count * sizeof(band_sums));
+}
+
+static rf_status deserialize(rf_call *call, void *buffer) {
+    shape_sums *sums = buffer;
+    int64_t head[4];
+    RF_TRY(rf_read(call, head, sizeof head));
+    *sums = (shape_sums){.count = head[0], .saw_infinity_or_nan = head[1]};
+    RF_TRY(cover(call, sums, (int)head[2], (int)(head[2] + head[3])));
+    return rf_read(call, sums->bands, sums->band_count * sizeof(band_sums));
+}
+
+// ---- Results ----
+
+// The sum of the nth powers, in units of the first band, which cancel out of both results.
+static void sum_of_powers(const shape_sums *sums, int n, exact_number *sum) {
+    int64_t digits[EXACT_CAPACITY];
+    int count = n * BAND_BITS * sums->band_count / EXACT_DIGIT_BITS + 2 * (n + 1) + 1;
+    memset(digits, 0, count * sizeof *digits);
+    for (int i = 0; i < sums->band_count; i++) {
+        const band_sums *band = &sums->bands[i];
+        const uint64_t *words =
+            (const uint64_t *[]){band->first, band->second, band->third, band->fourth}[n - 1];
+        int64_t *digit = digits + n * BAND_BITS * i / EXACT_DIGIT_BITS;
+        int shift = n * BAND_BITS * i % EXACT_DIGIT_BITS;
+        for (int w = 0; w <= n; w++, digit += 2) {
+            rf_int128 word = w < n ? (rf_int128)words[w] : (int64_t)words[w];
+            word *= INT64_C(1) << shift;
+            digit[0] += (uint32_t)word;
+            digit[1] += (uint32_t)(word >> 32);
+            digit[2] += (int64_t)(word >> 64);
+        }
+    }
+    exact_from_loose_digits(sum, digits, count, 0);
+}
+
+// Sets moments[n] to the sum of (count * x - total)^n, for n up to `highest`. False, with the
+// result set, where the values have no shape.
+static bool central_moments(const shape_sums *sums, int highest, exact_number *moments,
+                            rf_value *result) {
+    result->real = NAN;
+    if (sums->saw_infinity_or_nan)
+        return false;
+    exact_number total, scaled, shifted;
+    exact_from_integer(&moments[0], sums->count, 0);
+    sum_of_powers(sums, 1, &total);
+    for (int n = 1; n <= highest; n++)
+        sum_of_powers(sums, n, &moments[n]);
+    // Each round turns one more factor x of each power into count * x - total.
+    for (int round = 1; round <= highest; round++) {
+        for (int n = highest; n >= round; n--) {
+            exact_multiply(&scaled, &moments[0], &moments[n]);
+            exact_multiply(&shifted, &total, &moments[n - 1]);
+            exact_subtract(&moments[n], &scaled, &shifted);
+        }
+    }
+    result->is_null = moments[2].count == 0;
+    return !result->is_null;
+}
+
+// The root of m0 * m3^2 / m2^3.
 static rf_status skewness(rf_call *call, void *buffer, rf_value *result) {
     (void)call;
-    const central_moments *moments = buffer;
-    result->is_null = moments->m2 == 0;
-    result->real = sqrt(moments->count) * (moments->m3 / moments->m2) / sqrt(moments->m2);
+    exact_number m[POWERS], square, dividend, divisor;
+    if (!central_moments(buffer, 3, m, result))
+        return RF_OK;
+    exact_multiply(&square, &m[3], &m[3]);
+    exact_multiply(&dividend, &m[0], &square);
+    exact_multiply(&square, &m[2], &m[2]);
+    exact_multiply(&divisor, &m[2], &square);
+    result->real = exact_root_of_ratio(&dividend, &divisor) * (m[3].negative ? -1 : 1);
     return RF_OK;
 }
 
+// (m0 * m4 - 3 * m2^2) / m2^2
 static rf_status kurtosis(rf_call *call, void *buffer, rf_value *result) {
     (void)call;
-    const central_moments *moments = buffer;
-    result->is_null = moments->m2 == 0;
-    result->real = moments->count * (moments->m4 / moments->m2) / moments->m2 - 3;
+    exact_number m[POWERS + 1], three, scaled, tripled, dividend, divisor;
+    if (!central_moments(buffer, 4, m, result))
+        return RF_OK;
+    exact_multiply(&divisor, &m[2], &m[2]);
+    exact_from_integer(&three, 3, 0);
+    exact_multiply(&tripled, &three, &divisor);
+    exact_multiply(&scaled, &m[0], &m[4]);
+    exact_subtract(&dividend, &scaled, &tripled);
+    result->real = exact_ratio(&dividend, &divisor);
     return RF_OK;
 }
 
 #define SHAPE(function, what)                                                                      \
     .name = #function, .arguments = "value DOUBLE", .returns = "DOUBLE",                           \
-    .description = what "; NULL where all values are equal. Its last digits may differ between "   \
-                        "rank counts.",                                                            \
-    .buffer_size = sizeof(central_moments), .update = update, .merge = merge,                      \
-    .evaluate = (function)
+    .description = what "; NULL where all values are equal.", .buffer_size = sizeof(shape_sums),   \
+    .update = update, .merge = merge, .evaluate = (function), .serialize = serialize,              \
+    .deserialize = deserialize
 
 static const rf_function functions[] = {
     {SHAPE(skewness, "The population skewness"),
      .example = "SELECT round(skewness(x), 6) FROM VALUES (1), (2), (6) AS t(x) -> 0.59517"},
     {SHAPE(kurtosis, "The population's excess kurtosis"),
-     .example = "SELECT round(kurtosis(x), 6) FROM VALUES (1), (2), (6) AS t(x) -> -1.5"},
+     .example = "SELECT kurtosis(x) FROM VALUES (1), (2), (6) AS t(x) -> -1.5"},
 };
 
 AGGREGATE_SET(shape_functions, "Statistics", functions);

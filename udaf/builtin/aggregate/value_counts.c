@@ -8,58 +8,59 @@ typedef struct {
     uint64_t count;
     uint32_t hash, length;
     char packed[]; // padded to a whole word
-} tally_entry;
+} counted_value;
 
 typedef struct {
     rf_list words;   // the entries, in the order first seen
     uint32_t *slots; // a hash table of each entry's place in `words`, plus 1; made when needed
     uint32_t slot_count, distinct;
-} tally;
+} value_counts;
 
 enum { WORD = sizeof(uint64_t), FEWEST_SLOTS = 8 };
 
 static size_t entry_words(size_t length) {
-    return (sizeof(tally_entry) + length + WORD - 1) / WORD;
+    return (sizeof(counted_value) + length + WORD - 1) / WORD;
 }
 
-static tally_entry *entry_at(const tally *seen, size_t place) {
-    return (tally_entry *)((uint64_t *)seen->words.items + place);
+static counted_value *entry_at(const value_counts *seen, size_t place) {
+    return (counted_value *)((uint64_t *)seen->words.items + place);
 }
 
-static size_t place_after(const tally *seen, size_t place) {
+static size_t place_after(const value_counts *seen, size_t place) {
     return place + entry_words(entry_at(seen, place)->length);
 }
 
-static rf_text packed_of(const tally_entry *entry) {
+static rf_text packed_of(const counted_value *entry) {
     return (rf_text){entry->packed, entry->length};
 }
 
 // The slot that holds the value, or the empty one that should.
-ALWAYS_INLINE uint32_t *find_slot(const tally *seen, rf_text packed, uint32_t hash) {
+ALWAYS_INLINE uint32_t *find_slot(const value_counts *seen, rf_text packed, uint32_t hash) {
     for (uint32_t i = hash;; i++) {
         uint32_t *slot = &seen->slots[i & (seen->slot_count - 1)];
         if (*slot == 0)
             return slot;
-        const tally_entry *entry = entry_at(seen, *slot - 1);
+        const counted_value *entry = entry_at(seen, *slot - 1);
         if (entry->hash == hash && padded_text_equal(packed_of(entry), packed))
             return slot;
     }
 }
 
-static rf_status grow_slots(rf_call *call, tally *seen) {
+static rf_status grow_slots(rf_call *call, value_counts *seen) {
     seen->slot_count = MAX(seen->slot_count, FEWEST_SLOTS);
     while (seen->slot_count / 2 <= seen->distinct)
         seen->slot_count *= 2;
     RF_TRY(rf_resize(call, (void **)&seen->slots, seen->slot_count * sizeof(uint32_t)));
     memset(seen->slots, 0, seen->slot_count * sizeof(uint32_t));
     for (size_t place = 0; place < seen->words.count; place = place_after(seen, place)) {
-        const tally_entry *entry = entry_at(seen, place);
+        const counted_value *entry = entry_at(seen, place);
         *find_slot(seen, packed_of(entry), entry->hash) = (uint32_t)place + 1;
     }
     return RF_OK;
 }
 
-static rf_status add(rf_call *call, tally *seen, rf_text packed, uint32_t hash, uint64_t count) {
+static rf_status add(rf_call *call, value_counts *seen, rf_text packed, uint32_t hash,
+                     uint64_t count) {
     if (seen->slot_count / 2 <= seen->distinct)
         RF_TRY(grow_slots(call, seen));
     uint32_t *slot = find_slot(seen, packed, hash);
@@ -68,7 +69,7 @@ static rf_status add(rf_call *call, tally *seen, rf_text packed, uint32_t hash, 
         if (place + words > UINT32_MAX / WORD)
             return rf_fail(call, "a group's distinct values take more than 4 GiB");
         RF_TRY(call->host->list_reserve(call, &seen->words, words, WORD));
-        tally_entry *entry = memset(entry_at(seen, place), 0, words * WORD);
+        counted_value *entry = memset(entry_at(seen, place), 0, words * WORD);
         entry->hash = hash;
         entry->length = (uint32_t)packed.length;
         if (packed.length > 0)
@@ -94,28 +95,28 @@ static rf_status update(rf_call *call, const rf_update_batch *batch) {
 }
 
 static rf_status merge(rf_call *call, void *into, const void *from) {
-    const tally *other = from;
+    const value_counts *other = from;
     for (size_t place = 0; place < other->words.count; place = place_after(other, place)) {
-        const tally_entry *entry = entry_at(other, place);
+        const counted_value *entry = entry_at(other, place);
         RF_TRY(add(call, into, packed_of(entry), entry->hash, entry->count));
     }
     return RF_OK;
 }
 
 static rf_status serialize(rf_call *call, const void *buffer) {
-    const tally *seen = buffer;
+    const value_counts *seen = buffer;
     RF_TRY(rf_write(call, &seen->distinct, sizeof seen->distinct));
     return rf_write_list(call, &seen->words, WORD);
 }
 
 static rf_status deserialize(rf_call *call, void *buffer) {
-    tally *seen = buffer;
+    value_counts *seen = buffer;
     RF_TRY(rf_read(call, &seen->distinct, sizeof seen->distinct));
     return rf_read_list(call, &seen->words, WORD);
 }
 
 static rf_status evaluate_set(rf_call *call, void *buffer, rf_value *result) {
-    const tally *seen = buffer;
+    const value_counts *seen = buffer;
     RF_TRY(call_check_room(call, seen->distinct * sizeof(rf_value) + seen->words.count * WORD));
     rf_value *item = rf_allocate(call, seen->distinct * sizeof(rf_value));
     result->items = (rf_items){item, seen->distinct};
@@ -137,13 +138,13 @@ static rf_status bind_mode(rf_call *call, const rf_value *const *constants) {
 }
 
 static rf_status evaluate_mode(rf_call *call, void *buffer, rf_value *result) {
-    const tally *seen = buffer;
+    const value_counts *seen = buffer;
     if (seen->distinct == 0)
         return give_null(result);
     const int *winning_order = call->settings;
-    const tally_entry *best = entry_at(seen, 0);
+    const counted_value *best = entry_at(seen, 0);
     for (size_t place = 0; place < seen->words.count; place = place_after(seen, place)) {
-        const tally_entry *entry = entry_at(seen, place);
+        const counted_value *entry = entry_at(seen, place);
         if (entry->count > best->count ||
             (*winning_order && entry->count == best->count &&
              (packed_compare(call->result_type, packed_of(entry), packed_of(best)) < 0) ==
@@ -154,9 +155,9 @@ static rf_status evaluate_mode(rf_call *call, void *buffer, rf_value *result) {
     return RF_OK;
 }
 
-#define TALLY(finish)                                                                              \
-    .flags = RF_ORDER_SENSITIVE, .buffer_size = sizeof(tally), .update = update, .merge = merge,   \
-    .evaluate = (finish), .serialize = serialize, .deserialize = deserialize
+#define VALUE_COUNTS(finish)                                                                       \
+    .flags = RF_ORDER_SENSITIVE, .buffer_size = sizeof(value_counts), .update = update,            \
+    .merge = merge, .evaluate = (finish), .serialize = serialize, .deserialize = deserialize
 
 static const rf_function functions[] = {
     {.name = "collect_set",
@@ -164,7 +165,7 @@ static const rf_function functions[] = {
      .returns = "ARRAY<T>",
      .description = "The distinct values that are not NULL, in the order they first appear.",
      .example = "SELECT collect_set(x) FROM VALUES (2), (1), (NULL), (2) AS t(x) -> [2,1]",
-     TALLY(evaluate_set)},
+     VALUE_COUNTS(evaluate_set)},
     {.name = "mode",
      .arguments =
          "value T, least_wins OPTIONAL CONSTANT BOOLEAN, reversed OPTIONAL CONSTANT BOOLEAN",
@@ -174,7 +175,7 @@ static const rf_function functions[] = {
                 "with reversed too to the greatest.",
      .example = "SELECT mode(x) FROM VALUES (0), (10), (10) AS t(x) -> 10",
      .bind = bind_mode,
-     TALLY(evaluate_mode)},
+     VALUE_COUNTS(evaluate_mode)},
 };
 
-AGGREGATE_SET(tally_functions, "Aggregates", functions);
+AGGREGATE_SET(value_count_functions, "Aggregates", functions);
