@@ -1,4 +1,5 @@
-// Regular expressions, compiled to machine code by PCRE2.
+// Java's regular expressions, compiled to machine code by PCRE2.
+#include "udaf/builtin/regex/translate.h"
 #include "udaf/builtin/scalar/kernel.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -10,9 +11,12 @@ typedef struct {
     bool is_literal; // the source is plain text, which a search finds faster
     bool is_machine_code;
     pcre2_code *code;
-    uint32_t group_count;
+    translation translated;
+    rf_arena arena; // of the translation
+    rf_bytes cased_letters;
     pcre2_match_data *match;
-    size_t *bounds; // the start and end of each group in the last match
+    size_t *bounds;  // the start and end of each group in the last match
+    size_t last_end; // for \G
     pcre2_jit_stack *stack;
     pcre2_match_context *context;
 } regex;
@@ -30,82 +34,86 @@ static void release_regex(void *data) {
     pcre2_jit_stack_free(compiled->stack);
     pcre2_match_context_free(compiled->context);
     bytes_release(&compiled->source);
+    bytes_release(&compiled->cased_letters);
+    arena_release(&compiled->arena);
 }
 
-static bool is_name_character(char c) { return c != '}'; }
+// ---- Callouts ----
 
-// Java's \p{Alpha} is [[:alpha:]] here.
-static bool translate_ascii_class(rf_text *rest, bool in_class, rf_bytes *out) {
-    static const char *const names[] = {"alnum", "alpha", "ascii", "blank", "cntrl",
-                                        "digit", "graph", "lower", "print", "punct",
-                                        "space", "upper", "xdigit"};
-    bool negated = text_starts_with(*rest, PADDED_TEXT("\\P{"));
-    if (!negated && !text_starts_with(*rest, PADDED_TEXT("\\p{")))
-        return false;
-    rf_text after = text_from(*rest, 3), name = text_take_while(&after, is_name_character);
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        if (text_is_word(name, names[i]) && text_take_char(&after, '}')) {
-            bytes_printf(out, in_class ? "[:%s%s:]" : "[[:%s%s:]]", negated ? "^" : "", names[i]);
-            *rest = after;
-            return true;
-        }
+static size_t previous_character(rf_text text, size_t at) {
+    while (utf8_is_continuation(text.data[--at])) {
     }
-    return false;
+    return at;
 }
 
-// Java's \uXXXX is \x{XXXX} here, and its dot and $ know CR as well as LF. False for an
-// intersection or union of classes, which PCRE2 would read as something else.
-static bool translate_from_java(rf_text rest, rf_bytes *out) {
-    bytes_append_string(out, "(*ANYCRLF)");
-    for (bool in_class = false; rest.length > 0;) {
-        if (translate_ascii_class(&rest, in_class, out))
-            continue;
-        size_t size = rest.data[0] == '\\' ? MIN(rest.length, 2) : 1;
-        if (rest.length >= 6 && text_starts_with(rest, PADDED_TEXT("\\u"))) {
-            bytes_printf(out, "\\x{%.4s}", text_advance(&rest, 6).data + 2);
-            continue;
-        }
-        if (text_starts_with(rest, PADDED_TEXT("\\Q"))) {
-            size = MIN(text_find(rest, PADDED_TEXT("\\E")), rest.length);
-        } else if (in_class && text_starts_with(rest, PADDED_TEXT("[:"))) {
-            size = MIN(text_find(rest, PADDED_TEXT("]")), rest.length - 1) + 1;
-        } else if (in_class && (rest.data[0] == '[' || text_starts_with(rest, PADDED_TEXT("&&")))) {
+// To Java's \b, letters and digits of any script are part of a word, as are the accents on them.
+static bool is_in_word(rf_text text, size_t at) {
+    if (text.data[at] == '_')
+        return true;
+    for (;; at = previous_character(text, at)) {
+        utf8proc_category_t category = utf8proc_category(utf8_decode(text_from(text, at)));
+        if (category != UTF8PROC_CATEGORY_MN || at == 0)
+            return category == UTF8PROC_CATEGORY_ND ||
+                   (category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_LO);
+    }
+}
+
+static bool is_word_boundary(rf_text text, size_t at) {
+    return (at > 0 && is_in_word(text, previous_character(text, at))) !=
+           (at < text.length && is_in_word(text, at));
+}
+
+static bool follows_copy(rf_text text, size_t at, const size_t *group) {
+    for (size_t end = group[1]; end > group[0];)
+        if (at == 0 || ascii_lower(text.data[--at]) != ascii_lower(text.data[--end]))
             return false;
-        } else {
-            in_class = in_class ? rest.data[0] != ']' : rest.data[0] == '[';
-        }
-        append_text(out, text_advance(&rest, size));
-    }
     return true;
+}
+
+// 0 lets the match go on.
+static int answer_callout(pcre2_callout_block *asked, void *compiled) {
+    rf_text text = {(const char *)asked->subject, asked->subject_length};
+    size_t at = asked->current_position, number = asked->callout_number;
+    if (number == CALLOUT_END_OF_LAST_MATCH)
+        return at != ((const regex *)compiled)->last_end;
+    if (number >= CALLOUT_SAME_AS_GROUP)
+        return !follows_copy(text, at, &asked->offset_vector[2 * (number - CALLOUT_SAME_AS_GROUP)]);
+    return is_word_boundary(text, at) != (number == CALLOUT_WORD_BOUNDARY);
+}
+
+// ---- Compiling ----
+
+static rf_status regex_failed(rf_call *call, const regex *compiled, const char *what,
+                              const char *reason) {
+    rf_value source = {.text = bytes_text(&compiled->source)};
+    return rf_fail(call, "the regular expression %s %s: %s",
+                   shown_value(call, type_of(RF_STRING), &source), what, reason);
 }
 
 static rf_status pcre_failed(rf_call *call, const regex *compiled, const char *what, int problem) {
     PCRE2_UCHAR reason[200];
     pcre2_get_error_message(problem, reason, sizeof reason);
-    rf_value source = {.text = bytes_text(&compiled->source)};
-    return rf_fail(call, "the regular expression %s %s: %s",
-                   shown_value(call, type_of(RF_STRING), &source), what, (const char *)reason);
+    return regex_failed(call, compiled, what, (const char *)reason);
 }
 
 static rf_status compile(rf_call *call, rf_text source) {
     regex *compiled = call->settings;
     release_code(compiled);
-    rf_bytes pattern = {0};
-    if (!translate_from_java(source, &pattern)) {
-        bytes_release(&pattern);
-        return with_hint(call, rf_fail(call, "a character class cannot hold && or another class"),
-                         "write [a-c&&[^b]] as (?!b)[a-c], and [a-c[x-z]] as [a-cx-z]");
-    }
+    arena_reset(&compiled->arena);
+    translation *java = &compiled->translated;
+    *java = regex_translate(&compiled->arena, source, &compiled->cased_letters);
+    if (java->is_valid_in_java)
+        return regex_failed(call, compiled, "uses what is not supported", java->problem);
+    if (java->problem)
+        return with_hint(call, regex_failed(call, compiled, "is not valid", java->problem),
+                         "in a SQL string, write each backslash twice: '\\\\d+'");
     int problem;
     size_t offset;
-    compiled->code = pcre2_compile((PCRE2_SPTR)pattern.data, pattern.size,
-                                   PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C, &problem, &offset, NULL);
-    bytes_release(&pattern);
+    compiled->code = pcre2_compile((PCRE2_SPTR)java->pattern.data, java->pattern.length, PCRE2_UTF,
+                                   &problem, &offset, NULL);
     if (!compiled->code)
-        return with_hint(call, pcre_failed(call, compiled, "is not valid", problem),
-                         "in a SQL string, write each backslash twice: '\\\\d+'");
+        return pcre_failed(call, compiled, "uses what is not supported", problem);
     compiled->is_machine_code = pcre2_jit_compile(compiled->code, PCRE2_JIT_COMPLETE) == 0;
-    pcre2_pattern_info(compiled->code, PCRE2_INFO_CAPTURECOUNT, &compiled->group_count);
     compiled->match = pcre2_match_data_create_from_pattern(compiled->code, NULL);
     compiled->bounds = pcre2_get_ovector_pointer(compiled->match);
     compiled->is_literal = strcspn(compiled->source.data, "\\^$.|?*+()[{") == source.length;
@@ -117,9 +125,12 @@ BIND(bind_regex) {
     compiled->stack = pcre2_jit_stack_create(32 * KIB, 16 * MIB, NULL);
     compiled->context = pcre2_match_context_create(NULL);
     pcre2_jit_stack_assign(compiled->context, NULL, compiled->stack);
+    pcre2_set_callout(compiled->context, answer_callout, compiled);
     arena_defer(call_arena(call), release_regex, compiled);
     return RF_OK;
 }
+
+// ---- Functions ----
 
 // The matches in a row's text, one after another.
 typedef struct {
@@ -134,11 +145,12 @@ ALWAYS_INLINE search search_row(rf_call *call, rf_row row) {
     regex *compiled = call->settings;
     rf_text source = rf_string(row, 1);
     bool is_stale = source_changed(&compiled->source, source) || !compiled->code;
+    compiled->last_end = 0;
     return (search){call, compiled, rf_string(row, 0), 0, is_stale ? compile(call, source) : RF_OK};
 }
 
 ALWAYS_INLINE bool next_match(search *state) {
-    const regex *compiled = state->compiled;
+    regex *compiled = state->compiled;
     rf_text text = state->text;
     if (state->status != RF_OK || state->from > text.length)
         return false;
@@ -158,7 +170,7 @@ ALWAYS_INLINE bool next_match(search *state) {
         if (outcome < 0)
             return false;
     }
-    state->from = bounds[1];
+    state->from = compiled->last_end = bounds[1];
     if (bounds[0] == bounds[1]) // as in Java, the search goes on after the next character
         state->from += MAX(utf8_offset(text_from(text, bounds[1]), 1), 1);
     return true;
@@ -173,7 +185,7 @@ static inline rf_text group_text(const search *state, size_t group) {
 }
 
 static rf_status check_group(const search *state, int64_t group) {
-    if (LIKELY((uint64_t)group <= state->compiled->group_count))
+    if (LIKELY((uint64_t)group <= state->compiled->translated.group_count))
         return RF_OK;
     return with_hint(
         state->call,
@@ -257,15 +269,16 @@ PER_ROW(split, rf_items) {
     return state.status;
 }
 
+static bool is_name_character(char c) { return c != '}'; }
+
 // After the $: a name in braces, or as many digits as still name a group.
 static rf_status take_group(const search *state, rf_text *rest, int64_t *group) {
     if (text_take_char(rest, '{')) {
-        rf_text name =
-            arena_text(call_arena(state->call), text_take_while(rest, is_name_character));
-        *group = pcre2_substring_number_from_name(state->compiled->code, (PCRE2_SPTR)name.data);
-        if (*group < 0 || !text_take_char(rest, '}'))
-            return rf_fail(state->call, "the regular expression has no group named '%.100s'",
-                           name.data);
+        rf_text name = text_take_while(rest, is_name_character);
+        *group = (int64_t)regex_group_named(&state->compiled->translated, name);
+        if (*group == 0 || !text_take_char(rest, '}'))
+            return rf_fail(state->call, "the regular expression has no group named '%.*s'",
+                           TEXT_ARGS(utf8_prefix(name, 100)));
         return RF_OK;
     }
     if (rest->length == 0 || !ascii_is_digit(rest->data[0]))
@@ -275,7 +288,7 @@ static rf_status take_group(const search *state, rf_text *rest, int64_t *group) 
     do
         *group = *group * 10 + *text_advance(rest, 1).data - '0';
     while (rest->length && ascii_is_digit(rest->data[0]) &&
-           *group * 10 + rest->data[0] - '0' <= state->compiled->group_count);
+           *group * 10 + rest->data[0] - '0' <= (int64_t)state->compiled->translated.group_count);
     return check_group(state, *group);
 }
 
@@ -302,8 +315,9 @@ PER_ROW_TEXT(regexp_replace) {
     if (position < 1)
         return rf_fail(call, "the start is counted from 1");
     size_t start = out->size, done = 0;
-    state.from = utf8_offset(state.text, position - 1);
-    while ((position == 1 || state.from < state.text.length) && next_match(&state)) {
+    // As in Spark, the pattern does not see what stands before the start.
+    append_text(out, text_advance(&state.text, utf8_offset(state.text, position - 1)));
+    while ((position == 1 || state.text.length > 0) && next_match(&state)) {
         append_text(out, (rf_text){state.text.data + done, state.compiled->bounds[0] - done});
         RF_TRY(append_replacement(&state, rf_string(row, 2), out, start));
         done = state.compiled->bounds[1];
