@@ -3,11 +3,13 @@
 
 #include "udaf/base/base.h"
 
-// Start with {.wanted = name}, offer every known name, then read `best`: NULL if none is close.
+// Start with {.wanted = name}, offer every known name, then read `best`: NULL unless one name
+// is a slip of typing away, and nearer than all others.
 typedef struct {
     const char *wanted;
     const char *best;
-    size_t distance;
+    const char *nearest;   // even if another is as near
+    size_t cost, distance; // the latter counts slips
 } suggestion;
 
 void suggestion_offer(suggestion *search, const char *name);

@@ -90,6 +90,24 @@ Test(batches, read_back_as_they_were_written) {
     arena_release(&arena);
 }
 
+Test(suggestions, are_only_for_slips_of_typing) {
+    const char *names[] = {"sum", "min", "max", "mode", "log2", "FOR", "FROM", "y2021", "median"};
+    const char *cases[][2] = {
+        {"smu", "sum"},   {"sun", "sum"},  {"summ", "sum"}, {"FORM", "FROM"}, {"medien", "median"},
+        {"lg2", "log2"},  {"md5", "none"}, {"sem", "none"}, {"log3", "none"}, {"y2012", "none"},
+        {"mean", "none"}, {"mian", "min"}, {"maxn", "max"}, {"log", "none"},  {"FORO", "FOR"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        suggestion search = {.wanted = cases[i][0]};
+        for (size_t n = 0; n < COUNT_OF(names); n++)
+            suggestion_offer(&search, names[n]);
+        cr_expect_str_eq(search.best ? search.best : "none", cases[i][1]);
+    }
+    suggestion tied = {.wanted = "price_c"};
+    suggestion_offer(&tied, "price_a");
+    suggestion_offer(&tied, "price_b");
+    cr_expect_null(tied.best);
+}
+
 Test(suggestions, are_close_or_absent) {
     suggestion close = {.wanted = "qeury"}, far = {.wanted = "x"};
     const char *names[] = {"name", "query", "queries", "k"};
