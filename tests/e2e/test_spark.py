@@ -19,6 +19,44 @@ END_OF_ANSWER = '{"end":true}\n'
 TOLERANCES = {"aggregates": 1e-11, "clauses": 1e-13, "maths": 1e-14}
 # Names that Spark lacks, that are only written as syntax, or whose results depend on the engine.
 NOT_COMPARED = r"(hop|session|tumble)(_start|_end)?|\w+_windows?|field|in_list|subscript|input_file_name|~"
+# What our message says for each of Spark's error conditions.
+ERRORS = {
+    "AMBIGUOUS_REFERENCE": "the column name .* is ambiguous",
+    "ARITHMETIC_OVERFLOW": "overflow: .* does not fit in (BIGINT|64 bits)",
+    "CANNOT_PARSE_TIMESTAMP": "cannot read '.*' with the pattern",
+    "CAST_INVALID_INPUT": "cannot read '.*' as |does not fit in ARRAY",
+    "CAST_OVERFLOW": r"does not fit in BIGINT \(overflow\)",
+    "DATATYPE_MISMATCH.BINARY_OP_DIFF_TYPES": "cannot compare .* with",
+    "DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION": "cannot cast .* to",
+    "DATATYPE_MISMATCH.CAST_WITH_FUNC_SUGGESTION": "cannot cast .* to",
+    "DATATYPE_MISMATCH.UNEXPECTED_INPUT_TYPE": "cannot be called with",
+    "DATATYPE_MISMATCH.VALUE_OUT_OF_RANGE": "must be between",
+    "DATETIME_FIELD_OUT_OF_BOUNDS.WITH_SUGGESTION": "there is no day|is not a time of day",
+    "DIVIDE_BY_ZERO": "division by zero",
+    "DUPLICATED_MAP_KEY": "the key .* stands twice",
+    "FIELD_NOT_FOUND": "STRUCT.* has no field",
+    "ILLEGAL_DAY_OF_WEEK": "is not a day of the week",
+    "INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION": "is not a pattern letter",
+    "INVALID_ARRAY_INDEX": "the index .* is out of bounds|there is no choice",
+    "INVALID_ARRAY_INDEX_IN_ELEMENT_AT": "element_at: the index .* is out of bounds",
+    "INVALID_EXTRACT_FIELD": "date_part: .* has no field",
+    "INVALID_FORMAT.ESC_IN_THE_MIDDLE": "the escape .* must stand before",
+    "INVALID_INDEX_OF_ZERO": "there is no (part|element) 0",
+    "INVALID_PARAMETER_VALUE.BIT_POSITION_RANGE": "a bit's position is from 0 to 63",
+    "INVALID_PARAMETER_VALUE.PATTERN": "the regular expression .* is not valid",
+    "INVALID_PARAMETER_VALUE.REGEX_GROUP_INDEX": "the regular expression has no group",
+    "INVALID_PARAMETER_VALUE.START": "the start is counted from 1",
+    "INVALID_REGEXP_REPLACE": "regexp_replace: the regular expression has no group",
+    "INVALID_TIMEZONE": "unknown time zone",
+    "INVALID_WHERE_CONDITION": "cannot be used in WHERE",
+    "IllegalArgumentException": "cannot format|there is no argument for|the step does not lead",
+    "MISSING_AGGREGATION": "is neither in GROUP BY nor inside an aggregate",
+    "NESTED_AGGREGATE_FUNCTION": "cannot be used in another aggregate",
+    "NULL_MAP_KEY": "a map's key cannot be NULL",
+    "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION": "does not fit in DECIMAL",
+    "REMAINDER_BY_ZERO": "division by zero",
+    "UNRESOLVED_COLUMN.WITH_SUGGESTION": "unknown column",
+}
 
 
 class Fraction(str):
@@ -66,7 +104,8 @@ def same(ours, spark, tolerance):
 
 def agrees(ours, record, tolerance=0.0):
     if "error" in record or isinstance(ours, str):
-        return "error" in record and isinstance(ours, str) and "rankfold: error:" in ours
+        both_fail = "error" in record and isinstance(ours, str)
+        return both_fail and bool(re.search(f"rankfold: error: .*({ERRORS[record['error']]})", ours))
     sql, wanted = record["sql"], record["rows"]
     if not re.search("GROUP BY|DISTINCT|JOIN|UNION", sql) or re.search(r"ORDER BY[^()]*$", sql):
         return same(ours, wanted, tolerance)

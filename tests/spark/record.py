@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Record Spark's answers to queries/*.sql in expected/*.jsonl. Needs pyspark 4 and Java.
+"""Record Spark's answers to queries/*.sql in expected/*.jsonl, and its functions' names. Needs pyspark 4 and Java.
 
 Each line of a .sql file is one query. Those that are recorded already are kept unless --all is given.
 """
@@ -10,6 +10,7 @@ import decimal
 import json
 import math
 import os
+import textwrap
 import time
 from pathlib import Path
 from typing import Any
@@ -84,6 +85,8 @@ def main() -> None:
         records = [known.get(sql) or answer(spark, sql) for sql in queries.read_text().splitlines()]
         target.write_text("".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records))
         print(f"{queries.stem}: {len(records)} queries on Spark {spark.version}", flush=True)
+    names = [name for name, in spark.sql("SHOW FUNCTIONS").collect() if name.isidentifier()]
+    (HERE / "expected/functions.txt").write_text(textwrap.fill(" ".join(names), 120) + "\n")
 
 
 if __name__ == "__main__":

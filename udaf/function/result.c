@@ -1,8 +1,9 @@
 // The engine trusts a value to fit its type, so a plugin's is looked over first.
 #include "udaf/function/result.h"
 
-#include "udaf/builtin/scalar/time.h"
 #include "udaf/function/decimal.h"
+#include "udaf/function/host.h"
+#include "udaf/value/calendar.h"
 
 static rf_status check_value(rf_call *call, const rf_type *type, const rf_value *value);
 
@@ -25,8 +26,8 @@ static rf_status check_value(rf_call *call, const rf_type *type, const rf_value 
     if (type->kind == RF_DECIMAL && !decimal_fits(value->decimal, type->precision))
         return rf_fail(call, "overflow: the result does not fit in %s",
                        type_name(call_arena(call), type));
-    if (type->kind == RF_DATE)
-        return checked_date(call, value->bigint, &(int64_t){0});
+    if (type->kind == RF_DATE && !date_fits(value->bigint))
+        return rf_fail(call, "overflow: the result is out of the range of DATE");
     return type_is_nested(type) ? check_items(call, type, value->items) : RF_OK;
 }
 

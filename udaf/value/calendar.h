@@ -6,6 +6,13 @@
 #define MICROS_PER_SECOND INT64_C(1000000)
 #define MICROS_PER_DAY (86400 * MICROS_PER_SECOND)
 
+// No date is further than this from 1970, which keeps the calendar's arithmetic in range.
+#define YEAR_LIMIT INT64_C(1000000)
+
+static inline bool date_fits(rf_int128 date) {
+    return date >= -YEAR_LIMIT * 365 && date <= YEAR_LIMIT * 365;
+}
+
 static inline int64_t floor_divide(int64_t a, int64_t positive) {
     return a / positive - (a % positive < 0);
 }

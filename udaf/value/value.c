@@ -1,5 +1,9 @@
 #include "udaf/value/value.h"
 
+#include "udaf/base/memory.h"
+
+#include <stdlib.h>
+
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 int text_compare(rf_text a, rf_text b) {
@@ -47,6 +51,33 @@ static int items_compare(const rf_type *type, rf_items a, rf_items b) {
     return ORDER(a.count, b.count);
 }
 
+static int compare_entries(const void *a, const void *b, void *map_type) {
+    return items_compare(map_type, (rf_items){a, 2}, (rf_items){b, 2});
+}
+
+// A map's entries in the order of their keys. If that takes a copy, `*copy` is left to be freed.
+static rf_items entries_by_key(const rf_type *type, rf_items items, rf_value **copy) {
+    *copy = NULL;
+    for (size_t i = 2; i < items.count; i += 2) {
+        if (compare_entries(&items.values[i - 2], &items.values[i], (void *)type) > 0) {
+            size_t size = items.count * sizeof(rf_value);
+            *copy = memcpy(memory_allocate(size), items.values, size);
+            qsort_r(*copy, items.count / 2, 2 * sizeof(rf_value), compare_entries, (void *)type);
+            return (rf_items){*copy, items.count};
+        }
+    }
+    return items;
+}
+
+static int maps_compare(const rf_type *type, rf_items a, rf_items b) {
+    rf_value *a_copy, *b_copy;
+    int order =
+        items_compare(type, entries_by_key(type, a, &a_copy), entries_by_key(type, b, &b_copy));
+    memory_free(a_copy);
+    memory_free(b_copy);
+    return order;
+}
+
 int value_compare(const rf_type *type, const rf_value *a, const rf_value *b) {
     if (a->is_null || b->is_null)
         return b->is_null - a->is_null;
@@ -59,6 +90,8 @@ int value_compare(const rf_type *type, const rf_value *a, const rf_value *b) {
         return ORDER(a->decimal, b->decimal);
     case RF_STRING:
         return (type->orders_as_number ? digit_text_compare : text_compare)(a->text, b->text);
+    case RF_MAP:
+        return maps_compare(type, a->items, b->items);
     default:
         return type_is_nested(type) ? items_compare(type, a->items, b->items)
                                     : ORDER(a->bigint, b->bigint);
@@ -87,9 +120,14 @@ static void write_value(rf_bytes *out, const rf_type *type, const rf_value *valu
     if (type->kind == RF_STRING) {
         bytes_write_text(out, value->text);
     } else if (type_is_nested(type)) {
-        bytes_write_u64(out, value->items.count);
-        for (size_t i = 0; i < value->items.count; i++)
-            write_value(out, type_of_item(type, i), &value->items.values[i], as_key);
+        rf_value *copy = NULL;
+        rf_items items = as_key && type->kind == RF_MAP ? entries_by_key(type, value->items, &copy)
+                                                        : value->items;
+        bytes_write_u64(out, items.count);
+        for (size_t i = 0; i < items.count; i++)
+            write_value(out, type_of_item(type, i), &items.values[i], as_key);
+        if (copy)
+            memory_free(copy);
     } else if (type->kind == RF_DOUBLE && as_key) {
         double canonical = double_canonical(value->real);
         bytes_append(out, &canonical, sizeof canonical);

@@ -83,3 +83,4 @@ SELECT item, sum(CAST(paid AS INT)) / count(*) FROM sales GROUP BY item
 SELECT datediff(max(day), min(day)), months_between(max(day), min(day)) FROM sales
 SELECT id FROM sales WHERE (region, units) IN (named_struct('region', 'north', 'units', 2L))
 SELECT count(*) FROM sales WHERE day >= '2015-01-01' AND day < add_months('2015-01-01', 3)
+SELECT session_window.start, session_window.end, count(*) FROM VALUES (TIMESTAMP '2024-01-01 10:00:00'), (TIMESTAMP '2024-01-01 10:05:00'), (TIMESTAMP '2024-01-01 10:10:01') AS v(t) GROUP BY session_window(t, '5 minutes')

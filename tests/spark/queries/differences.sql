@@ -12,12 +12,17 @@ SELECT CAST(DATE '2015-01-03' - DATE '2015-01-01' AS INT)
 SELECT DATE '2015-01-01' + INTERVAL 24 HOURS
 SELECT format_string('%.1f', 1.25)
 SELECT to_json(named_struct('a', NULL))
-SELECT 'b' RLIKE '[a-c&&[^b]]'
 SELECT length(unbase64('w6k='))
 SELECT length(repeat('a', 70000000))
-SELECT 1.0 / n FROM VALUES (3) AS t(n)
+SELECT 1.0 / 3
 SELECT regexp_instr('😀a', 'a')
 SELECT asinh(1e-20)
 SELECT CAST('2015-01-31 10' AS TIMESTAMP)
 SELECT to_timestamp('10 PST', 'H z')
 SELECT try_add(DATE '2015-01-01', 1)
+SELECT floor(CAST('NaN' AS DOUBLE))
+SELECT ceil(1e19)
+SELECT conv('-FFFFFFFFFFFFFFFF', 16, 10)
+SELECT width_bucket(0, -1e308, 1e308, 10)
+SELECT map(1, 2, 3, 4) = map(3, 4, 1, 2)
+SELECT 'a' RLIKE r'\X'

@@ -19,7 +19,7 @@ SELECT round(x) FROM reals
 SELECT round(x, 2), round(x, 7), round(x, 20) FROM reals
 SELECT round(x, -2), round(y, -299) FROM reals
 SELECT bround(x), bround(x, 2), bround(y) FROM reals
-SELECT floor(x), ceil(x) FROM reals
+SELECT floor(x), ceil(x) FROM reals WHERE x IS NULL OR abs(x) < 9e18
 SELECT width_bucket(x, 0, 10, 5), width_bucket(x, 3, -3, 4) FROM reals
 SELECT round(x, NULL) FROM reals
 SELECT round(a), round(a, 2), round(a, -1), round(a, -30) FROM ints

@@ -57,3 +57,5 @@ SELECT map_concat(m, m) FROM lists
 SELECT array_contains(array('1', '2'), '2'), array_contains(split('a b', ' '), 'b'), size(split('', ','))
 SELECT array(1, 2)[1.0]
 SELECT element_at(map(1, 'a'), 1), map(1.5, 'a')[1.5], map(DATE '2015-01-01', 1)[DATE '2015-01-01']
+SELECT map_keys(m), count(*) FROM (SELECT m FROM VALUES (map(3, 4, 1, 2)), (map(1, 2, 3, 4)), (map(1, 4, 3, 2)) AS t(m) GROUP BY m) GROUP BY 1
+SELECT count(*) FROM VALUES (array(map(3, 4, 1, 2))), (array(map(1, 2, 3, 4))) AS t(m) GROUP BY m

@@ -35,3 +35,10 @@ SELECT split('a.b', '.'), split('a.b', '\\.'), split('a|b', '[|]'), split(',a,',
 SELECT split('abc', '', 2), split('aXb', '(?=X)')
 SELECT 'a\nb' LIKE 'a_b', 'a\nb' RLIKE 'a.b', 'ab\n' RLIKE 'b$'
 SELECT 'a[b' RLIKE '[\\[x]', 'a.[' RLIKE '\\Q.[\\E', 'a&b' RLIKE '[&]b', regexp_replace('a1', '\\p{Alpha}', '-')
+SELECT 'b' RLIKE '[a-c&&[^b]]', 'a-b.c' RLIKE r'^[\w-.]+$', '广' RLIKE r'\p{IsHan}', 'É' RLIKE '(?i)é', 'É' RLIKE '(?iu)é', regexp_replace('aaa', '(?U)a+', 'x')
+SELECT regexp_replace('abab', '^a', 'x', 3), regexp_replace('abab', '(?<=b)a', 'x', 3), regexp_replace('abab', r'\bab', 'x', 3), regexp_replace('abab', '$', 'x', 4), regexp_replace('abab', '$', 'x', 5)
+SELECT regexp_replace('ab', '(?<one>a)(x)?', '[$' || r'{one}$2$11\$\\]'), regexp_replace('ab', 'x', '$'), regexp_replace('ab', '', '-'), regexp_replace('aab', 'a*', '-')
+SELECT split('abcdefg', r'(?<=\G...)'), split(',a,,', ','), split('', ','), split('', ''), split('a b', r'\b'), split('abc', '', 2), split('abc', '', 3), split('abc', '', 4), split('abc', 'x*', 2), split('a,b,', ',', -2)
+SELECT regexp_replace('ab', 'a', '$' || '{one}')
+SELECT 'a' RLIKE '[[:alpha:]]', 'x' RLIKE '[[:alpha:]]', 'café' RLIKE r'caf\b'
+SELECT 'a' RLIKE 'a{,2}'

@@ -52,15 +52,12 @@ PER_ROW_TEXT(convert_base) {
     uint64_t value = 0;
     for (size_t i = 0; i < rest.length && digit_value(rest.data[i]) < from; i++)
         if (__builtin_mul_overflow(value, from, &value) ||
-            __builtin_add_overflow(value, digit_value(rest.data[i]), &value))
+            __builtin_add_overflow(value, digit_value(rest.data[i]), &value) ||
+            (negative && value > UINT64_C(1) << 63))
             return rf_fail(call, "overflow: %s does not fit in 64 bits",
                            shown_argument(call, row, 0));
     if (to > 0)
-        return append_in_base(out,
-                              !negative     ? value
-                              : value >> 63 ? UINT64_MAX
-                                            : -value,
-                              (unsigned)to);
+        return append_in_base(out, negative ? -value : value, (unsigned)to);
     if (negative || value >> 63)
         bytes_append_char(out, '-');
     return append_in_base(out, value >> 63 ? -value : value, (unsigned)-to);
@@ -74,11 +71,13 @@ static const rf_function functions[] = {
     BINARY("|", bits_or, "The bits set in either.", "6 | 3 -> 7"),
     BINARY("^", bits_xor, "The bits set in just one.", "6 ^ 3 -> 5"),
     FUNCTION("~", "a BIGINT", "BIGINT", bits_not, "Every bit flipped.", "~0 -> -1"),
-    BINARY("shiftleft", shift_left, "Shifts a left by b bits.", "shiftleft(3, 2) -> 12"),
-    BINARY("shiftright", shift_right, "Shifts a right by b bits, keeping its sign.",
+    BINARY("shiftleft", shift_left, "Shifts a left by b bits (modulo 64).",
+           "shiftleft(3, 2) -> 12"),
+    BINARY("shiftright", shift_right, "Shifts a right by b bits (modulo 64), keeping its sign.",
            "shiftright(-8, 1) -> -4"),
     BINARY("shiftrightunsigned", shift_right_unsigned,
-           "Shifts a right by b bits, filling with zeros.", "shiftrightunsigned(8, 1) -> 4"),
+           "Shifts a right by b bits (modulo 64), filling with zeros.",
+           "shiftrightunsigned(8, 1) -> 4"),
     BINARY("bit_get", bit_get, "Bit b of a, counted from 0 at the right.", "bit_get(4, 2) -> 1",
            .aliases = "getbit"),
     FUNCTION("bit_count", "a BIGINT", "BIGINT", bit_count, "How many bits are set.",

@@ -49,7 +49,7 @@ static rf_status comparison_type(rf_call *call, const rf_type *a, const rf_value
         *type = a->orders_as_number ? a : b;
     else
         *type = type_common(arena, a, b);
-    if (!*type || (*type)->kind == RF_MAP)
+    if (!*type)
         return rf_fail(call, "cannot compare %s with %s", type_name(arena, a), type_name(arena, b));
     return RF_OK;
 }

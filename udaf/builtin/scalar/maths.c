@@ -94,12 +94,14 @@ PER_ROW(width_bucket, int64_t) {
         !isfinite(to))
         return GIVES_NULL;
     double place = (double)buckets * (value - from) / (to - from);
+    if (UNLIKELY(!isfinite(place) || !isfinite(to - from))) // halves cannot overflow
+        place = (double)buckets * ((value / 2 - from / 2) / (to / 2 - from / 2));
     if (from < to ? value < from : value > from)
         *out = 0;
-    else if ((from < to ? value >= to : value <= to) || !(place < 0x1p63))
+    else if (from < to ? value >= to : value <= to)
         *out = buckets + 1;
     else
-        *out = (int64_t)place + 1;
+        *out = place < (double)buckets ? (int64_t)place + 1 : buckets;
     return RF_OK;
 }
 

@@ -85,16 +85,18 @@ VECTORISED KERNEL(round_double) {
     return RF_OK;
 }
 
-// As Java's cast: it stops at the ends of the range, and NaN gives 0.
-ALWAYS_INLINE int64_t to_whole(double value, rounding_mode mode) {
-    if (UNLIKELY(!(fabs(value) < 0x1p63)))
-        return isnan(value) ? 0 : value < 0 ? INT64_MIN : INT64_MAX;
+ALWAYS_INLINE rf_status to_whole(rf_call *call, rf_row row, rounding_mode mode, int64_t *out) {
+    double value = rf_double(row, 0);
+    if (UNLIKELY(!(value >= -0x1p63 && value < 0x1p63)))
+        return with_hint(call, overflow(call, row),
+                         "WHERE abs(x) < 9e18 leaves out NaN, infinities and larger values");
     int64_t cut = (int64_t)value;
-    return mode == ROUND_UP ? cut + ((double)cut < value) : cut - ((double)cut > value);
+    *out = mode == ROUND_UP ? cut + ((double)cut < value) : cut - ((double)cut > value);
+    return RF_OK;
 }
 
-EVERY_ROW(floor_double, int64_t, double, to_whole(a, ROUND_DOWN))
-EVERY_ROW(ceil_double, int64_t, double, to_whole(a, ROUND_UP))
+PER_ROW(floor_double, int64_t) { return to_whole(call, row, ROUND_DOWN, out); }
+PER_ROW(ceil_double, int64_t) { return to_whole(call, row, ROUND_UP, out); }
 
 static rf_status bind_rounding(rf_call *call, const rf_value *const *constants,
                                rounding_mode mode) {
@@ -139,8 +141,10 @@ static const rf_function functions[] = {
     TO_NEAREST("bround", bind_half_even, "Like round, but halves go to the even neighbour.",
                "bround(2.5) -> 2"),
     ONE_WAY("floor", floor_double, bind_down,
-            "Rounds down, to a whole number or to so many places.", "floor(-0.1) -> -1"),
-    ONE_WAY("ceil", ceil_double, bind_up, "Rounds up, to a whole number or to so many places.",
+            "Rounds down, to a whole number or to so many places. NaN and infinities are errors.",
+            "floor(-0.1) -> -1"),
+    ONE_WAY("ceil", ceil_double, bind_up,
+            "Rounds up, to a whole number or to so many places. NaN and infinities are errors.",
             "ceil(3.1411, 3) -> 3.142", .aliases = "ceiling"),
 };
 FUNCTION_SET(rounding_functions, "Maths", functions);

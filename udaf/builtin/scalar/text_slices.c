@@ -153,7 +153,11 @@ static int32_t *code_points(rf_arena *arena, rf_text text, size_t *count) {
 
 // Myers's method: a column of the table is held as the bits where it rises and where it falls.
 static int64_t short_edit_distance(rf_text a, rf_text b) {
-    static uint64_t places[128]; // of each character in `a`; all zero between calls
+    uint64_t places[128]; // of each character in `a`; set only for those that are looked up
+    for (size_t i = 0; i < a.length; i++)
+        places[(int)a.data[i]] = 0;
+    for (size_t j = 0; j < b.length; j++)
+        places[(int)b.data[j]] = 0;
     for (size_t i = 0; i < a.length; i++)
         places[(int)a.data[i]] |= UINT64_C(1) << i;
     uint64_t rises = UINT64_MAX, falls = 0;
@@ -164,8 +168,6 @@ static int64_t short_edit_distance(rf_text a, rf_text b) {
         rises = (rises & level) << 1 | ~(level | across_rises);
         falls = across_rises & level;
     }
-    for (size_t i = 0; i < a.length; i++)
-        places[(int)a.data[i]] = 0;
     uint64_t used = (UINT64_C(1) << a.length) - 1;
     return (int64_t)b.length + __builtin_popcountll(rises & used) -
            __builtin_popcountll(falls & used);

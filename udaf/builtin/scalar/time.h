@@ -4,9 +4,6 @@
 #include "udaf/builtin/scalar/kernel.h"
 #include "udaf/text/date_parts.h"
 
-// No date is further than this from 1970, which keeps the calendar's arithmetic in range.
-#define YEAR_LIMIT INT64_C(1000000)
-
 static inline rf_status time_out_of_range(rf_call *call) {
     return rf_fail(call, "overflow: the result is out of the range of %s",
                    type_name(call_arena(call), call->result_type));
@@ -14,8 +11,7 @@ static inline rf_status time_out_of_range(rf_call *call) {
 
 static inline rf_status checked_date(rf_call *call, rf_int128 date, int64_t *out) {
     *out = (int64_t)date;
-    return LIKELY(date >= -YEAR_LIMIT * 365 && date <= YEAR_LIMIT * 365) ? RF_OK
-                                                                         : time_out_of_range(call);
+    return LIKELY(date_fits(date)) ? RF_OK : time_out_of_range(call);
 }
 
 static inline rf_status checked_micros(rf_call *call, rf_int128 micros, int64_t *out) {

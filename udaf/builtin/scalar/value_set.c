@@ -24,10 +24,16 @@ ALWAYS_INLINE uint64_t hash_value(rf_kind kind, const rf_type *type, const rf_va
 }
 
 static uint64_t hash_items(const rf_type *type, rf_items items) {
-    uint64_t hash = items.count;
+    uint64_t hash = items.count, key = 0;
     for (size_t i = 0; i < items.count; i++) {
         const rf_type *item = type_of_item(type, i);
-        hash = hash_mix(hash, hash_value(item->kind, item, &items.values[i]));
+        uint64_t next = hash_value(item->kind, item, &items.values[i]);
+        if (type->kind != RF_MAP)
+            hash = hash_mix(hash, next);
+        else if (i % 2 == 0)
+            key = hash_mix(1, next);
+        else // a sum, which the order of the entries does not change
+            hash += hash_mix(key, next);
     }
     return hash;
 }
