@@ -65,8 +65,8 @@ static int64_t signed_digit(const exact_number *number, int place) {
     return number->negative ? -digit : digit;
 }
 
-static void add_multiple(exact_number *result, const exact_number *a, const exact_number *b,
-                         int64_t factor) {
+void exact_add_multiple(exact_number *result, const exact_number *a, const exact_number *b,
+                        int64_t factor) {
     const exact_number *left = a->count ? a : b, *right = b->count ? b : a;
     int first = MIN(left->exponent, right->exponent);
     int end = MAX(left->exponent + left->count, right->exponent + right->count);
@@ -77,11 +77,11 @@ static void add_multiple(exact_number *result, const exact_number *a, const exac
 }
 
 void exact_add(exact_number *result, const exact_number *a, const exact_number *b) {
-    add_multiple(result, a, b, 1);
+    exact_add_multiple(result, a, b, 1);
 }
 
 void exact_subtract(exact_number *result, const exact_number *a, const exact_number *b) {
-    add_multiple(result, a, b, -1);
+    exact_add_multiple(result, a, b, -1);
 }
 
 void exact_multiply(exact_number *result, const exact_number *a, const exact_number *b) {

@@ -23,6 +23,9 @@ void exact_from_loose_digits(exact_number *number, const int64_t *digits, int co
 // The result must not be one of the operands.
 void exact_add(exact_number *result, const exact_number *a, const exact_number *b);
 void exact_subtract(exact_number *result, const exact_number *a, const exact_number *b);
+// a + factor * b, for a small factor.
+void exact_add_multiple(exact_number *result, const exact_number *a, const exact_number *b,
+                        int64_t factor);
 void exact_multiply(exact_number *result, const exact_number *a, const exact_number *b);
 
 // These round once, to nearest. The divisor must not be 0.

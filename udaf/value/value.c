@@ -1,6 +1,7 @@
 #include "udaf/value/value.h"
 
 #include "udaf/base/memory.h"
+#include "udaf/value/ordered_text.h"
 
 #include <stdlib.h>
 
@@ -10,36 +11,6 @@ int text_compare(rf_text a, rf_text b) {
     size_t shared = MIN(a.length, b.length);
     int order = shared ? memcmp(a.data, b.data, shared) : 0;
     return order ? order : ORDER(a.length, b.length);
-}
-
-// A number's sign, its whole digits without leading zeros, and whatever follows them.
-typedef struct {
-    bool negative;
-    rf_text whole, rest;
-} digit_parts;
-
-static digit_parts split_digits(rf_text text) {
-    bool negative = text.length && text.data[0] == '-';
-    size_t start = negative || (text.length && text.data[0] == '+');
-    while (start < text.length && text.data[start] == '0')
-        start++;
-    size_t end = start;
-    while (end < text.length && text.data[end] >= '0' && text.data[end] <= '9')
-        end++;
-    return (digit_parts){
-        negative, {text.data + start, end - start}, {text.data + end, text.length - end}};
-}
-
-int digit_text_compare(rf_text a, rf_text b) {
-    digit_parts x = split_digits(a), y = split_digits(b);
-    if (x.negative != y.negative)
-        return x.negative ? -1 : 1;
-    int order = ORDER(x.whole.length, y.whole.length);
-    order = order ? order : text_compare(x.whole, y.whole);
-    order = order ? order : text_compare(x.rest, y.rest);
-    if (order)
-        return x.negative ? -order : order;
-    return text_compare(a, b);
 }
 
 static int items_compare(const rf_type *type, rf_items a, rf_items b) {
@@ -89,7 +60,7 @@ int value_compare(const rf_type *type, const rf_value *a, const rf_value *b) {
     case RF_DECIMAL:
         return ORDER(a->decimal, b->decimal);
     case RF_STRING:
-        return (type->orders_as_number ? digit_text_compare : text_compare)(a->text, b->text);
+        return (type->orders_as_number ? ordered_text_compare : text_compare)(a->text, b->text);
     case RF_MAP:
         return maps_compare(type, a->items, b->items);
     default:

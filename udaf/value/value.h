@@ -20,8 +20,6 @@ static inline int double_compare(double a, double b) {
 static inline double double_canonical(double x) { return x == x ? x + 0.0 : __builtin_nan(""); }
 
 int text_compare(rf_text a, rf_text b);
-// For `orders_as_number`: by value, and by bytes among equal values.
-int digit_text_compare(rf_text a, rf_text b);
 
 // A copy that owns its text and items.
 rf_value value_copy(rf_arena *arena, const rf_type *type, const rf_value *value);

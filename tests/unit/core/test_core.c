@@ -2,6 +2,7 @@
 #include "udaf/base/random.h"
 #include "udaf/base/suggest.h"
 #include "udaf/value/calendar.h"
+#include "udaf/value/ordered_text.h"
 #include "udaf/value/vector.h"
 
 #include <criterion/criterion.h>
@@ -57,8 +58,8 @@ Test(values, digit_strings_order_as_numbers) {
     const char *ascending[] = {"-10", "-09", "0", "007", "7", "7.5", "010", "40000000000000000001"};
     for (size_t i = 0; i < COUNT_OF(ascending); i++)
         for (size_t j = i + 1; j < COUNT_OF(ascending); j++)
-            cr_assert(digit_text_compare(text_of(ascending[i]), text_of(ascending[j])) < 0 &&
-                      digit_text_compare(text_of(ascending[j]), text_of(ascending[i])) > 0);
+            cr_assert(ordered_text_compare(text_of(ascending[i]), text_of(ascending[j])) < 0 &&
+                      ordered_text_compare(text_of(ascending[j]), text_of(ascending[i])) > 0);
 }
 
 Test(batches, read_back_as_they_were_written) {

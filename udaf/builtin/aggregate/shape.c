@@ -149,55 +149,66 @@ static void sum_of_powers(const shape_sums *sums, int n, exact_number *sum) {
     exact_from_loose_digits(sum, digits, count, 0);
 }
 
-// Sets moments[n] to the sum of (count * x - total)^n, for n up to `highest`. False, with the
-// result set, where the values have no shape.
-static bool central_moments(const shape_sums *sums, int highest, exact_number *moments,
-                            rf_value *result) {
+// result = a * b - times * c * d
+static void cross(exact_number *result, const exact_number *a, const exact_number *b, int times,
+                  const exact_number *c, const exact_number *d) {
+    exact_number left, right;
+    exact_multiply(&left, a, b);
+    exact_multiply(&right, c, d);
+    exact_add_multiple(result, &left, &right, -times);
+}
+
+// With sums of powers s1 to s4, m2 to m4 are the central moments, each times that power of n.
+typedef struct {
+    exact_number n, s1, s2, s3;
+    exact_number m2;   // n s2 - s1 s1
+    exact_number tilt; // n s3 - s1 s2
+} shape_terms;
+
+// False, with the result set, where the values have no shape.
+static bool find_terms(const shape_sums *sums, shape_terms *t, rf_value *result) {
     result->real = NAN;
     if (sums->saw_infinity_or_nan)
         return false;
-    exact_number total, scaled, shifted;
-    exact_from_integer(&moments[0], sums->count, 0);
-    sum_of_powers(sums, 1, &total);
-    for (int n = 1; n <= highest; n++)
-        sum_of_powers(sums, n, &moments[n]);
-    // Each round turns one more factor x of each power into count * x - total.
-    for (int round = 1; round <= highest; round++) {
-        for (int n = highest; n >= round; n--) {
-            exact_multiply(&scaled, &moments[0], &moments[n]);
-            exact_multiply(&shifted, &total, &moments[n - 1]);
-            exact_subtract(&moments[n], &scaled, &shifted);
-        }
-    }
-    result->is_null = moments[2].count == 0;
+    exact_from_integer(&t->n, sums->count, 0);
+    sum_of_powers(sums, 1, &t->s1);
+    sum_of_powers(sums, 2, &t->s2);
+    sum_of_powers(sums, 3, &t->s3);
+    cross(&t->m2, &t->n, &t->s2, 1, &t->s1, &t->s1);
+    cross(&t->tilt, &t->n, &t->s3, 1, &t->s1, &t->s2);
+    result->is_null = t->m2.count == 0;
     return !result->is_null;
 }
 
-// The root of m0 * m3^2 / m2^3.
+// The root of m3^2 / m2^3, where m3 = n tilt - 2 s1 m2.
 static rf_status skewness(rf_call *call, void *buffer, rf_value *result) {
     (void)call;
-    exact_number m[POWERS], square, dividend, divisor;
-    if (!central_moments(buffer, 3, m, result))
+    shape_terms t;
+    if (!find_terms(buffer, &t, result))
         return RF_OK;
-    exact_multiply(&square, &m[3], &m[3]);
-    exact_multiply(&dividend, &m[0], &square);
-    exact_multiply(&square, &m[2], &m[2]);
-    exact_multiply(&divisor, &m[2], &square);
-    result->real = exact_root_of_ratio(&dividend, &divisor) * (m[3].negative ? -1 : 1);
+    exact_number m3, square, dividend, divisor;
+    cross(&m3, &t.n, &t.tilt, 2, &t.s1, &t.m2);
+    exact_multiply(&dividend, &m3, &m3);
+    exact_multiply(&square, &t.m2, &t.m2);
+    exact_multiply(&divisor, &t.m2, &square);
+    result->real = exact_root_of_ratio(&dividend, &divisor) * (m3.negative ? -1 : 1);
     return RF_OK;
 }
 
-// (m0 * m4 - 3 * m2^2) / m2^2
+// (m4 - 3 m2^2) / m2^2, where m4 = n^2 (n s4 - s1 s3) - 3 s1 (n tilt - s1 m2).
 static rf_status kurtosis(rf_call *call, void *buffer, rf_value *result) {
     (void)call;
-    exact_number m[POWERS + 1], three, scaled, tripled, dividend, divisor;
-    if (!central_moments(buffer, 4, m, result))
+    shape_terms t;
+    if (!find_terms(buffer, &t, result))
         return RF_OK;
-    exact_multiply(&divisor, &m[2], &m[2]);
-    exact_from_integer(&three, 3, 0);
-    exact_multiply(&tripled, &three, &divisor);
-    exact_multiply(&scaled, &m[0], &m[4]);
-    exact_subtract(&dividend, &scaled, &tripled);
+    exact_number s4, n_squared, left, right, m4, dividend, divisor;
+    sum_of_powers(buffer, 4, &s4);
+    exact_multiply(&n_squared, &t.n, &t.n);
+    cross(&left, &t.n, &s4, 1, &t.s1, &t.s3);
+    cross(&right, &t.n, &t.tilt, 1, &t.s1, &t.m2);
+    cross(&m4, &n_squared, &left, 3, &t.s1, &right);
+    exact_multiply(&divisor, &t.m2, &t.m2);
+    exact_add_multiple(&dividend, &m4, &divisor, -3);
     result->real = exact_ratio(&dividend, &divisor);
     return RF_OK;
 }

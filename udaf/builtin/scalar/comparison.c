@@ -4,6 +4,7 @@
 #include "udaf/function/cast.h"
 #include "udaf/function/decimal.h"
 #include "udaf/text/parse_number.h"
+#include "udaf/value/ordered_text.h"
 
 // The outcomes for which a comparison is true.
 enum { LESS = 1, EQUAL = 2, GREATER = 4 };
@@ -93,7 +94,7 @@ ALWAYS_INLINE void compare(const rf_type *type, unsigned wanted, const rf_vector
         for (size_t i = 0; i < count; i++) {
             int order = skip[i]                  ? 0
                         : only_equality          ? !padded_text_equal(a[i], b[i])
-                        : type->orders_as_number ? digit_text_compare(a[i], b[i])
+                        : type->orders_as_number ? ordered_text_compare(a[i], b[i])
                                                  : text_compare(a[i], b[i]);
             out[i] = is_wanted(wanted, order<0, order> 0);
         }
