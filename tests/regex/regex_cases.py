@@ -33,7 +33,7 @@ FLAGS = "i i i iu iu m m s d md x U U iU -i i-u -U".split()
 WRITTEN = r"""(?U)a+ (?U)\w+ (?U)\bé (?i)é (?iu)é (?i)k+s (?i)(.)\1 (?iu)(.)\1 (?i)\b(\w+)\s+\1\b \b \B \bé\w*\b ^[\w-.]+$
 \p{IsHan}+ \0141 [a-z&&[^b]] [a-c[0-9]] [^a[b]] [^a-c&&b] [\p{L}&&[^\p{Lu}]]+ [[:alpha:]] []a] [^]a] [^\W_]+ [\s\S]+ .+ (?s).+
 (?m)^ (?m)$ $ \Z (?d)$ (?m)^.*$ \R \R+ \R\n (?<=\G..) \Ga (?<=^|,)\w (?<![a-z])b ^(?!(a|b)).* (?=(\w+)) (?<n>a)\k<n> (a)|b
-(a*)* (\w*,?){2} a*? a++a (?>a|ab)b \s*,\s* \Qa.b (?x)a#b (a)\11 \p{InCombiningDiacriticalMarks}+ [\uD83D\uDE00-\uD83D\uDE4F]
+(?:aa|a)x*a\b (a|)x*a (?>.*|.)\w+ (?:a|aa){2}+$ (a)*+b (\R){1,2}\n \s{0,2}\G (a*)* (\w*,?){2} a*? a++a (?>a|ab)b \s*,\s* \Qa.b (?x)a#b (a)\11 \p{InCombiningDiacriticalMarks}+ [\uD83D\uDE00-\uD83D\uDE4F]
 """.split()
 WRITTEN_SUBJECTS = ["", "aaa", "a-b.c", "éÉ café été", "广东 ks \u212aſ Ks", "a,b , c,,", "a\r\nb\u2028c\x85\n", "ab\r\n",
                     "The the e\u0301a _\u0301 aa1:]"]
@@ -44,8 +44,11 @@ class Draw:
 
     def __init__(self, generator: random.Random):
         self.pick, self.chance, self.groups = generator.choice, generator.random, 0
+        self.is_dense = self.chance() < 0.35  # few letters, so that matches overlap and backtrack
 
     def character(self) -> str:
+        if self.is_dense:
+            return self.pick("aabbc")
         return self.pick(self.pick([LETTERS, LETTERS, "ab", OTHERS.replace("#", ""), ESCAPES]))
 
     def named_set(self) -> str:
@@ -80,7 +83,7 @@ class Draw:
         if kind < 0.35 and self.groups:
             return self.pick(["\\1", "\\k<g1>", f"\\{self.groups}"]) + quantifier
         makers = [self.character] * 3 + [self.named_set, lambda: self.bracketed(1), lambda: self.pick([".", ".", "\\R"])]
-        return self.pick(makers)() + quantifier
+        return self.pick([self.character] * 4 + [lambda: "[ab]"] if self.is_dense else makers)() + quantifier
 
     def alternatives(self, depth: int, may_capture: bool) -> str:
         lengths = [self.pick([1, 1, 1, 2, 2, 3, 0 if depth < 2 else 4]) for _ in range(self.pick([1, 1, 1, 2]))]
@@ -95,6 +98,7 @@ def draw_case(generator: random.Random) -> Case:
         pattern = pattern[:at] + draw.pick("[]{}^-&\\?*+ #1") + pattern[at:]
         draw.groups = 0
     alphabets = [LETTERS + OTHERS, LETTERS + OTHERS, "aab", "ab \r\n", pattern + pattern.swapcase() + "a"]
+    alphabets = ["ab", "aab", "abb", "abc", "abc "] if draw.is_dense else alphabets
     subjects = ["".join(generator.choices(letters, k=generator.randrange(14))) for letters in alphabets]
     groups = "".join(f"|${group + 1}" for group in range(draw.groups))
     return {"pattern": pattern or "a", "replacement": f"<$0{groups}>", "subjects": subjects}

@@ -194,14 +194,18 @@ static void read_range(pattern_reader *in, char_set *set) {
 
 // Up to the next && or the class's end. True in the first case.
 static bool read_union(pattern_reader *in, char_set *set, bool is_first) {
+    bool starts_with_class = !is_first && pattern_peek(in) == '[', has_range = false;
     for (bool is_empty = true; pattern_peek(in) != END_OF_PATTERN; is_empty = false) {
         bool intersects = *in->next == '&' && pattern_ahead(in, 1) == '&';
         if (intersects || (*in->next == ']' && !(is_empty && is_first))) {
             in->next += 1 + intersects;
             if (is_empty)
                 pattern_unsupported(in, "&& with nothing on one side");
+            if (intersects && starts_with_class && has_range) // Java gives [a&&[b][c&&d]]
+                pattern_unsupported(in, "a class of the form [a&&[b]c&&d]");
             return intersects;
         }
+        has_range |= *in->next != '[';
         // Java reads it in ways that depend on what stands beside it.
         if (*in->next == '&' && (!is_first || in->flags & COMMENTS))
             pattern_unsupported(in, "a bare & after && or under (?x); write \\&");

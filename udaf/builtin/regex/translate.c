@@ -7,11 +7,19 @@ typedef struct {
     pattern_reader in;
     rf_bytes out;
     translation result;
+    size_t choices;     // how many alternatives, open counts and back references there have been
+    size_t line_breaks; // and how many \R
 } translator;
 
 // Whether a part of the pattern can match no text. Java leaves a counted loop after such a match
 // and PCRE2 goes on, which comes to the same only if it is the part's last choice at any place.
 typedef enum { NEVER_EMPTY, EMPTY_AS_LAST_CHOICE, SOMETIMES_EMPTY } emptiness;
+
+// Matches anywhere, and stops the machine code of PCRE2 10.42 from skipping places where it
+// believes that a repeat must fail. It is wrong about that after alternatives, finding no
+// (ab|a)x*b in "ab", and inside atomic groups.
+#define BARRIER "(?=)"
+#define ATOMIC "?>" BARRIER
 
 static emptiness read_alternatives(translator *self, bool is_lookbehind);
 
@@ -73,7 +81,8 @@ static const char *escaped_anchor(translator *self, int32_t letter) {
     case 'Z':
         return line_end(self->in.flags & UNIX_LINES);
     case 'G':
-        return arena_printf(self->in.arena, "(?C%d)", CALLOUT_END_OF_LAST_MATCH);
+        // In an assertion, or PCRE2 would make a quantifier before it possessive.
+        return arena_printf(self->in.arena, "(?=(?C%d))", CALLOUT_END_OF_LAST_MATCH);
     case 'b':
     case 'B':
         return word_boundary(self, letter == 'B');
@@ -119,6 +128,7 @@ static emptiness read_back_reference(translator *self) {
         group = regex_group_named(&self->result, text_of(read_name(in)));
     if (group == 0)
         pattern_invalid(in, "\\k needs the <name> of an earlier group");
+    self->choices++;
     bytes_printf(&self->out, "(?%s:\\g{%zu}", in->flags & IGNORE_CASE ? "i" : "", group);
     if (in->flags & IGNORE_CASE && !(in->flags & UNICODE_CASE))
         bytes_printf(&self->out, "(?C%zu)", CALLOUT_SAME_AS_GROUP + group);
@@ -178,16 +188,22 @@ static const char *read_group_start(translator *self) {
 static emptiness read_group(translator *self, const char *start, unsigned outer_flags) {
     pattern_reader *in = &self->in;
     pattern_descend(in);
-    bytes_printf(&self->out, "(%s", start);
+    bool is_atomic = strcmp(start, "?>") == 0;
+    bytes_printf(&self->out, "(%s", is_atomic ? ATOMIC : start);
+    size_t choices = self->choices;
     emptiness inner = read_alternatives(self, strcmp(start, "?<=") == 0);
+    if (self->choices > choices)
+        bytes_append_string(&self->out, BARRIER);
     bytes_append_char(&self->out, ')');
     if (!pattern_take(in, ')'))
         pattern_invalid(in, "missing closing parenthesis");
     in->flags = outer_flags;
     in->depth--;
-    if (strpbrk(start, "=!"))
+    if (strpbrk(start, "=!")) {
+        self->choices = choices;
         return SOMETIMES_EMPTY;
-    return inner != NEVER_EMPTY && strchr(start, '>') ? SOMETIMES_EMPTY : inner;
+    }
+    return inner != NEVER_EMPTY && is_atomic ? SOMETIMES_EMPTY : inner;
 }
 
 static bool starts_quantifier(int32_t code) {
@@ -237,9 +253,8 @@ static bool read_special_atom(translator *self, emptiness *empty) {
         *empty = read_back_reference(self);
     } else if (escaped == 'R') {
         in->next += 2;
-        // Under a quantifier Java never gives back the LF of a CRLF.
-        bytes_printf(&self->out, "(?%c\\r\\n|\\v)",
-                     starts_quantifier(pattern_peek(in)) ? '>' : ':');
+        self->line_breaks++;
+        bytes_append_string(&self->out, "(?:\\r\\n|\\v" BARRIER ")");
     } else if (pattern_take(in, '^')) {
         *empty = write_anchor(self, line_start(in->flags));
     } else if (pattern_take(in, '$')) {
@@ -266,45 +281,74 @@ static int read_count(pattern_reader *in) {
     return count;
 }
 
-static emptiness read_quantifier(translator *self, emptiness atom) {
-    pattern_reader *in = &self->in;
-    if (!starts_quantifier(pattern_peek(in)))
-        return atom;
+typedef struct {
+    int least, most;
+    bool is_lazy, is_possessive;
+} quantifier;
+
+static quantifier read_quantifier(pattern_reader *in) {
     int32_t sign = pattern_next(in), first = pattern_ahead(in, 0);
-    int least = sign == '+', most = sign == '?' ? 1 : UNBOUNDED;
+    quantifier count = {.least = sign == '+', .most = sign == '?' ? 1 : UNBOUNDED};
     if (sign == '{') {
-        least = read_count(in);
-        most = pattern_take(in, ',') ? read_count(in) : least;
+        count.least = read_count(in);
+        count.most = pattern_take(in, ',') ? read_count(in) : count.least;
         if (first < '0' || first > '9' || !pattern_take(in, '}') ||
-            (most != UNBOUNDED && most < least))
+            (count.most != UNBOUNDED && count.most < count.least))
             pattern_invalid(in, "a count is written {2}, {2,} or {2,5}, and \\{ is a brace");
     }
-    if (atom == SOMETIMES_EMPTY && MAX(least, most) > 1)
-        pattern_unsupported(in, "a count on something that may or may not match empty text");
-    const char *mode = pattern_take(in, '?') ? "?" : pattern_take(in, '+') ? "+" : "";
-    bytes_printf(&self->out, most == UNBOUNDED ? "{%d," : "{%d,%d", least, most);
-    bytes_printf(&self->out, "}%s", mode);
-    if (least > 0 && atom == NEVER_EMPTY)
+    count.is_lazy = pattern_take(in, '?');
+    count.is_possessive = !count.is_lazy && pattern_take(in, '+');
+    return count;
+}
+
+// Of what has been written from `start` on.
+static void make_atomic(rf_bytes *out, size_t start) {
+    rf_text opening = text_of("(" ATOMIC);
+    size_t size = out->size - start;
+    bytes_extend(out, opening.length);
+    memmove(out->data + start + opening.length, out->data + start, size);
+    memcpy(out->data + start, opening.data, opening.length);
+    bytes_append_char(out, ')');
+}
+
+// Repeats the atom that was read after the translator stood as `before`.
+static emptiness repeat(translator *self, const translator *before, emptiness atom, bool is_group) {
+    quantifier count = read_quantifier(&self->in);
+    if (atom == SOMETIMES_EMPTY && MAX(count.least, count.most) > 1)
+        pattern_unsupported(&self->in, "a count on something that only sometimes matches no text");
+    // Java does not go back into a repetition that is possessive, or in which it sees no choice. It
+    // sees none in \R, which so keeps the LF of a CRLF, except in an optional group.
+    bool keeps_line_breaks = self->line_breaks > before->line_breaks &&
+                             self->choices == before->choices &&
+                             !(is_group && count.least == 0 && count.most == 1);
+    if (keeps_line_breaks || (count.is_possessive && is_group))
+        make_atomic(&self->out, before->out.size);
+    bytes_printf(&self->out, count.most == UNBOUNDED ? "{%d," : "{%d,%d", count.least, count.most);
+    bytes_append_string(&self->out, count.is_lazy ? "}?" : count.is_possessive ? "}+" : "}");
+    self->choices += count.least != count.most;
+    if (count.least > 0 && atom == NEVER_EMPTY)
         return NEVER_EMPTY;
-    return *mode ? SOMETIMES_EMPTY : MAX(atom, EMPTY_AS_LAST_CHOICE);
+    return count.is_lazy || count.is_possessive ? SOMETIMES_EMPTY : MAX(atom, EMPTY_AS_LAST_CHOICE);
 }
 
 static emptiness read_repeated_atom(translator *self) {
     pattern_reader *in = &self->in;
+    const translator before = *self;
     emptiness empty = NEVER_EMPTY;
     const char *after = "";
-    if (starts_quantifier(pattern_peek(in))) {
-        pattern_invalid(in, "a quantifier has nothing to repeat");
-    } else if (pattern_take(in, '(')) {
-        unsigned outer_flags = in->flags;
+    bool is_group = pattern_take(in, '(');
+    if (is_group) {
         const char *start = read_group_start(self);
         if (!start)
             return EMPTY_AS_LAST_CHOICE;
-        empty = read_group(self, start, outer_flags);
+        empty = read_group(self, start, before.in.flags);
+    } else if (starts_quantifier(pattern_peek(in))) {
+        pattern_invalid(in, "a quantifier has nothing to repeat");
     } else if (!read_special_atom(self, &empty)) {
         after = read_literal_or_set(self);
     }
-    empty = read_quantifier(self, empty);
+    if (starts_quantifier(pattern_peek(in)))
+        empty = repeat(self, &before, empty, is_group);
     bytes_append_string(&self->out, after);
     return empty;
 }
@@ -324,6 +368,7 @@ static emptiness read_alternatives(translator *self, bool is_lookbehind) {
     emptiness all = read_sequence(self);
     while (pattern_take(&self->in, '|')) {
         bytes_append_char(&self->out, '|');
+        self->choices++;
         emptiness next = read_sequence(self);
         all = all == NEVER_EMPTY ? next : SOMETIMES_EMPTY;
         // Java tries the shortest alternative first, and PCRE2 the leftmost.
