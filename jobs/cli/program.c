@@ -2,6 +2,7 @@
 #include "jobs/cli/program.h"
 
 #include "jobs/cli/command.h"
+#include "jobs/launch/join.h"
 #include "jobs/launch/launcher.h"
 #include "jobs/submit/supervise.h"
 #include "runtime/ranks/mpi_process.h"
@@ -164,7 +165,7 @@ static rf_status serve(rf_arena *arena, char *const *words, rank_group *ranks, r
         return RF_OK;
     }
     // Even with bad arguments: the launcher would end the first rank before it had said why.
-    rf_status joined = launcher_join(ranks, error);
+    rf_status joined = join_launched_ranks(ranks, error);
     if (!comm_is_root(ranks)) {
         messages_mute();
         signals_mute();

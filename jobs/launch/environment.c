@@ -59,14 +59,13 @@ bool process_file_holds(pid_t process, const char *file, const char *text) {
     return holds;
 }
 
-int process_status(pid_t process, const char *field) {
-    char label[32];
-    int length = snprintf(label, sizeof label, "\n%s:", field);
+pid_t process_parent(pid_t process) {
+    static const char label[] = "\nPPid:";
     rf_bytes status = read_process_file(process, "status");
     const char *line = strstr(status.data, label);
-    int number = line ? (int)strtol(line + length, NULL, 10) : 0;
+    pid_t parent = line ? (pid_t)strtol(line + strlen(label), NULL, 10) : 0;
     bytes_release(&status);
-    return number;
+    return parent;
 }
 
 bool process_reads_terminal(pid_t process) {
@@ -81,7 +80,7 @@ int process_child_count(pid_t process) {
     int count = 0;
     for (const struct dirent *entry; all && (entry = readdir(all));) {
         pid_t other = (pid_t)strtol(entry->d_name, NULL, 10);
-        count += other > 0 && process_status(other, "PPid") == process;
+        count += other > 0 && process_parent(other) == process;
     }
     if (all)
         closedir(all);

@@ -16,7 +16,6 @@ void environment_remove(const char *const *prefixes, const char *const *kept);
 bool process_shares_variable(pid_t process, const char *name);
 // Whether a file of its folder in /proc, such as "maps", holds the text.
 bool process_file_holds(pid_t process, const char *file, const char *text);
-// A number from its status, such as "PPid".
-int process_status(pid_t process, const char *field);
+pid_t process_parent(pid_t process);
 bool process_reads_terminal(pid_t process);
 int process_child_count(pid_t process);

@@ -302,3 +302,17 @@ def test_a_requeued_job_prints_its_rows_once(rankfold, slurm):
     assert waiting.wait(timeout=180) == 0
     assert (rankfold.folder / "j-1.out").read_text() == "first\n1\nn\n9001\n"
     assert (rankfold.folder / "j-1.out.1").read_text() == "first\n1\n"
+
+
+@pytest.mark.parametrize("when", ["during", "after"])
+def test_an_mpi_program_under_srun_runs_it_as_a_job_of_its_own(rankfold, slurm, when):
+    rankfold.write("q.sql", "SELECT k, median(v) AS m FROM 't.csv' GROUP BY k")
+    caller = [rankfold.build / "tests/caller", when, "1", f"{rankfold.binary} run q.sql -n 2"]
+    done = slurm.run("srun", "--mpi=pmix", "-n", "3", *caller)
+    assert (done.returncode, done.stdout) == (0, MEDIANS), done.stderr
+
+
+def test_srun_in_a_rank_of_mpirun_makes_one_job(rankfold, slurm):
+    job = [rankfold.binary, "sql", "SELECT k, median(v) AS m FROM 't.csv' GROUP BY k"]
+    done = slurm.run("mpirun", "--allow-run-as-root", "-n", "1", "srun", "--mpi=pmix", "-n", "3", *job)
+    assert done.stdout == MEDIANS, done.stderr

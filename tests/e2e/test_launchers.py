@@ -81,6 +81,15 @@ def test_an_mpi_program_runs_it_as_a_job_of_its_own(rankfold, job, ranks, when, 
     assert done.returncode == 0 and done.stdout.startswith(2 * ANSWER + "rankfold "), done.stderr
 
 
+@pytest.mark.parametrize("starts_mpi", [False, True])
+def test_python_is_a_wrapper_until_it_starts_mpi(rankfold, job, starts_mpi):
+    script = ["import ctypes, os", "mpi = ctypes.CDLL('libmpi.so.40', ctypes.RTLD_GLOBAL)", f"os.system({job!r})"]
+    if starts_mpi:
+        script[2:] = ["mpi.MPI_Init(None, None)", f"int(os.getenv('PMIX_RANK')) or {script[2]}", "mpi.MPI_Finalize()"]
+    done = run(rankfold, *MPIRUN, "-n", "2", sys.executable, "-c", "\n".join(script))
+    assert (done.returncode, done.stdout) == (0, ANSWER), done.stderr
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("wrapper", [[], ["sh", "-c", '"$@"; exit', "sh"]])
 def test_prterun_makes_one_job(rankfold, job, wrapper):
