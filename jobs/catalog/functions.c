@@ -3,6 +3,7 @@
 #include "jobs/catalog/state.h"
 
 #include "udaf/base/suggest.h"
+#include "udaf/builtin/absent.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -112,6 +113,11 @@ static rf_status refuse_unknown(catalog *catalog, const char *database, const ch
                               added->path, name, name);
         for (size_t j = 0; added->is_from_folder && j < added->plugin->count; j++)
             suggestion_offer(&nearest, added->plugin->entries[j].name);
+    }
+    const char *engine = database ? NULL : engine_with_absent_function(name);
+    if (engine) {
+        error_set(error, "%s's function %s is not supported", engine, name);
+        return error_hint(error, "--load PLUGIN adds a function of your own");
     }
     size_t count;
     const function_entry *const *entries =

@@ -8,13 +8,14 @@
 #include "udaf/base/memory.h"
 #include "udaf/base/name_index.h"
 #include "udaf/base/suggest.h"
+#include "udaf/builtin/builtins.h"
 
 #include <strings.h>
 
 session *session_new(rank_group *ranks) {
     session *fresh = NEW(session);
     fresh->ranks = ranks;
-    fresh->functions = registry_new();
+    fresh->functions = builtin_registry_new();
     registry_add_builtins(fresh->functions, &percentile_functions);
     registry_add_builtins(fresh->functions, &special_forms);
     registry_add_builtins(fresh->functions, &row_generators);

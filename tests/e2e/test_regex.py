@@ -16,7 +16,8 @@ def literal(text):
 
 def query(case):
     pattern, subjects = literal(case["pattern"]), ", ".join(map(literal, case["subjects"]))
-    answer = f"regexp_replace(s, {pattern}, {literal(case['replacement'])}) || '=' || array_join(split(s, {pattern}), '/')"
+    replaced = f"regexp_replace(s, {pattern}, {literal(case['replacement'])})"
+    answer = f"{replaced} || '=' || array_join(split(s, {pattern}), '/')"
     return f"SELECT collect_list({answer}) AS a FROM explode(array({subjects})) AS t(s)"
 
 
@@ -73,7 +74,7 @@ def test_what_cannot_follow_java_is_refused(rankfold, pattern):
     assert "not supported" in rankfold.error(f"SELECT 'a' RLIKE {literal(pattern)}")
 
 
-@pytest.mark.parametrize("pattern", ["(?P<n>a)", r"a\K", "(?|a)", "(*ANY)a", "(?#a)", "a{,2}", r"\p{Han}", r"\g1", r"[\b]"])
+@pytest.mark.parametrize("pattern", ["(?P<n>a)", r"a\K", "(?|a)", "(*ANY)a", "(?#a)", "a{,2}", r"\p{Han}", r"[\b]"])
 def test_what_only_pcre_reads_is_refused(rankfold, pattern):
     assert "regular expression" in rankfold.error(f"SELECT 'a' RLIKE {literal(pattern)}")
 

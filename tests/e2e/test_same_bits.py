@@ -4,10 +4,14 @@ import random
 
 import pytest
 
-ONE_COLUMN = """any_value approx_count_distinct avg collect_list collect_set count first kurtosis last max median min mode
-skewness stddev_pop stddev_samp sum try_avg try_sum var_pop var_samp""".split()
-TWO_COLUMNS = """corr covar_pop covar_samp max_by min_by regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope
-regr_sxx regr_sxy regr_syy""".split()
+ONE_COLUMN = """
+    any_value approx_count_distinct avg collect_list collect_set count first kurtosis last max median min mode
+    skewness stddev_pop stddev_samp sum try_avg try_sum var_pop var_samp
+""".split()
+TWO_COLUMNS = """
+    corr covar_pop covar_samp max_by min_by regr_avgx regr_avgy regr_count regr_intercept regr_r2 regr_slope regr_sxx
+    regr_sxy regr_syy
+""".split()
 CALLS = [
     *(f"{name}({column})" for name in ONE_COLUMN for column in "xn"),
     *(f"{name}(x, n)" for name in TWO_COLUMNS),
@@ -15,7 +19,9 @@ CALLS = [
     *(f"{name}(n)" for name in ["bit_and", "bit_or", "bit_xor", "listagg"]),
     *(f"{name}(x > 0)" for name in ["bool_and", "bool_or", "count_if"]),
 ]
-SYNONYMS = """array_agg string_agg mean variance stddev std every some any first_value last_value percentile_approx""".split()
+SYNONYMS = """
+    array_agg string_agg mean variance stddev std every some any first_value last_value percentile_approx
+""".split()
 
 
 def test_every_aggregate_is_tried(rankfold):

@@ -5,6 +5,7 @@ import base64
 import json
 import random
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,26 +15,33 @@ Case = dict[str, Any]
 
 LETTERS = "aaabbbcABkKsSiI019_éÉßſıİ\u212aσςΣǅжЖ广あ٣\u0301\u093f"
 OTHERS = "  \t\n\n\r\r\x0b\x1c\x85\xa0\u2028\u200d\u3000-.,&]}#"
-ESCAPES = r"""\t \n \r \f \e \a \. \- \\ \[ \] \& \# \é \012 \0141 \0400 \07 \x41 \xe9 \x{3c3} \u00c9 \u2028 \cJ \Qa.\E
-\Q-]\E \Q\E \x{1F600} \uD83D\uDE00""".split()
+ESCAPES = r"""
+    \t \n \r \f \e \a \. \- \\ \[ \] \& \# \é \012 \0141 \0400 \07 \x41 \xe9 \x{3c3} \u00c9 \u2028 \cJ \Qa.\E \Q-]\E
+    \Q\E \x{1F600} \uD83D\uDE00
+""".split()
 SHORTHANDS = r"\d \D \s \S \w \W \h \H \v \V \pL \PL".split()
-PROPERTIES = """Lower Upper ASCII Alpha Digit Alnum Punct Graph Print Blank Cntrl XDigit Space L Lu Ll Lt LC LD L1 Lo M Mn
-N Nd P Pd Z Zs C Cc S all IsL IsLu gc=Ll IsHan IsLatin IsGreek Isgreek IsCommon IsInherited IsHira sc=Cyrillic script=Han
-IsAlphabetic IsAssigned IsControl IsHex_Digit IsIdeographic IsJoin_Control IsLetter IsLowercase IsUppercase IsTitlecase
-IsPunctuation IsWhite_Space IsWord IsNoncharacter_Code_Point IsAlpha IsAlnum IsBlank IsCntrl IsDigit IsGraph IsLower
-IsPrint IsPunct IsSpace IsUpper IsXDigit javaLowerCase javaUpperCase javaTitleCase javaWhitespace javaLetter javaDigit
-javaLetterOrDigit javaAlphabetic javaDefined javaISOControl javaIdeographic javaSpaceChar InBasicLatin InGreek
-InLatin-1Supplement InCombiningDiacriticalMarks InCyrillic InHebrew InArabic InDevanagari InThai InHiragana InKatakana
-InCJKUnifiedIdeographs InHangulSyllables InEmoticons blk=Basic_Latin""".split()
+PROPERTIES = """
+    Lower Upper ASCII Alpha Digit Alnum Punct Graph Print Blank Cntrl XDigit Space L Lu Ll Lt LC LD L1 Lo M Mn N Nd P
+    Pd Z Zs C Cc S all IsL IsLu gc=Ll IsHan IsLatin IsGreek Isgreek IsCommon IsInherited IsHira sc=Cyrillic script=Han
+    IsAlphabetic IsAssigned IsControl IsHex_Digit IsIdeographic IsJoin_Control IsLetter IsLowercase IsUppercase
+    IsTitlecase IsPunctuation IsWhite_Space IsWord IsNoncharacter_Code_Point IsAlpha IsAlnum IsBlank IsCntrl IsDigit
+    IsGraph IsLower IsPrint IsPunct IsSpace IsUpper IsXDigit javaLowerCase javaUpperCase javaTitleCase javaWhitespace
+    javaLetter javaDigit javaLetterOrDigit javaAlphabetic javaDefined javaISOControl javaIdeographic javaSpaceChar
+    InBasicLatin InGreek InLatin-1Supplement InCombiningDiacriticalMarks InCyrillic InHebrew InArabic InDevanagari
+    InThai InHiragana InKatakana InCJKUnifiedIdeographs InHangulSyllables InEmoticons blk=Basic_Latin
+""".split()
 ANCHORS = r"^ ^ $ $ \b \b \B \A \z \Z \G".split()
 RANGES = r"a-c A-Z a-z 0-9 J-l à-ÿ α-ω А-Я !-/ \x00-\x1f \u0100-\u017f \w-. a- -".split()
 QUANTIFIERS = "? * + ? * + {2} {0,2} {1,} {1,2} {0}".split()
 FLAGS = "i i i iu iu m m s d md x U U iU -i i-u -U".split()
 # Patterns as people write them, none of which may be refused.
-WRITTEN = r"""(?U)a+ (?U)\w+ (?U)\bé (?i)é (?iu)é (?i)k+s (?i)(.)\1 (?iu)(.)\1 (?i)\b(\w+)\s+\1\b \b \B \bé\w*\b ^[\w-.]+$
-\p{IsHan}+ \0141 [a-z&&[^b]] [a-c[0-9]] [^a[b]] [^a-c&&b] [\p{L}&&[^\p{Lu}]]+ [[:alpha:]] []a] [^]a] [^\W_]+ [\s\S]+ .+ (?s).+
-(?m)^ (?m)$ $ \Z (?d)$ (?m)^.*$ \R \R+ \R\n (?<=\G..) \Ga (?<=^|,)\w (?<![a-z])b ^(?!(a|b)).* (?=(\w+)) (?<n>a)\k<n> (a)|b
-(?:aa|a)x*a\b (a|)x*a (?>.*|.)\w+ (?:a|aa){2}+$ (a)*+b (\R){1,2}\n \s{0,2}\G (a*)* (\w*,?){2} a*? a++a (?>a|ab)b \s*,\s* \Qa.b (?x)a#b (a)\11 \p{InCombiningDiacriticalMarks}+ [\uD83D\uDE00-\uD83D\uDE4F]
+WRITTEN = r"""
+    (?U)a+ (?U)\w+ (?U)\bé (?i)é (?iu)é (?i)k+s (?i)(.)\1 (?iu)(.)\1 (?i)\b(\w+)\s+\1\b \b \B \bé\w*\b ^[\w-.]+$
+    \p{IsHan}+ \0141 [a-z&&[^b]] [a-c[0-9]] [^a[b]] [^a-c&&b] [\p{L}&&[^\p{Lu}]]+ [[:alpha:]] []a] [^]a] [^\W_]+
+    [\s\S]+ .+ (?s).+ (?m)^ (?m)$ $ \Z (?d)$ (?m)^.*$ \R \R+ \R\n (?<=\G..) \Ga (?<=^|,)\w (?<![a-z])b ^(?!(a|b)).*
+    (?=(\w+)) (?<n>a)\k<n> (a)|b (?:aa|a)x*a\b (a|)x*a (?>.*|.)\w+ (?:a|aa){2}+$ (a)*+b (\R){1,2}\n \s{0,2}\G (a*)*
+    (\w*,?){2} a*? a++a (?>a|ab)b \s*,\s* \Qa.b (?x)a#b (a)\11 \p{InCombiningDiacriticalMarks}+
+    [\uD83D\uDE00-\uD83D\uDE4F]
 """.split()
 WRITTEN_SUBJECTS = ["", "aaa", "a-b.c", "éÉ café été", "广东 ks \u212aſ Ks", "a,b , c,,", "a\r\nb\u2028c\x85\n", "ab\r\n",
                     "The the e\u0301a _\u0301 aa1:]"]
@@ -55,7 +63,7 @@ class Draw:
         return self.pick(SHORTHANDS) if self.chance() < 0.6 else f"\\{self.pick('ppP')}{{{self.pick(PROPERTIES)}}}"
 
     def members(self, depth: int) -> str:
-        makers = [self.character, self.character, self.named_set, lambda: self.pick(RANGES)]
+        makers: list[Callable[[], str]] = [self.character, self.character, self.named_set, lambda: self.pick(RANGES)]
         makers += [lambda: self.bracketed(depth - 1)] * (depth > 0)
         return "".join(self.pick(makers)() for _ in range(self.pick([1, 2, 3])))
 
@@ -82,8 +90,10 @@ class Draw:
             return self.pick(ANCHORS) if self.chance() < 0.85 else f"(?{self.pick(FLAGS)})"
         if kind < 0.35 and self.groups:
             return self.pick(["\\1", "\\k<g1>", f"\\{self.groups}"]) + quantifier
-        makers = [self.character] * 3 + [self.named_set, lambda: self.bracketed(1), lambda: self.pick([".", ".", "\\R"])]
-        return self.pick([self.character] * 4 + [lambda: "[ab]"] if self.is_dense else makers)() + quantifier
+        if self.chance() < (0.8 if self.is_dense else 0.5):
+            return self.character() + quantifier
+        sets = ["[ab]"] if self.is_dense else [self.named_set(), self.bracketed(1), self.pick([".", ".", "\\R"])]
+        return self.pick(sets) + quantifier
 
     def alternatives(self, depth: int, may_capture: bool) -> str:
         lengths = [self.pick([1, 1, 1, 2, 2, 3, 0 if depth < 2 else 4]) for _ in range(self.pick([1, 1, 1, 2]))]

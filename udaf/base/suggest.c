@@ -14,12 +14,10 @@ static bool same_letter(char a, char b) {
 }
 
 static bool are_neighbouring_keys(char a, char b) {
-    enum { ROW = 11 };
-    static const char keys[] = "qwertyuiop\nasdfghjkl\n\nzxcvbnm";
-    const char *first = strchr(keys, tolower((unsigned char)a));
-    const char *second = strchr(keys, tolower((unsigned char)b));
-    long gap = first && second ? labs(first - second) : 0;
-    return gap == 1 || gap == ROW - 1 || gap == ROW;
+    static const char rows[] = "qwertyuiop\nasdfghjkl\nzxcvbnm";
+    const char *first = strchr(rows, tolower((unsigned char)a));
+    const char *second = strchr(rows, tolower((unsigned char)b));
+    return first && second && labs(first - second) == 1;
 }
 
 // A name with another digit is another thing: log3 is not log2, nor sales_2021 sales_2020.

@@ -3,8 +3,6 @@
 
 #include "udaf/base/memory.h"
 #include "udaf/base/name_index.h"
-#include "udaf/builtin/aggregate/aggregate.h"
-#include "udaf/builtin/scalar/scalar.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -69,14 +67,7 @@ function_entry *function_entries(rf_arena *arena, const function_set *const *set
     return entries;
 }
 
-function_registry *registry_new(void) {
-    function_registry *registry = NEW(function_registry);
-    for (const function_set *const *set = aggregate_function_sets; *set; set++)
-        registry_add_builtins(registry, *set);
-    for (const function_set *const *set = scalar_function_sets; *set; set++)
-        registry_add_builtins(registry, *set);
-    return registry;
-}
+function_registry *registry_new(void) { return NEW(function_registry); }
 
 void registry_free(function_registry *registry) {
     if (registry)

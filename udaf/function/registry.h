@@ -34,7 +34,7 @@ function_entry *function_entries(rf_arena *arena, const function_set *const *set
 
 typedef struct function_registry function_registry;
 
-// Starts with the built-ins of udaf/.
+// It starts empty.
 function_registry *registry_new(void);
 void registry_free(function_registry *registry);
 void registry_add_builtins(function_registry *registry, const function_set *set);

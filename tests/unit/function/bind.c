@@ -27,7 +27,7 @@ Test(bind, the_overload_without_a_cast_wins) {
 Test(bind, every_builtin_has_a_signature_and_a_description) {
     rf_arena arena = {0};
     rf_error error;
-    function_registry *registry = registry_new();
+    function_registry *registry = builtin_registry_new();
     size_t count = 0;
     const function_entry *const *entries = registry_list(registry, &arena, &count);
     for (size_t i = 0; i < count; i++) {
@@ -56,7 +56,7 @@ Test(bind, a_malformed_signature_is_refused) {
 }
 
 Test(registry, a_user_s_function_shadows_a_builtin_until_it_is_removed) {
-    function_registry *registry = registry_new();
+    function_registry *registry = builtin_registry_new();
     const function_entry *builtin = registry_find(registry, "avg");
     function_entry own = {"AVG", builtin->overloads, 1, NULL, "own.so"};
     registry_define(registry, &own);

@@ -118,7 +118,8 @@ static rf_status fail_on_overflow(rf_call *call) {
     rf_fail(call, "overflow: the result does not fit in %s",
             type_name(call_arena(call), call->result_type));
     return error_hint(call_error(call),
-                      "cast the values to DOUBLE, or use try_sum or try_avg to get NULL");
+                      "cast the values to DECIMAL(38,0) if they are integers, or else to DOUBLE, "
+                      "which rounds; or use try_sum or try_avg to get NULL");
 }
 
 static rf_status try_sum_integers(rf_call *call, void *buffer, rf_value *result) {
