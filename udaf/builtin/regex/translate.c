@@ -316,6 +316,12 @@ static emptiness repeat(translator *self, const translator *before, emptiness at
     quantifier count = read_quantifier(&self->in);
     if (atom == SOMETIMES_EMPTY && MAX(count.least, count.most) > 1)
         pattern_unsupported(&self->in, "a count on something that only sometimes matches no text");
+    // PCRE2 misjudges where the first can match, and Java leaves the second's capture unset.
+    if (is_group && count.most == 0)
+        pattern_unsupported(&self->in, "{0} on a group");
+    if (atom != NEVER_EMPTY && self->choices == before->choices && count.most != 1 &&
+        self->result.group_count > before->result.group_count)
+        pattern_unsupported(&self->in, "a repeated group that captures no text");
     // Java does not go back into a repetition that is possessive, or in which it sees no choice. It
     // sees none in \R, which so keeps the LF of a CRLF, except in an optional group.
     bool keeps_line_breaks = self->line_breaks > before->line_breaks &&
