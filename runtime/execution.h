@@ -46,6 +46,8 @@ typedef struct row_sink {
     // Under a LIMIT: how many rows the sinks below it have passed on here, and how many all ranks
     // together need. A fault that comes after those rows does not count. NULL elsewhere.
     const struct row_quota *quota;
+    // It copies only values that it has measured, so sink_push need not cut batches for it.
+    bool takes_wide_batches;
 } row_sink;
 
 typedef struct row_quota {

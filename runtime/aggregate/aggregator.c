@@ -13,7 +13,7 @@ row_sink *aggregator_sink(aggregator *self) { return &self->sink; }
 aggregator *aggregator_new(execution *run, const plan_aggregate *grouping) {
     aggregator *self = NEW(aggregator);
     rf_arena *arena = &self->arena;
-    self->sink.push = push;
+    self->sink = (row_sink){.push = push, .takes_wide_batches = true};
     self->run = run;
     self->needs_key_order = grouping->needs_key_order;
     self->values = value_store_new(run);
@@ -43,9 +43,12 @@ void aggregator_free(aggregator *self) {
     memory_free(self);
 }
 
-static rf_status push_to_parts(aggregator *self, rf_batch inputs) {
+static rf_status push_to_parts(void *context, const rf_batch *rows, const rf_batch *values) {
+    aggregator *self = context;
     const group_layout *layout = self->layout;
-    self->position = inputs.position;
+    rf_batch inputs = *values;
+    self->position = rows->position;
+    stats_enter(self->run->stats, PHASE_UPDATE);
     for (size_t i = 0; i < layout->stage_count; i++) {
         inputs.column_count = layout->stages[i].input_count;
         // A distinct stage brings every group too, so an idle first stage need not see the rows.
@@ -53,16 +56,13 @@ static rf_status push_to_parts(aggregator *self, rf_batch inputs) {
             RF_TRY(partial_push(&self->parts[i], 0, &inputs));
         inputs.columns += inputs.column_count;
     }
+    stats_enter(self->run->stats, PHASE_COMPUTE);
     return RF_OK;
 }
 
 rf_status aggregator_push(aggregator *self, const rf_batch *rows) {
     run_phase phase = stats_enter(self->run->stats, PHASE_COMPUTE);
-    rf_batch inputs;
-    rf_status status = evaluator_run(self->inputs, rows, &inputs, self->run->error);
-    stats_enter(self->run->stats, PHASE_UPDATE);
-    if (status == RF_OK)
-        status = push_to_parts(self, inputs);
+    rf_status status = evaluator_feed(self->inputs, rows, push_to_parts, self, self->run->error);
     stats_enter(self->run->stats, phase);
     return status;
 }

@@ -85,8 +85,9 @@ VECTORISED static void mark_dropped(uint8_t *restrict dropped, const uint8_t *re
 }
 
 // Drops the rows that the filter refuses, and those with a NULL that the function must not see.
+// If any are dropped, `rows` lists the others.
 static void drop_unwanted(rf_arena *arena, const buffer_slot *slot, const rf_vector *inputs,
-                          rf_update_batch *batch) {
+                          rf_update_batch *batch, uint32_t *rows) {
     size_t argument_count = slot->function->call.argument_count;
     bool hides_nulls = !(slot->function->function->flags & RF_SEES_NULLS);
     rf_vector wanted = {.type = type_of(RF_BOOLEAN)};
@@ -105,7 +106,6 @@ static void drop_unwanted(rf_arena *arena, const buffer_slot *slot, const rf_vec
         return;
     if (!wanted.values)
         wanted.values = memset(arena_allocate(arena, batch->count), true, batch->count);
-    uint32_t rows[BATCH_ROWS];
     keep_rows(arena, batch, argument_count, rows, vector_true_rows(&wanted, batch->count, rows));
 }
 
@@ -125,27 +125,39 @@ static void drop_repeats(rf_arena *arena, group_table *seen, size_t argument_cou
     keep_rows(arena, batch, argument_count, rows, fresh);
 }
 
+static rf_status update_buffer(group_set *set, size_t index, const rf_vector *inputs,
+                               const uint32_t *groups, size_t count) {
+    const buffer_slot *slot = &set->layout->buffers[index];
+    size_t argument_count = slot->function->call.argument_count;
+    rf_vector *arguments = arena_allocate(&set->scratch, argument_count * sizeof *arguments);
+    for (size_t i = 0; i < argument_count; i++)
+        arguments[i] = slot->inputs[i] == NO_INPUT ? slot->constants[i] : inputs[slot->inputs[i]];
+    rf_update_batch batch = {arguments, count, payload_of(set, 0) + slot->offset,
+                             set->table.rows.stride, layout_key_count(set->layout) ? groups : NULL};
+    uint32_t kept[BATCH_ROWS];
+    drop_unwanted(&set->scratch, slot, inputs, &batch, kept);
+    bool keeps_all = batch.count == count;
+    if (slot->drops_repeats)
+        drop_repeats(&set->scratch, &set->seen[index], argument_count, &batch);
+    rf_status status = aggregate_update(slot->function, set->pool, &batch, set->run->error);
+    return keeps_all ? status : error_map_row(set->run->error, status, kept);
+}
+
+// After a row has failed, the other buffers still get the rows before it, since one may fail too.
 static rf_status update_buffers(group_set *set, size_t stage, const rf_vector *inputs,
                                 const uint32_t *groups, size_t count) {
-    for (size_t index = 0; index < set->layout->buffer_count; index++) {
-        const buffer_slot *slot = &set->layout->buffers[index];
-        if (slot->stage != stage)
+    rf_error *error = set->run->error;
+    const rf_error *earliest = NULL;
+    for (size_t index = 0; index < set->layout->buffer_count && count > 0; index++) {
+        if (set->layout->buffers[index].stage != stage ||
+            update_buffer(set, index, inputs, groups, count) == RF_OK)
             continue;
-        size_t argument_count = slot->function->call.argument_count;
-        rf_vector *arguments = arena_allocate(&set->scratch, argument_count * sizeof *arguments);
-        for (size_t i = 0; i < argument_count; i++)
-            arguments[i] =
-                slot->inputs[i] == NO_INPUT ? slot->constants[i] : inputs[slot->inputs[i]];
-        rf_update_batch batch = {arguments, count, payload_of(set, 0) + slot->offset,
-                                 set->table.rows.stride,
-                                 layout_key_count(set->layout) ? groups : NULL};
-        drop_unwanted(&set->scratch, slot, inputs, &batch);
-        if (slot->drops_repeats)
-            drop_repeats(&set->scratch, &set->seen[index], argument_count, &batch);
-        if (batch.count)
-            RF_TRY(aggregate_update(slot->function, set->pool, &batch, set->run->error));
+        earliest = arena_copy(&set->scratch, error, sizeof *error);
+        count = error->has_row ? error->row : 0;
     }
-    return RF_OK;
+    if (earliest)
+        *error = *earliest;
+    return earliest ? RF_FAILED : RF_OK;
 }
 
 static rf_status update_groups(group_set *set, size_t stage, const rf_vector *inputs,
@@ -163,8 +175,7 @@ static rf_status update_groups(group_set *set, size_t stage, const rf_vector *in
 
 rf_status group_set_update(group_set *set, size_t stage, const rf_vector *inputs, size_t count) {
     rf_status status = update_groups(set, stage, inputs, count);
-    // The scan sends the rows again to find the one that fails, and no callback may meet a buffer
-    // that another left half changed.
+    // No callback may meet a buffer that another left half changed.
     if (status != RF_OK)
         group_set_clear(set);
     return status;

@@ -140,6 +140,7 @@ static size_t add_buffer(rf_arena *arena, group_layout *layout, const plan_aggre
     layout->payload_size += round_up(function->call.buffer_size, 8);
     layout->is_order_sensitive |= is_ordered;
     layout->has_serializer |= function->function->serialize != NULL;
+    layout->has_plugin |= function->is_plugin;
     layout->needs_every_row |= slot.drops_repeats;
     ARENA_APPEND(arena, layout->buffers, layout->buffer_count, slot);
     return slot.offset;

@@ -43,7 +43,7 @@ typedef struct {
     group_output *outputs;
     size_t output_count;
     bool is_order_sensitive;
-    bool has_serializer;
+    bool has_serializer, has_plugin;
     bool needs_every_row; // a buffer drops repeats, so rows travel to their owner unaggregated
 } group_layout;
 

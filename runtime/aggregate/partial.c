@@ -67,8 +67,10 @@ static bool is_short_of_memory(const partial *groups) {
            !groups->live.layout->needs_every_row;
 }
 
+// A plugin may refuse a row, and only here is it known which row that is.
 static bool may_skip_table(const partial *groups) {
-    return groups->buckets.level == 0 && groups->live.run->settings->merge != MERGE_REDUCE;
+    return groups->buckets.level == 0 && !groups->live.layout->has_plugin &&
+           groups->live.run->settings->merge != MERGE_REDUCE;
 }
 
 static rf_status review_table(partial *groups) {
@@ -149,11 +151,15 @@ rf_status partial_push(partial *groups, size_t stage, const rf_batch *inputs) {
         arena_reset(&groups->scratch);
         count = MIN(slice_rows(groups), inputs->count - first);
         rf_batch slice = batch_slice(&groups->scratch, inputs, first, count);
+        slice.count = count = batch_rows_within(&slice, 0, budget_batch_bytes());
         if (groups->skips_table) {
             RF_TRY(skip_table(groups, stage, &slice));
             continue;
         }
-        RF_TRY(group_set_update(&groups->live, stage, slice.columns, count));
+        if (group_set_update(&groups->live, stage, slice.columns, count) != RF_OK) {
+            groups->live.run->error->row += (uint32_t)first;
+            return RF_FAILED;
+        }
         groups->rows_in_table += count;
         RF_TRY(review_table(groups));
     }

@@ -1,7 +1,7 @@
 #include "runtime/aggregate/results.h"
 
 #include "runtime/aggregate/percentile/percentile.h"
-#include "udaf/base/memory.h"
+#include "runtime/operators/operators.h"
 
 static size_t column_count(const group_layout *layout) {
     return layout_key_count(layout) + layout->output_count;
@@ -41,7 +41,7 @@ void results_open(group_results *results, uint64_t known_groups) {
 static rf_status pass_on(group_results *results, rf_batch batch) {
     row_sink *out = results->sorter ? sorter_sink(results->sorter) : results->out;
     batch.position = results->position;
-    rf_status status = batch.count ? out->push(out, &batch) : RF_OK;
+    rf_status status = sink_push(results->run, out, &batch, NULL);
     return status == STATUS_ENOUGH ? RF_OK : status;
 }
 
@@ -124,7 +124,7 @@ static rf_status add_batch(group_results *results, const packed_rows *rows, buff
 // A result can take several times the room of its buffer, so large buffers go a few at a time.
 static size_t groups_per_batch(const live_groups *groups) {
     size_t group_size = buffer_pool_size(groups->pool) / MAX(groups->rows.count, 1);
-    return MIN(memory_limit() / 256 / (group_size + 1) + 1, BATCH_ROWS);
+    return MIN(budget_batch_bytes() / 4 / (group_size + 1) + 1, BATCH_ROWS);
 }
 
 rf_status results_add(group_results *results, const live_groups *groups) {

@@ -1,7 +1,9 @@
-// Runs compiled steps over a batch, each only for the rows that need it.
+// Runs compiled steps over a batch, each only for the rows that need it. When a call fails or its
+// results grow too wide, the batch ends there, and the other steps go on with the rows before.
 #include "runtime/expression/evaluator.h"
 
 #include "runtime/expression/steps.h"
+#include "udaf/base/budget.h"
 #include "udaf/base/memory.h"
 #include "udaf/function/call.h"
 
@@ -23,7 +25,13 @@ struct evaluator {
     rf_vector *results;
     size_t count;
     uint64_t selections;
+    size_t most_rows; // that evaluator_feed expects to fit in a batch's bytes
+    // Of the batch at hand:
     const rf_batch *input;
+    size_t size_goal;
+    size_t end;              // later rows get NULL from every call
+    const rf_error *failure; // of the earliest row, or NULL; it is at `end` or later
+    bool is_guessing;        // rows are computed that may not be needed, so a failure is passed up
     rf_error *error;
 };
 
@@ -60,14 +68,49 @@ static rf_vector repeat_constant(evaluator *self, step *node, size_t count) {
     return node->values;
 }
 
+static rf_vector vector_of_nulls(evaluator *self, const rf_type *type, size_t count) {
+    return (rf_vector){type, arena_zeroed(&self->scratch, count * type_width(type)),
+                       memset(arena_allocate(&self->scratch, count), 1, count)};
+}
+
+static size_t row_in_batch(const selection *rows, size_t row) {
+    for (; rows->outer; rows = rows->outer)
+        row = rows->rows[row];
+    return row;
+}
+
 static rf_status evaluate_call(evaluator *self, step *node, const selection *rows,
                                rf_vector *result) {
-    size_t count = node->source->operand_count;
-    rf_vector *arguments = arena_allocate(&self->scratch, count * sizeof(rf_vector));
-    for (size_t i = 0; i < count; i++)
+    size_t operand_count = node->source->operand_count;
+    rf_vector *arguments = arena_allocate(&self->scratch, operand_count * sizeof(rf_vector));
+    for (size_t i = 0; i < operand_count; i++)
         RF_TRY(evaluate(self, node->operands[i], rows, &arguments[i]));
-    return scalar_compute(node->source->function, arguments, rows->count, &self->scratch, result,
-                          self->error);
+    size_t wanted = rows->count;
+    while (wanted > 0 && row_in_batch(rows, wanted - 1) >= self->end)
+        wanted--;
+    size_t done = wanted;
+    rf_status status =
+        wanted == 0 ? RF_OK
+                    : scalar_compute_some(node->source->function, arguments, &done, self->size_goal,
+                                          &self->scratch, result, self->error);
+    if (LIKELY(status == RF_OK && done == rows->count))
+        return RF_OK;
+    if (status != RF_OK) {
+        if (self->is_guessing)
+            return status;
+        done = self->error->has_row ? self->error->row : 0;
+        self->error->row = (uint32_t)row_in_batch(rows, done);
+        self->failure = arena_copy(&self->scratch, self->error, sizeof(rf_error));
+    }
+    if (done < wanted)
+        self->end = row_in_batch(rows, done);
+    rf_vector padded = vector_of_nulls(self, node->source->type, rows->count);
+    for (size_t row = 0; row < done; row++) {
+        rf_value value = vector_get(result, row);
+        rf_put(&padded, row, &value);
+    }
+    *result = padded;
+    return RF_OK;
 }
 
 // ---- Operands that only some rows need ----
@@ -97,7 +140,11 @@ static rf_status evaluate_where(evaluator *self, step *node, const selection *ro
     if (needed == rows->count || (node->is_cheap && node->source->operand_count == 0))
         return evaluate(self, node, rows, result);
     if (node->is_cheap && needed * CHEAP_STEP_SHARE >= rows->count) {
-        if (evaluate(self, node, rows, result) == RF_OK)
+        bool was_guessing = self->is_guessing;
+        self->is_guessing = true;
+        rf_status status = evaluate(self, node, rows, result);
+        self->is_guessing = was_guessing;
+        if (status == RF_OK)
             return RF_OK;
         node->is_cheap = false;
     }
@@ -172,11 +219,6 @@ VECTORISED static void take_true_rows(uint8_t *restrict undecided, uint8_t *rest
         taken[i] = undecided[i] & values[i] & ~nulls[i];
         undecided[i] ^= taken[i];
     }
-}
-
-static rf_vector vector_of_nulls(evaluator *self, const rf_type *type, size_t count) {
-    return (rf_vector){type, arena_zeroed(&self->scratch, count * type_width(type)),
-                       mask_new(self, count, 1)};
 }
 
 static rf_status evaluate_case(evaluator *self, step *node, const selection *rows,
@@ -259,6 +301,7 @@ evaluator *evaluator_new(const expression *const *expressions, size_t count) {
     self->roots = steps_compile(&self->arena, expressions, count);
     self->results = ARENA_ARRAY(&self->arena, rf_vector, count);
     self->count = count;
+    self->most_rows = BATCH_ROWS;
     return self;
 }
 
@@ -270,38 +313,64 @@ void evaluator_free(evaluator *evaluator) {
     memory_free(evaluator);
 }
 
+// The values of the rows up to `self->end`.
+static rf_batch evaluate_batch(evaluator *self, const rf_batch *input, size_t size_goal,
+                               rf_error *error) {
+    arena_reset(&self->scratch);
+    self->input = input;
+    self->size_goal = size_goal;
+    self->end = input->count;
+    self->failure = NULL;
+    self->error = error;
+    selection all = select_rows(self, NULL, NULL, input->count);
+    for (size_t i = 0; i < self->count; i++)
+        (void)evaluate(self, self->roots[i], &all, &self->results[i]); // only a guess fails
+    return (rf_batch){self->results, self->count, self->end, input->position};
+}
+
 rf_status evaluator_run(evaluator *evaluator, const rf_batch *input, rf_batch *output,
                         rf_error *error) {
-    arena_reset(&evaluator->scratch);
-    evaluator->input = input;
-    evaluator->error = error;
-    selection all = select_rows(evaluator, NULL, NULL, input->count);
-    for (size_t i = 0; i < evaluator->count; i++)
-        RF_TRY(evaluate(evaluator, evaluator->roots[i], &all, &evaluator->results[i]));
-    *output = (rf_batch){evaluator->results, evaluator->count, input->count, input->position};
-    return RF_OK;
+    *output = evaluate_batch(evaluator, input, SIZE_MAX, error);
+    if (evaluator->failure)
+        *error = *evaluator->failure;
+    return evaluator->failure ? RF_FAILED : RF_OK;
+}
+
+// The values of as many first rows as fit in a batch's bytes.
+static rf_batch evaluate_some(evaluator *self, rf_batch rows, rf_error *error) {
+    rows.count = MIN(rows.count, self->most_rows);
+    rf_batch values = evaluate_batch(self, &rows, budget_batch_bytes(), error);
+    if (values.count < rows.count)
+        self->most_rows = MAX(values.count, 1);
+    else if (arena_used(&self->scratch) < self->size_goal / 2)
+        self->most_rows = MIN(MAX(self->most_rows, 2 * values.count), BATCH_ROWS);
+    return values;
 }
 
 rf_status evaluator_feed(evaluator *evaluator, const rf_batch *input, value_receiver receive,
                          void *context, rf_error *error) {
-    rf_batch values;
-    if (evaluator_run(evaluator, input, &values, error) == RF_OK)
-        return receive(context, input, &values);
-    if (input->count == 1)
-        return RF_FAILED;
     rf_arena slices = {0};
-    const rf_error *first = arena_copy(&slices, error, sizeof *error);
-    size_t half = input->count / 2;
-    rf_batch front = batch_slice(&slices, input, 0, half);
-    rf_batch back = batch_slice(&slices, input, half, input->count - half);
-    rf_status status = evaluator_feed(evaluator, &front, receive, context, error);
-    if (status == RF_OK)
-        status = evaluator_feed(evaluator, &back, receive, context, error);
-    // A function that fails only now and then, or only for a whole batch, has still failed.
-    if (status == RF_OK)
-        *error = *first;
+    rf_error failure;
+    rf_status status = RF_OK;
+    size_t end = input->count;
+    for (size_t first = 0; status == RF_OK && first < end; arena_reset(&slices)) {
+        rf_batch rows = first ? batch_slice(&slices, input, first, end - first) : *input;
+        rf_batch values = evaluate_some(evaluator, rows, error);
+        if (evaluator->failure) {
+            failure = *evaluator->failure;
+            end = failure.row += (uint32_t)first;
+        }
+        rows.count = values.count;
+        status = rows.count > 0 ? receive(context, &rows, &values) : RF_OK;
+        if (status == RF_FAILED)
+            error->row += (uint32_t)first;
+        first += rows.count;
+    }
     arena_release(&slices);
-    return status == RF_OK ? RF_FAILED : status;
+    if (status != RF_OK || end == input->count)
+        return status;
+    *error = failure;
+    return RF_FAILED;
 }
 
 rf_status expression_fold(const expression *constant, rf_arena *arena, rf_value *value,

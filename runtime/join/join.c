@@ -60,6 +60,7 @@ static rf_status apply_residual(joiner *self) {
     rf_batch pairs = pair_up(self, left, right, tested);
     rf_status status =
         evaluator_feed(self->residual, &pairs, note_verdicts, &found, self->relay.run->error);
+    status = error_map_row(self->relay.run->error, status, left);
     for (size_t i = 0, next = 0; i < self->count; i++) {
         bool is_match = self->right[i] != null_row;
         if (is_match && next == found.count)
@@ -73,14 +74,19 @@ static rf_status apply_residual(joiner *self) {
     return status;
 }
 
+static rf_status push_pairs(joiner *self) {
+    rf_batch pairs = pair_up(self, self->left, self->right, self->count);
+    self->count = 0;
+    return sink_push(self->relay.run, self->relay.out, &pairs, self->left);
+}
+
 static rf_status pass_pairs(joiner *self) {
-    rf_status status = self->residual ? apply_residual(self) : RF_OK;
-    if (self->count > 0) {
-        rf_batch pairs = pair_up(self, self->left, self->right, self->count);
-        self->count = 0;
-        RF_TRY(self->relay.out->push(self->relay.out, &pairs));
-    }
-    return status;
+    if (!self->residual || apply_residual(self) == RF_OK)
+        return push_pairs(self);
+    rf_error failure = *self->relay.run->error;
+    RF_TRY(push_pairs(self));
+    *self->relay.run->error = failure;
+    return RF_FAILED;
 }
 
 ALWAYS_INLINE rf_status add_pair(joiner *self, uint32_t left, uint32_t right) {

@@ -14,6 +14,8 @@ typedef struct {
     rf_vector *made;
     uint32_t sources[BATCH_ROWS];
     size_t count;
+    size_t full_size; // of the scratch, when their text and items fill a batch
+    bool sink_has_failed;
 } generator;
 
 static void start_batch(generator *self) {
@@ -23,6 +25,7 @@ static void start_batch(generator *self) {
     for (size_t i = 0; i < self->fields->child_count; i++)
         self->made[i] = vector_new_nullable(arena, self->fields->children[i], BATCH_ROWS);
     self->count = 0;
+    self->full_size = arena_used(arena) + budget_batch_bytes();
 }
 
 static rf_status pass_on(generator *self) {
@@ -34,7 +37,8 @@ static rf_status pass_on(generator *self) {
     rf_batch left = batch_gather(arena, self->input, self->sources, self->count);
     rf_batch right = {.columns = self->made, .column_count = self->fields->child_count};
     rf_batch rows = batch_beside(arena, &left, &right);
-    rf_status status = self->relay.out->push(self->relay.out, &rows);
+    rf_status status = sink_push(self->relay.run, self->relay.out, &rows, self->sources);
+    self->sink_has_failed = status != RF_OK;
     start_batch(self);
     return status;
 }
@@ -49,7 +53,8 @@ static rf_status take_row(void *context, const rf_value *values) {
     }
     self->sources[self->count++] = self->row;
     self->row_has_output = true;
-    return self->count == BATCH_ROWS ? pass_on(self) : RF_OK;
+    bool is_full = self->count == BATCH_ROWS || arena_used(&self->relay.scratch) > self->full_size;
+    return is_full ? pass_on(self) : RF_OK;
 }
 
 static rf_status generate_rows(void *context, const rf_batch *rows, const rf_batch *arguments) {
@@ -68,6 +73,9 @@ static rf_status generate_rows(void *context, const rf_batch *rows, const rf_bat
     }
     if (status == RF_OK)
         return pass_on(self);
+    if (self->sink_has_failed)
+        return status;
+    error_at_row(self->relay.run->error, self->row - 1);
     // The rows before a failure go on too: they may be all that a LIMIT needs.
     rf_error failure = *self->relay.run->error;
     RF_TRY(pass_on(self));

@@ -26,7 +26,8 @@ rf_status relay_run(relay *self, const expression *const *expressions, size_t co
     self->sink = (row_sink){.push = push,
                             .settle = settle,
                             .expect_unordered = expect_unordered,
-                            .quota = self->out->quota};
+                            .quota = self->out->quota,
+                            .takes_wide_batches = true};
     self->expressions = evaluator_new(expressions, count);
     rf_status status = plan_run(self->run, self->node->children[0], &self->sink);
     evaluator_free(self->expressions);
@@ -52,7 +53,7 @@ static rf_status pass_true_rows(void *context, const rf_batch *rows, const rf_ba
     arena_reset(&self->scratch);
     rf_batch passed =
         count == rows->count ? *rows : batch_gather(&self->scratch, rows, kept, count);
-    return self->out->push(self->out, &passed);
+    return sink_push(self->run, self->out, &passed, kept);
 }
 
 rf_status filter_run(execution *run, const plan *node, row_sink *out) {
@@ -65,7 +66,7 @@ static rf_status pass_each_list(void *context, const rf_batch *rows, const rf_ba
     size_t width = self->node->column_count;
     for (size_t list = 0; list < self->node->project.list_count; list++) {
         rf_batch passed = {values->columns + list * width, width, rows->count, rows->position};
-        RF_TRY(self->out->push(self->out, &passed));
+        RF_TRY(sink_push(self->run, self->out, &passed, NULL));
     }
     return RF_OK;
 }

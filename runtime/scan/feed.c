@@ -55,37 +55,11 @@ static void lay_out_file(row_feed *feed, size_t file) {
     feed->decoder->begin_file(feed->decoder, source, &source->files[file], columns, count);
 }
 
-// Pushes a batch that failed again, row by row, to learn which row fails.
-static rf_status push_singly(row_sink *out, const rf_batch *batch, size_t *failed_row) {
-    rf_arena arena = {0};
-    rf_status status = RF_OK;
-    for (size_t row = 0; row < batch->count && status == RF_OK; row++) {
-        arena_reset(&arena);
-        rf_batch one = batch_slice(&arena, batch, row, 1);
-        status = out->push(out, &one);
-        *failed_row = status == RF_FAILED ? row : NO_ROW;
-    }
-    arena_release(&arena);
-    return status;
-}
-
 static rf_status push_batch(row_feed *feed, const rf_batch *batch, size_t *failed_row) {
-    rf_error *error = feed->run->error;
-    const row_quota *quota = feed->out->quota;
-    uint64_t taken = quota ? quota->taken : 0;
     rf_status status = feed->out->push(feed->out, batch);
-    if (status != RF_FAILED || error->is_from_system || (quota && quota->taken != taken))
-        return status;
-    rf_error first = *error;
-    status = push_singly(feed->out, batch, failed_row);
-    // A LIMIT may be met before the row that fails. Any other sink has now had rows twice, so a
-    // different outcome says nothing about the row.
-    if (quota && status != RF_OK)
-        return status;
-    if (strcmp(error->message, first.message) != 0)
-        *failed_row = NO_ROW;
-    *error = first;
-    return RF_FAILED;
+    if (status == RF_FAILED && feed->run->error->has_row)
+        *failed_row = feed->run->error->row;
+    return status;
 }
 
 static rf_status push_rows(row_feed *feed, const rf_batch *decoded, uint64_t position,

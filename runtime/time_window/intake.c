@@ -1,6 +1,8 @@
 // The watermark moves row by row, so no batch boundary decides whether a row is late.
 #include "runtime/time_window/intake.h"
 
+#include "runtime/operators/operators.h"
+
 VECTORISED static void widen_span(const rf_vector *times, size_t count, int64_t *least,
                                   int64_t *greatest) {
     const int64_t *values = times->values;
@@ -17,21 +19,31 @@ VECTORISED static void widen_span(const rf_vector *times, size_t count, int64_t 
     *greatest = high;
 }
 
-static rf_status find_times(window_intake *self, const rf_batch *rows, rf_vector *times,
-                            int64_t *greatest) {
-    rf_batch values;
-    RF_TRY(evaluator_run(self->time, rows, &values, self->run->error));
-    *times = values.columns[0];
+// How many rows come before the first whose time is out of range.
+static size_t rows_in_range(const rf_vector *times, size_t count, int64_t *greatest) {
     int64_t least = 0;
-    widen_span(times, rows->count, &least, greatest);
+    widen_span(times, count, &least, greatest);
     if (least > -MAX_WINDOW_TIME && *greatest < MAX_WINDOW_TIME)
-        return RF_OK;
-    error_set(self->run->error, "a window's time is more than 36,000 years from 1970");
-    return error_hint(self->run->error, "if it was made from a number, check the unit");
+        return count;
+    const int64_t *values = times->values;
+    size_t row = 0;
+    while (row < count && (vector_is_null(times, row) ||
+                           (values[row] > -MAX_WINDOW_TIME && values[row] < MAX_WINDOW_TIME)))
+        row++;
+    return row;
+}
+
+static rf_status fail_out_of_range(rf_error *error, size_t row) {
+    error_set(error, "a window's time is more than 36,000 years from 1970");
+    error_hint(error, "if it was made from a number, check the unit");
+    return error_at_row(error, row);
 }
 
 rf_status intake_peek(window_intake *intake, const rf_batch *rows, int64_t *greatest) {
-    return find_times(intake, rows, &(rf_vector){0}, greatest);
+    rf_batch times;
+    RF_TRY(evaluator_run(intake->time, rows, &times, intake->run->error));
+    size_t count = rows_in_range(times.columns, rows->count, greatest);
+    return count < rows->count ? fail_out_of_range(intake->run->error, count) : RF_OK;
 }
 
 static rf_vector follow_watermark(window_intake *self, const rf_vector *times, size_t count) {
@@ -46,46 +58,68 @@ static rf_vector follow_watermark(window_intake *self, const rf_vector *times, s
     return watermarks;
 }
 
-static rf_status list_wanted_rows(window_intake *self, const rf_batch *rows, const rf_vector *times,
-                                  row_list *wanted) {
-    rf_batch passes = {0};
-    if (self->condition)
-        RF_TRY(evaluator_run(self->condition, rows, &passes, self->run->error));
-    size_t count =
-        passes.columns ? vector_true_rows(passes.columns, rows->count, wanted->rows) : rows->count;
+static void list_wanted_rows(const rf_vector *passes, const rf_vector *times, size_t count,
+                             row_list *wanted) {
+    count = passes ? vector_true_rows(passes, count, wanted->rows) : count;
     wanted->count = 0;
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t row = passes.columns ? wanted->rows[i] : i;
+        uint32_t row = passes ? wanted->rows[i] : i;
         wanted->rows[wanted->count] = row;
         wanted->count += !vector_is_null(times, row);
     }
-    return RF_OK;
 }
 
-rf_status intake_add(window_intake *intake, const rf_batch *rows) {
+// Rows with their times, of which the first `done` have been added.
+typedef struct {
+    window_intake *intake;
+    const rf_vector *times;
+    size_t done;
+} timed_batch;
+
+static rf_status add_wanted(void *context, const rf_batch *rows, const rf_batch *passes) {
+    timed_batch *batch = context;
+    window_intake *intake = batch->intake;
     rf_arena *arena = &intake->scratch;
     arena_reset(arena);
-    rf_vector times, watermarks = {0};
-    RF_TRY(find_times(intake, rows, &times, &(int64_t){0}));
+    rf_vector times = vector_from(batch->times, batch->done), watermarks = {0};
+    batch->done += rows->count;
     if (intake->has_watermark)
         watermarks = follow_watermark(intake, &times, rows->count);
     timed_rows timed = {*rows, times.values, watermarks.values};
-    row_list list;
-    if (times.nulls || intake->condition) {
-        RF_TRY(list_wanted_rows(intake, rows, &times, &list));
-        timed.rows = batch_gather(arena, rows, list.rows, list.count);
-        timed.times = vector_gather(arena, &times, list.rows, list.count).values;
+    row_list wanted, late;
+    bool drops_rows = times.nulls || passes;
+    if (drops_rows) {
+        list_wanted_rows(passes ? passes->columns : NULL, &times, rows->count, &wanted);
+        timed.rows = batch_gather(arena, rows, wanted.rows, wanted.count);
+        timed.times = vector_gather(arena, &times, wanted.rows, wanted.count).values;
         if (intake->has_watermark)
-            timed.watermarks = vector_gather(arena, &watermarks, list.rows, list.count).values;
+            timed.watermarks = vector_gather(arena, &watermarks, wanted.rows, wanted.count).values;
     }
-    list.count = 0;
-    if (timed.rows.count > 0)
-        RF_TRY(intake->windows->add(intake->windows, &timed, &list));
-    intake->late_count += list.count;
-    if (list.count == 0 || !intake->late_rows)
-        return RF_OK;
-    rf_batch late = batch_gather(arena, &timed.rows, list.rows, list.count);
-    return intake->late_rows->push(intake->late_rows, &late);
+    late.count = 0;
+    rf_status status =
+        timed.rows.count > 0 ? intake->windows->add(intake->windows, &timed, &late) : RF_OK;
+    intake->late_count += late.count;
+    if (status == RF_OK && late.count > 0 && intake->late_rows) {
+        rf_batch late_rows = batch_gather(arena, &timed.rows, late.rows, late.count);
+        status = sink_push(intake->run, intake->late_rows, &late_rows, late.rows);
+    }
+    return drops_rows ? error_map_row(intake->run->error, status, wanted.rows) : status;
+}
+
+static rf_status add_timed(void *context, const rf_batch *rows, const rf_batch *times) {
+    window_intake *intake = context;
+    rf_error *error = intake->run->error;
+    timed_batch batch = {intake, times->columns, 0};
+    rf_batch in_range = *rows;
+    in_range.count = rows_in_range(times->columns, rows->count, &(int64_t){0});
+    RF_TRY(intake->condition
+               ? evaluator_feed(intake->condition, &in_range, add_wanted, &batch, error)
+               : add_wanted(&batch, &in_range, NULL));
+    return in_range.count < rows->count ? fail_out_of_range(error, in_range.count) : RF_OK;
+}
+
+rf_status intake_add(window_intake *intake, const rf_batch *rows) {
+    return evaluator_feed(intake->time, rows, add_timed, intake, intake->run->error);
 }
 
 window_intake intake_new(execution *run, const expression *time, window_set *windows) {

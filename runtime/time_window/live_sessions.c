@@ -105,26 +105,44 @@ static rf_status keep(live_sessions *self, aggregator *groups, rf_batch rows,
                   : backlog_add_batch(&self->held, &rows, self->grouping.run->error);
 }
 
+// A batch, of which the first `done` rows have been added.
+typedef struct {
+    live_sessions *owner;
+    const timed_rows *timed;
+    row_list *late;
+    uint32_t done;
+} keyed_batch;
+
+static rf_status add_keyed(void *context, const rf_batch *rows, const rf_batch *keys) {
+    keyed_batch *batch = context;
+    live_sessions *self = batch->owner;
+    execution *run = self->grouping.run;
+    uint32_t key_numbers[BATCH_ROWS];
+    group_table_insert(&self->index.keys, keys->columns, keys->count, key_numbers);
+    int64_t labels[BATCH_ROWS], gap = self->grouping.node->aggregate.window.size;
+    const int64_t *times = batch->timed->times, *watermarks = batch->timed->watermarks;
+    row_list in_time = {.count = 0};
+    for (uint32_t row = 0; row < keys->count; row++, batch->done++) {
+        window_bounds own = {times[batch->done], times[batch->done] + gap + LAST_INSTANT};
+        uint32_t number = join_session(&self->index, key_numbers[row], own,
+                                       watermarks ? watermarks[batch->done] : INT64_MIN);
+        if (number == NO_SESSION) {
+            batch->late->rows[batch->late->count++] = batch->done;
+            continue;
+        }
+        labels[in_time.count] = number;
+        in_time.rows[in_time.count++] = row;
+        self->set.earliest_end =
+            MIN(self->set.earliest_end, sessions_of(&self->index)[number].bounds.end);
+    }
+    rf_status status = keep(self, self->groups, *rows, &in_time, labels);
+    return error_map_row(run->error, status, in_time.rows);
+}
+
 static rf_status add(window_set *set, const timed_rows *timed, row_list *late) {
     live_sessions *self = (live_sessions *)set;
-    rf_batch keys;
-    RF_TRY(evaluator_run(self->keys, &timed->rows, &keys, self->grouping.run->error));
-    uint32_t key_numbers[BATCH_ROWS];
-    group_table_insert(&self->index.keys, keys.columns, keys.count, key_numbers);
-    int64_t labels[BATCH_ROWS], gap = self->grouping.node->aggregate.window.size;
-    row_list in_time = {.count = 0};
-    for (uint32_t row = 0; row < keys.count; row++) {
-        window_bounds own = {timed->times[row], timed->times[row] + gap + LAST_INSTANT};
-        uint32_t number = join_session(&self->index, key_numbers[row], own,
-                                       timed->watermarks ? timed->watermarks[row] : INT64_MIN);
-        labels[in_time.count] = number;
-        row_list *list = number == NO_SESSION ? late : &in_time;
-        list->rows[list->count++] = row;
-        if (number != NO_SESSION)
-            set->earliest_end =
-                MIN(set->earliest_end, sessions_of(&self->index)[number].bounds.end);
-    }
-    return keep(self, self->groups, timed->rows, &in_time, labels);
+    keyed_batch batch = {self, timed, late, 0};
+    return evaluator_feed(self->keys, &timed->rows, add_keyed, &batch, self->grouping.run->error);
 }
 
 // ---- Closing sessions ----

@@ -59,7 +59,18 @@ static rf_status push_waiting(periodic_windows *self, pile *into, const rf_batch
     if (into->count == 0)
         return RF_OK;
     rf_batch chosen = batch_gather(&self->scratch, rows, into->rows, into->count);
-    return push_labelled(self, into, &chosen);
+    rf_error *error = self->grouping.run->error;
+    if (error_map_row(error, push_labelled(self, into, &chosen), into->rows) == RF_OK)
+        return RF_OK;
+    // An earlier row that waits in another pile may fail too.
+    rf_error failure = *error;
+    for (pile *other = self->piles; failure.has_row && other < self->piles + PILE_COUNT; other++) {
+        while (other->count > 0 && other->rows[other->count - 1] >= failure.row)
+            other->count--;
+        RF_TRY(push_waiting(self, other, rows));
+    }
+    *error = failure;
+    return RF_FAILED;
 }
 
 ALWAYS_INLINE rf_status pile_up(periodic_windows *self, pile *into, const rf_batch *rows,

@@ -184,6 +184,8 @@ def test_lazy_expressions(rankfold):
     assert results(rankfold, [f"SELECT {columns} FROM 't.csv'"]) == [[answers[a, b] for _, a, b in rows]]
 
 
-def test_a_batch_that_fails_only_as_a_whole_keeps_its_message(rankfold):
+def test_only_a_value_that_is_too_wide_by_itself_fails(rankfold):
     rankfold.write("t.csv", "v\n" + "x\n" * 2000)
-    assert "raise --memory" in rankfold.error("SELECT repeat(v, 12000) FROM 't.csv'", "--memory", "16M")
+    query = "SELECT sum(length(repeat(v, {}))) FROM 't.csv'"
+    assert rankfold.rows(query.format(12_000), "--memory", "16M") == [["24000000"]]
+    assert "raise --memory" in rankfold.error(query.format(24_000_000), "--memory", "16M")

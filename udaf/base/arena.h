@@ -21,6 +21,10 @@ static inline void *arena_allocate(rf_arena *arena, size_t size) {
     return block;
 }
 
+static inline size_t arena_used(const rf_arena *arena) {
+    return arena->size - (size_t)(arena->end - arena->next);
+}
+
 void *arena_zeroed(rf_arena *arena, size_t size) __attribute__((returns_nonnull));
 void *arena_copy(rf_arena *arena, const void *data, size_t size) __attribute__((returns_nonnull));
 // These three end their copy with a NUL.

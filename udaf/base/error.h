@@ -24,6 +24,19 @@ rf_status error_prefix(rf_error *error, const char *format, ...) PRINTF_LIKE(2);
 rf_status error_detail(rf_error *error, const char *format, ...) PRINTF_LIKE(2);
 rf_status error_hint(rf_error *error, const char *format, ...) PRINTF_LIKE(2);
 
+// Blames a row for the error that is set.
+static inline rf_status error_at_row(rf_error *error, size_t row) {
+    error->has_row = true;
+    error->row = (uint32_t)row;
+    return RF_FAILED;
+}
+
+// Passes on the status of a call whose row i was row sources[i] of the caller's batch.
+static inline rf_status error_map_row(rf_error *error, rf_status status, const uint32_t *sources) {
+    return status == RF_FAILED && error->has_row ? error_at_row(error, sources[error->row])
+                                                 : status;
+}
+
 // Both write to stderr, with control characters escaped.
 void error_print(const rf_error *error);
 void notice(const char *format, ...) PRINTF_LIKE(1);

@@ -10,20 +10,10 @@ VECTORISED static void add_nulls(uint8_t *restrict into, const uint8_t *restrict
         into[row] |= nulls[row];
 }
 
-// One row at a time, so that a result in scratch space is copied before the next overwrites it.
-static rf_status compute_each(rf_call *call, const rf_vector *arguments, size_t count,
-                              rf_vector *result) {
-    rf_vector *one_row = ARENA_ARRAY(call_arena(call), rf_vector, call->argument_count);
-    for (size_t row = 0; row < count; row++) {
-        for (size_t i = 0; i < call->argument_count; i++)
-            one_row[i] = vector_from(&arguments[i], row);
-        rf_vector computed = vector_from(result, row);
-        RF_TRY(host_of(call)->bound->function->compute(call, one_row, 1, &computed));
-        rf_value value = vector_get(&computed, 0);
-        RF_TRY(result_adopt(call, &value));
-        rf_put(result, row, &value);
-    }
-    return RF_OK;
+// For a callback that has failed on a batch of `count` rows.
+static rf_status fail_at_row(const host_call *host, size_t count) {
+    size_t row = count == 1 ? 0 : host->call.failed_row;
+    return row < count && !host->is_out_of_memory ? error_at_row(host->error, row) : RF_FAILED;
 }
 
 static bool has_results_to_adopt(const bound_function *bound) {
@@ -32,22 +22,78 @@ static bool has_results_to_adopt(const bound_function *bound) {
                                 type->kind == RF_DATE || type_is_nested(type));
 }
 
-rf_status scalar_compute(const bound_function *bound, const rf_vector *arguments, size_t count,
-                         rf_arena *arena, rf_vector *result, rf_error *error) {
-    const rf_type *type = bound->call.result_type;
-    *result = vector_new_nullable(arena, type, count);
+static bool has_contents(const rf_type *type) {
+    return type->kind == RF_STRING || type_is_nested(type);
+}
+
+static rf_vector new_result(const bound_function *bound, const rf_vector *arguments, size_t count,
+                            rf_arena *arena) {
+    rf_vector result = vector_new_nullable(arena, bound->call.result_type, count);
     if (!(bound->function->flags & RF_SEES_NULLS))
         for (size_t i = 0; i < bound->call.argument_count; i++)
             if (arguments[i].nulls)
-                add_nulls(result->nulls, arguments[i].nulls, count);
+                add_nulls(result.nulls, arguments[i].nulls, count);
+    return result;
+}
+
+static rf_status compute_each(rf_call *call, const rf_vector *arguments, size_t *count,
+                              size_t size_goal, rf_vector *result) {
+    const bound_function *bound = host_of(call)->bound;
+    rf_vector *one_row = ARENA_ARRAY(call_arena(call), rf_vector, call->argument_count);
+    for (size_t row = 0; row < *count; row++) {
+        for (size_t i = 0; i < call->argument_count; i++)
+            one_row[i] = vector_from(&arguments[i], row);
+        rf_vector computed = vector_from(result, row);
+        RF_TRY_ROW(call, row, bound->function->compute(call, one_row, 1, &computed));
+        rf_value value = vector_get(&computed, 0);
+        if (has_results_to_adopt(bound))
+            RF_TRY_ROW(call, row, result_adopt(call, &value));
+        rf_put(result, row, &value);
+        if (has_contents(result->type) && arena_used(call_arena(call)) > size_goal)
+            *count = row + 1;
+    }
+    return RF_OK;
+}
+
+// A plugin's result in scratch space must be copied before the next overwrites it, and results
+// that may be as wide as wide arguments must be watched.
+static bool needs_single_rows(const bound_function *bound, const rf_vector *arguments, size_t count,
+                              size_t size_goal) {
+    size_t width = 0;
+    for (size_t i = 0; has_contents(bound->call.result_type) && i < bound->call.argument_count; i++)
+        width += vector_widest(&arguments[i], count);
+    return has_results_to_adopt(bound) || width * count / 2 > size_goal;
+}
+
+rf_status scalar_compute_some(const bound_function *bound, const rf_vector *arguments,
+                              size_t *count, size_t size_goal, rf_arena *arena, rf_vector *result,
+                              rf_error *error) {
+    *result = new_result(bound, arguments, *count, arena);
     host_call host = {.bound = bound, .error = error, .arena = arena};
-    rf_call *call = host_enter(&host, "compute");
-    rf_status status = has_results_to_adopt(bound)
-                           ? compute_each(call, arguments, count, result)
-                           : bound->function->compute(call, arguments, count, result);
-    if (status == RF_OK && result->nulls)
-        vector_drop_unused_nulls(result, count);
-    return host_leave(&host, status);
+    rf_status status = RF_OK;
+    bool by_row = needs_single_rows(bound, arguments, *count, size_goal);
+    if (!by_row) {
+        host.size_goal = *count > 1 ? size_goal : 0;
+        status = host_leave(&host, bound->function->compute(host_enter(&host, "compute"), arguments,
+                                                            *count, result));
+        // A built-in's loops do not say where they stopped, but it has no state and can start over.
+        by_row = !bound->is_plugin && *count > 1 && (status != RF_OK || host.is_past_goal);
+        if (by_row)
+            *result = new_result(bound, arguments, *count, arena);
+        host.size_goal = 0;
+    }
+    if (by_row)
+        status = host_leave(
+            &host, compute_each(host_enter(&host, "compute"), arguments, count, size_goal, result));
+    if (status != RF_OK)
+        return fail_at_row(&host, *count);
+    vector_drop_unused_nulls(result, *count);
+    return RF_OK;
+}
+
+rf_status scalar_compute(const bound_function *bound, const rf_vector *arguments, size_t count,
+                         rf_arena *arena, rf_vector *result, rf_error *error) {
+    return scalar_compute_some(bound, arguments, &count, SIZE_MAX, arena, result, error);
 }
 
 rf_status table_generate(const bound_function *bound, rf_row row, rf_arena *arena,
@@ -108,8 +154,9 @@ rf_status aggregate_update(const bound_function *bound, buffer_pool *pool,
         return RF_OK;
     host_call host = {.bound = bound, .error = error, .pool = pool};
     rf_status status = bound->function->update(host_enter(&host, "update"), batch);
-    return leave_buffers(&host, status, batch->buffers, batch->groups, batch->stride,
-                         batch->groups ? batch->count : 1);
+    rf_status outcome = leave_buffers(&host, status, batch->buffers, batch->groups, batch->stride,
+                                      batch->groups ? batch->count : 1);
+    return status == RF_OK ? outcome : fail_at_row(&host, batch->count);
 }
 
 rf_status aggregate_merge(const bound_function *bound, buffer_pool *pool, char *into,

@@ -6,10 +6,16 @@
 #include "udaf/function/pool.h"
 #include "udaf/value/vector.h"
 
-// The result, with its text and items, is put in `arena`.
+// The result, with its text and items, is put in `arena`. An error says which row failed, unless
+// a plugin does not tell; the rows before that one have their results.
 MUST_CHECK rf_status scalar_compute(const bound_function *bound, const rf_vector *arguments,
                                     size_t count, rf_arena *arena, rf_vector *result,
                                     rf_error *error);
+// The same, but it lowers `*count`, to no less than 1, if the results' text and items take the
+// arena past `size_goal` bytes.
+MUST_CHECK rf_status scalar_compute_some(const bound_function *bound, const rf_vector *arguments,
+                                         size_t *count, size_t size_goal, rf_arena *arena,
+                                         rf_vector *result, rf_error *error);
 
 // Gets a value for each field of the result type. Any status but RF_OK is passed back as it is.
 typedef rf_status (*row_receiver)(void *context, const rf_value *columns);
@@ -22,7 +28,8 @@ MUST_CHECK rf_status table_generate(const bound_function *bound, rf_row row, rf_
 MUST_CHECK rf_status aggregate_initialize(const bound_function *bound, buffer_pool *pool,
                                           char *buffers, size_t stride, size_t count,
                                           rf_error *error);
-// The caller has dropped the rows with a NULL argument, unless the function sees NULLs.
+// The caller has dropped the rows with a NULL argument, unless the function sees NULLs. An error
+// says which row failed, if the function tells.
 MUST_CHECK rf_status aggregate_update(const bound_function *bound, buffer_pool *pool,
                                       const rf_update_batch *batch, rf_error *error);
 // Buffer i of `from`, which may belong to any pool, is merged into buffer groups[i] of `into`,

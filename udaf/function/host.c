@@ -13,6 +13,7 @@ volatile running_callback host_running;
 rf_call *host_enter(host_call *host, const char *callback) {
     host->call = host->bound->call;
     host->call.host = &host_table;
+    host->call.failed_row = SIZE_MAX;
     host->callback = callback;
     host->outer = host_running;
     host->error->message[0] = '\0';
@@ -22,6 +23,7 @@ rf_call *host_enter(host_call *host, const char *callback) {
 
 static rf_status fail_for_room(rf_call *call, size_t size) {
     rf_status status = rf_fail(call, "out of memory: no room for a buffer of %zu bytes", size);
+    host_of(call)->is_out_of_memory = true;
     if (memory_limit() == SIZE_MAX)
         return status;
     return error_hint(call_error(call),

@@ -17,6 +17,8 @@ typedef struct {
     rf_arena *arena;          // for results; NULL in the callbacks that fill a buffer
     buffer_pool *pool;        // NULL outside an aggregate, until one is asked for
     const void *latest_block; // that the callback was given
+    size_t size_goal;         // for the arena, while a batch is computed; 0 if there is none
+    bool is_past_goal, is_out_of_memory;
     rf_bytes *out;
     rf_cursor *in;
     row_receiver receive;
@@ -32,6 +34,15 @@ extern const rf_host host_table;
 // may use. host_leave puts the function's name in front of an error, and returns the status.
 rf_call *host_enter(host_call *host, const char *callback);
 rf_status host_leave(host_call *host, rf_status status);
+
+// Whether `size` more bytes of results would make the batch too wide. A built-in then fails, with
+// no message, and is called again for a row at a time.
+static inline bool call_is_past_goal(rf_call *call, size_t size) {
+    host_call *host = (host_call *)call;
+    bool is_past = host->size_goal && arena_used(host->arena) + size > host->size_goal;
+    host->is_past_goal |= is_past;
+    return is_past;
+}
 
 // Fails as rf_resize does if a result of this size would not fit under the memory limit.
 MUST_CHECK rf_status call_check_room(rf_call *call, size_t size);

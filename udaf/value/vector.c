@@ -129,3 +129,60 @@ rf_batch batch_copy(rf_arena *arena, const rf_batch *batch) {
         columns[i] = vector_copy(arena, &batch->columns[i], batch->count);
     return copy;
 }
+
+VECTORISED size_t vector_widest(const rf_vector *vector, size_t count) {
+    _Static_assert(offsetof(rf_text, length) == offsetof(rf_items, count), "one loop reads both");
+    bool is_nested = type_is_nested(vector->type);
+    if (!is_nested && vector->type->kind != RF_STRING)
+        return 0;
+    const size_t __attribute__((may_alias)) *words = vector->values;
+    size_t bits = 0;
+    for (size_t i = 0; i < 2 * count; i += 2)
+        bits |= words[i + 1];
+    return MIN(bits, UINT32_MAX) * (is_nested ? sizeof(rf_value) : 1);
+}
+
+static size_t contents_size(const rf_type *type, const rf_value *value) {
+    if (value->is_null || (type->kind != RF_STRING && !type_is_nested(type)))
+        return 0;
+    if (type->kind == RF_STRING)
+        return value->text.length;
+    size_t size = value->items.count * sizeof(rf_value);
+    for (size_t i = 0; i < value->items.count; i++)
+        size += contents_size(type_of_item(type, i), &value->items.values[i]);
+    return size;
+}
+
+static size_t texts_size(const rf_vector *vector, size_t count) {
+    const rf_text *texts = vector->values;
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += vector_is_null(vector, i) ? 0 : texts[i].length;
+    return size;
+}
+
+static bool surely_fits(const rf_batch *batch, size_t first, size_t size) {
+    size_t total = 0, count = batch->count - first;
+    for (size_t i = 0; i < batch->column_count; i++) {
+        if (type_is_nested(batch->columns[i].type))
+            return false;
+        rf_vector rest = vector_from(&batch->columns[i], first);
+        size_t most = vector_widest(&rest, count) * count;
+        total += most <= size / batch->column_count ? most : texts_size(&rest, count);
+    }
+    return total <= size;
+}
+
+size_t batch_rows_within(const rf_batch *batch, size_t first, size_t size) {
+    if (surely_fits(batch, first, size))
+        return batch->count - first;
+    for (size_t row = first, total = 0; row < batch->count; row++) {
+        for (size_t i = 0; i < batch->column_count; i++) {
+            rf_value value = vector_get(&batch->columns[i], row);
+            total += contents_size(batch->columns[i].type, &value);
+        }
+        if (total > size)
+            return MAX(row - first, 1);
+    }
+    return batch->count - first;
+}

@@ -50,6 +50,12 @@ rf_batch batch_slice(rf_arena *arena, const rf_batch *batch, size_t first, size_
 rf_batch batch_gather(rf_arena *arena, const rf_batch *batch, const uint32_t *rows, size_t count);
 rf_batch batch_copy(rf_arena *arena, const rf_batch *batch);
 
+// No less than the bytes of any one text, or of the items of any one nested value. It is quick,
+// because it looks neither into items nor at NULLs.
+size_t vector_widest(const rf_vector *vector, size_t count);
+// How many rows from `first` on have at most `size` bytes of text and items; at least one.
+size_t batch_rows_within(const rf_batch *batch, size_t first, size_t size);
+
 // Column by column, with the count and position, in a multiple of 8 bytes.
 void batch_write(rf_bytes *out, const rf_batch *batch);
 // The batch points into the cursor's bytes, which must be aligned to 8, and into the arena.

@@ -20,7 +20,11 @@ rf_status kernel_try(kernel run, rf_call *call, const rf_vector *arguments, size
     return RF_OK;
 }
 
-static rf_status beyond_memory_limit(rf_call *call) {
+static rf_status check_batch_size(rf_call *call, size_t more) {
+    if (call_is_past_goal(call, more))
+        return RF_FAILED;
+    if (LIKELY(more <= 4 * KIB || arena_used(call_arena(call)) + more <= memory_limit()))
+        return RF_OK;
     return with_hint(call, rf_fail(call, "the results do not fit in the memory limit"),
                      "raise --memory");
 }
@@ -30,16 +34,19 @@ rf_status kernel_build_text(rf_status (*append)(rf_call *, rf_row, rf_bytes *), 
     rf_text *texts = result->values;
     rf_bytes all = {0};
     bytes_reserve(&all, 16 * count);
-    size_t limit = memory_limit() / 2;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, checked = 0; i < count; i++) {
         size_t start = all.size;
         rf_status status =
             result->nulls[i] ? GIVES_NULL : append(call, (rf_row){arguments, i}, &all);
         result->nulls[i] = status == GIVES_NULL;
         texts[i].length = all.size - start;
-        if (UNLIKELY(status == RF_FAILED || all.size > limit)) {
+        if (status != RF_FAILED && UNLIKELY(all.size > checked)) {
+            checked = all.size + 4 * KIB;
+            status = check_batch_size(call, all.size);
+        }
+        if (UNLIKELY(status == RF_FAILED)) {
             bytes_release(&all);
-            return status == RF_FAILED ? status : beyond_memory_limit(call);
+            return status;
         }
     }
     const char *next = rf_copy_text(call, all.data, all.size).data;
@@ -93,7 +100,5 @@ const char *shown_argument(rf_call *call, rf_row row, size_t n) {
 rf_status check_result_size(rf_call *call, uint64_t count, size_t size) {
     if (UNLIKELY((unsigned __int128)count * size > RESULT_MAX_BYTES))
         return rf_fail(call, "the result would be larger than %zu MiB", RESULT_MAX_BYTES / MIB);
-    if (UNLIKELY(count * size > 4 * KIB) && call_arena(call)->size > memory_limit())
-        return beyond_memory_limit(call);
-    return RF_OK;
+    return check_batch_size(call, count * size);
 }

@@ -173,7 +173,7 @@ const char *shown_argument(rf_call *call, rf_row row, size_t n);
 
 // The most that one text or array result may take, so that repeat('x', 1e12) is refused.
 #define RESULT_MAX_BYTES (64 * MIB)
-// Fails if `count` things of `size` bytes exceed that, or the batch's results the memory limit.
+// Fails if `count` things of `size` bytes exceed that, or would make the batch too wide.
 MUST_CHECK rf_status check_result_size(rf_call *call, uint64_t count, size_t size);
 
 // The same for a row's text, which began at `start`.
