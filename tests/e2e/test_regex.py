@@ -82,3 +82,8 @@ def test_what_only_pcre_reads_is_refused(rankfold, pattern):
 def test_a_long_list_of_words_in_any_case(rankfold):
     words = "|".join(f"problem{n}" for n in range(1500))
     assert rankfold.rows(f"SELECT regexp_substr('a PROBLEM1499.', r'(?i)\\b({words})\\b')") == [["PROBLEM1499"]]
+
+
+@pytest.mark.parametrize("pattern", ["^.*$", "(?s)^.*$", r"^[\s\S]*$", r"^[^\W_]+$", r"(?U)^\S+$", "(?i)^A+$"])
+def test_a_long_text(rankfold, pattern):
+    assert rankfold.rows(f"SELECT repeat('a', 5000000) RLIKE {literal(pattern)}") == [["true"]]

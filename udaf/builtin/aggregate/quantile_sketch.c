@@ -2,6 +2,7 @@
 // share a bucket, and the shift is the least that leaves no more buckets than allowed. So the
 // sketch depends on the values alone, and buckets are equally wide relative to their values.
 #include "udaf/builtin/aggregate/aggregate.h"
+#include "udaf/function/decimal.h"
 #include "udaf/function/host.h"
 
 #include <math.h>
@@ -185,8 +186,10 @@ static rf_value value_at(const rf_type *type, const bucket *next, uint64_t total
     double number = double_of_rank(2 * place < next->count ? next->least : next->greatest);
     if (type->kind == RF_DOUBLE)
         return (rf_value){.real = number};
-    if (type->kind == RF_DECIMAL)
-        return (rf_value){.decimal = (rf_int128)number};
+    if (type->kind == RF_DECIMAL) { // the double may have been rounded up to one more digit
+        rf_int128 most = decimal_power(type->precision) - 1;
+        return (rf_value){.decimal = MAX(-most, MIN((rf_int128)number, most))};
+    }
     return (rf_value){.bigint = number < 0x1p63 ? (int64_t)number : INT64_MAX};
 }
 

@@ -260,8 +260,8 @@ static bool read_special_atom(translator *self, emptiness *empty) {
     } else if (pattern_take(in, '$')) {
         *empty = write_anchor(self, line_end(in->flags));
     } else if (pattern_take(in, '.')) {
-        bytes_append_string(&self->out, in->flags & DOT_ALL      ? "(?s:.)"
-                                        : in->flags & UNIX_LINES ? "."
+        bytes_append_string(&self->out, in->flags & DOT_ALL      ? "."
+                                        : in->flags & UNIX_LINES ? "[^\\n]"
                                                                  : "[^\\n" NOT_LINE_FEED "]");
     } else {
         return false;
@@ -386,7 +386,7 @@ static emptiness read_alternatives(translator *self, bool is_lookbehind) {
 
 translation regex_translate(rf_arena *arena, rf_text source, rf_bytes *cased_letters) {
     translator self = {.in = pattern_reader_new(arena, source, cased_letters)};
-    bytes_append_string(&self.out, "(*LF)");
+    bytes_append_string(&self.out, "(*LF)(?s)");
     read_alternatives(&self, false);
     if (pattern_peek(&self.in) != END_OF_PATTERN)
         pattern_invalid(&self.in, "unmatched closing parenthesis");
