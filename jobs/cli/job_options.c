@@ -129,19 +129,41 @@ static bool is_name_character(char c) {
     return ascii_is_letter(c) || ascii_is_digit(c) || c == '_';
 }
 
+// As :name or ${name}.
 static bool mentions(const char *text, const char *name) {
     for (const char *at = text; *name && (at = strcasestr(at, name)); at++)
-        if ((at == text || !is_name_character(at[-1])) && !is_name_character(at[strlen(name)]))
+        if (at > text && strchr(":{", at[-1]) && !is_name_character(at[strlen(name)]))
             return true;
     return false;
 }
 
-// A mistyped name would otherwise leave the job running on its default without a word.
-static void note_unused_parameters(const session *session, const char *path, const char *text) {
-    for (size_t i = 0; i < session->parameter_count; i++)
-        if (!mentions(text, session->parameters[i].name))
-            notice("--set %s has no effect: %s has no such parameter", session->parameters[i].name,
-                   path);
+static bool has_parameter(const parameter *all, size_t count, const char *name) {
+    for (size_t i = 0; i < count; i++)
+        if (strcasecmp(all[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+// The session has only the parameters from --set yet. A mistyped one must not leave the job
+// running on a default.
+static rf_status check_parameters_are_used(const session *session, const job_descriptor *job,
+                                           const char *path, const char *text, rf_error *error) {
+    const char *left_at_default = NULL;
+    for (size_t i = 0; i < job->parameter_count; i++)
+        if (!has_parameter(session->parameters, session->parameter_count, job->parameters[i].name))
+            left_at_default = job->parameters[i].name;
+    for (size_t i = 0; i < session->parameter_count; i++) {
+        const char *name = session->parameters[i].name;
+        if (mentions(text, name) || has_parameter(job->parameters, job->parameter_count, name))
+            continue;
+        if (left_at_default) {
+            error_set(error, "--set %s names no parameter of %s", name, path);
+            return error_hint(error, "correct it or leave it out; %s would keep its default",
+                              left_at_default);
+        }
+        notice("--set %s has no effect: %s has no such parameter", name, path);
+    }
+    return RF_OK;
 }
 
 static rf_status read_job(session *session, const char *path, job_descriptor *job,
@@ -151,16 +173,16 @@ static rf_status read_job(session *session, const char *path, job_descriptor *jo
     rf_text text = arena_text(&session->arena, bytes_text(&contents));
     bytes_release(&contents);
     RF_TRY(status);
-    note_unused_parameters(session, path, text.data);
     if (path_has_suffix(path, ".yaml") || path_has_suffix(path, ".yml") ||
-        path_has_suffix(path, ".json"))
-        return descriptor_parse(&session->arena, path, text, job, error);
-    if (strlen(text.data) != text.length) {
+        path_has_suffix(path, ".json")) {
+        RF_TRY(descriptor_parse(&session->arena, path, text, job, error));
+    } else if (strlen(text.data) != text.length) {
         error_set(error, "%s is not a text file in UTF-8", path);
         return error_hint(error, "give an SQL script, or a descriptor named *.yaml or *.json");
+    } else {
+        job->query = (sql_script){.text = text.data, .file = path, .first_line = 1};
     }
-    job->query = (sql_script){.text = text.data, .file = path, .first_line = 1};
-    return RF_OK;
+    return check_parameters_are_used(session, job, path, text.data, error);
 }
 
 rf_status job_open(session *session, const char *path, const arguments *given,

@@ -130,10 +130,15 @@ def test_json_escapes(rankfold):
     assert rankfold.run("run", "j.json").stdout == f"a\n{text}\n"
 
 
-def test_a_mistyped_parameter_gets_a_notice(rankfold):
+def test_a_mistyped_parameter_does_not_leave_a_default_in_place(rankfold):
     rankfold.write("j.yaml", "parameters: {first_day: 1}\nquery: SELECT :first_day")
     assert "--set day " in rankfold.run("run", "j.yaml", "--set", "day=2").stderr
     assert rankfold.run("run", "j.yaml", "--set", "first_day=2").stderr == ""
+    rankfold.write("j.yaml", "parameters: {first_day: 1}\nquery: SELECT :first_day AS day")
+    done = rankfold.run("run", "j.yaml", "--set", "day=2")
+    assert (done.returncode, done.stdout) == (1, "") and "first_day" in done.stderr
+    done = rankfold.run("run", "j.yaml", "--set", "day=2", "--set", "first_day=3")
+    assert done.stdout == "day\n3\n" and "--set day has no effect" in done.stderr
 
 
 def test_standard_streams_that_cannot_be_written(rankfold):
