@@ -23,6 +23,7 @@ if(RANKFOLD_SANITIZE)
   # Little optimisation keeps this build quick and its stack traces whole.
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g1
                       -fno-omit-frame-pointer)
+  add_compile_definitions(RANKFOLD_CHECK_COLLECTIVES)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -1,22 +1,13 @@
 // Opens a table in its format.
 #include "partition/csv/csv.h"
-#include "udaf/base/memory.h"
+#include "udaf/base/context.h"
 #include "udaf/text/ascii.h"
 
 #include <poll.h>
-#include <signal.h>
 #include <strings.h>
 #include <xxhash.h>
 
 enum { FOLLOW_PAUSE_MS = 20 };
-
-static volatile sig_atomic_t is_interrupted;
-
-void source_set_interrupted(bool is_set) { is_interrupted = is_set; }
-
-rf_status refuse_if_interrupted(rf_error *error) {
-    return is_interrupted ? error_set(error, "interrupted") : RF_OK;
-}
 
 const table_format *table_format_named(const char *name) {
     static const table_format *const formats[] = {&csv_format};
@@ -53,7 +44,7 @@ rf_status table_open(const table_spec *spec, const table_context *context, input
         }
         table_free(table);
         RF_TRY(status);
-        RF_TRY(refuse_if_interrupted(error));
+        RF_TRY(context_check(error));
         poll(NULL, 0, FOLLOW_PAUSE_MS);
     }
 }

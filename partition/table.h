@@ -2,6 +2,7 @@
 // reads its share. One rank opens it and sends it to the others. See format.h to add a format.
 #pragma once
 
+#include "udaf/base/context.h"
 #include "udaf/text/parse_time.h"
 #include "udaf/value/vector.h"
 
@@ -119,10 +120,6 @@ typedef struct {
 MUST_CHECK rf_status table_open(const table_spec *spec, const table_context *context,
                                 input_table **table, rf_error *error);
 void table_free(input_table *table); // takes NULL
-
-// While this is set, table_open gives up with an error. Safe in a signal handler.
-void source_set_interrupted(bool is_set);
-MUST_CHECK rf_status refuse_if_interrupted(rf_error *error);
 
 void table_write(rf_bytes *out, const input_table *table);
 input_table *table_read(rf_cursor *in);

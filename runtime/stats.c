@@ -1,10 +1,9 @@
 #include "runtime/stats.h"
 
 #include "udaf/base/clock.h"
-#include "udaf/base/memory.h"
+#include "udaf/base/context.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 run_phase stats_enter(run_stats *stats, run_phase phase) {
     run_phase left = stats->phase;
@@ -23,13 +22,13 @@ typedef struct {
     uint64_t peak_memory;
 } rank_figures;
 
-static void print_phases(const rank_figures *ranks, int count) {
+static void print_phases(rf_bytes *out, const rank_figures *ranks, int count) {
     static const char *const names[PHASE_COUNT] = {
         "plan", "read",  "scan",     "compute", "update", "spill",      "serialize",
         "send", "merge", "evaluate", "sort",    "write",  "checkpoint",
     };
-    fprintf(stderr, "%-11s %10s %10s %8s %16s\n", "phase", "mean s", "slowest s", "on rank",
-            "bytes");
+    bytes_printf(out, "%-11s %10s %10s %8s %16s\n", "phase", "mean s", "slowest s", "on rank",
+                 "bytes");
     for (run_phase phase = 0; phase < PHASE_COUNT; phase++) {
         double seconds = 0;
         uint64_t bytes = 0;
@@ -41,12 +40,12 @@ static void print_phases(const rank_figures *ranks, int count) {
                 slowest = rank;
         }
         if (seconds > 0 || bytes > 0)
-            fprintf(stderr, "%-11s %10.4f %10.4f %8d %16" PRIu64 "\n", names[phase],
-                    seconds / count, ranks[slowest].stats.seconds[phase], slowest, bytes);
+            bytes_printf(out, "%-11s %10.4f %10.4f %8d %16" PRIu64 "\n", names[phase],
+                         seconds / count, ranks[slowest].stats.seconds[phase], slowest, bytes);
     }
 }
 
-static void print_totals(const rank_figures *ranks, int count) {
+static void print_totals(rf_bytes *out, const rank_figures *ranks, int count) {
     uint64_t rows = 0, merge_calls = 0, op_calls = 0, peak = 0;
     for (int rank = 0; rank < count; rank++) {
         rows += ranks[rank].stats.rows_scanned;
@@ -58,11 +57,11 @@ static void print_totals(const rank_figures *ranks, int count) {
     const char *merge = root->exchanges ? "exchange" : "local";
     if (root->reduces)
         merge = root->exchanges ? "reduce and exchange" : "reduce";
-    fprintf(stderr,
-            "ranks: %d\nrows scanned: %" PRIu64 "\nattempts: %" PRIu64 "\nmerge: %s\n"
-            "merge calls: %" PRIu64 "\nMPI_Op calls: %" PRIu64 "\n"
-            "peak memory of a rank: %.1f MiB\n",
-            count, rows, root->attempts, merge, merge_calls, op_calls, (double)peak / MIB);
+    bytes_printf(out,
+                 "ranks: %d\nrows scanned: %" PRIu64 "\nattempts: %" PRIu64 "\nmerge: %s\n"
+                 "merge calls: %" PRIu64 "\nMPI_Op calls: %" PRIu64 "\n"
+                 "peak memory of a rank: %.1f MiB\n",
+                 count, rows, root->attempts, merge, merge_calls, op_calls, (double)peak / MIB);
 }
 
 void stats_report(run_stats *stats, rank_group *ranks) {
@@ -71,8 +70,11 @@ void stats_report(run_stats *stats, rank_group *ranks) {
     rf_bytes all = {0};
     comm_gather(ranks, (rf_text){(const char *)&mine, sizeof mine}, &all, NULL);
     if (comm_is_root(ranks)) {
-        print_phases((const rank_figures *)all.data, ranks->size);
-        print_totals((const rank_figures *)all.data, ranks->size);
+        rf_bytes report = {0};
+        print_phases(&report, (const rank_figures *)all.data, ranks->size);
+        print_totals(&report, (const rank_figures *)all.data, ranks->size);
+        context_tell(MESSAGE_REPORT, bytes_string(&report));
+        bytes_release(&report);
     }
     bytes_release(&all);
 }

@@ -183,12 +183,16 @@ static rf_status measure_step(session *outer, void *context, rf_error *error) {
     const sweep_step *step = context;
     uint64_t oversubscribed = world_ranks_on_this_host(outer->ranks) > cores_here();
     comm_all_combine(outer->ranks, COMBINE_MAX, &oversubscribed, 1);
-    session *own = session_new(outer->ranks);
+    session *own;
+    RF_TRY(session_open(outer->ranks, &own, error));
     own->run = outer->run;
+    own->context.memory.limit = memory_limit();
+    context_enter(&own->context);
     rf_status status = open_subject(own, step->given, step->plan, error);
     if (status == RF_OK)
         status = measure_merges(own, step->plan, step->ranks_index, oversubscribed, error);
-    session_free(own);
+    session_close(own);
+    context_enter(&outer->context);
     return status;
 }
 

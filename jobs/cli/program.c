@@ -4,9 +4,10 @@
 #include "jobs/cli/command.h"
 #include "jobs/launch/join.h"
 #include "jobs/launch/launcher.h"
+#include "jobs/launch/messages.h"
+#include "jobs/launch/signals.h"
 #include "jobs/submit/supervise.h"
 #include "runtime/ranks/mpi_process.h"
-#include "runtime/signals.h"
 #include "udaf/base/cpu.h"
 #include "udaf/base/suggest.h"
 #include "udaf/plugin/loader.h"
@@ -144,13 +145,17 @@ static rf_status check_same_request(rank_group *ranks, const request *asked, rf_
 
 static rf_status run_command_on(rank_group *ranks, const request *asked, rf_error *error) {
     RF_TRY(check_same_request(ranks, asked, error));
-    session *session = session_new(ranks);
+    session *session;
+    RF_TRY(session_open(ranks, &session, error));
+    context_enter(&session->context);
+    signals_install(&session->context);
     session->output.stdout_is_terminal = asked->may_use_terminal && isatty(STDOUT_FILENO);
     session->run.stderr_is_terminal = asked->may_use_terminal && isatty(STDERR_FILENO);
     const char *temp_folder = getenv("TMPDIR");
     session->run.temp_folder = temp_folder && *temp_folder ? temp_folder : "/tmp";
     rf_status status = asked->chosen->run(session, &asked->given, error);
-    session_free(session);
+    signals_install(NULL);
+    session_close(session);
     return status;
 }
 
@@ -170,8 +175,8 @@ static rf_status serve(rf_arena *arena, char *const *words, rank_group *ranks, r
         messages_mute();
         signals_mute();
     }
-    signals_install();
-    plugin_report_crashes(drafts_remove);
+    signals_install(NULL);
+    plugin_report_crashes(signals_remove_drafts);
     RF_TRY(joined);
     RF_TRY(comm_agree(ranks, status, error));
     return run_command_on(ranks, &asked, error);
@@ -189,6 +194,7 @@ static void reserve_standard_streams(void) {
 
 int program_run(char *const *words) {
     reserve_standard_streams();
+    current_context->listen = message_print;
     if (words[0] && words[1] && strcmp(words[0], SUPERVISE_COMMAND) == 0)
         return supervise_launcher(words + 1);
     rf_arena arena = {0};

@@ -12,21 +12,31 @@
 
 #include <strings.h>
 
-session *session_new(rank_group *ranks) {
-    session *fresh = NEW(session);
+rf_status session_open(rank_group *ranks, session **opened, rf_error *error) {
+    session *fresh = *opened = memory_try_zeroed(sizeof *fresh);
+    rf_status status = fresh ? context_open(&fresh->context, error) : memory_refused(error);
+    if (comm_agree(ranks, status, error) != RF_OK || !fresh) {
+        if (fresh)
+            context_close(&fresh->context);
+        memory_free(fresh);
+        return RF_FAILED;
+    }
+    engine_context *outer = context_enter(&fresh->context);
     fresh->ranks = ranks;
     fresh->functions = builtin_registry_new();
     registry_add_builtins(fresh->functions, &percentile_functions);
     registry_add_builtins(fresh->functions, &special_forms);
     registry_add_builtins(fresh->functions, &row_generators);
     fresh->catalog = catalog_new(fresh);
-    return fresh;
+    context_enter(outer);
+    return RF_OK;
 }
 
-void session_free(session *session) {
+void session_close(session *session) {
     catalog_free(session->catalog);
     registry_free(session->functions);
     arena_release(&session->arena);
+    context_close(&session->context);
     memory_free(session);
 }
 

@@ -11,6 +11,7 @@ typedef struct {
 } parameter;
 
 typedef struct {
+    engine_context context;
     rf_arena arena;
     rank_group *ranks;
     run_settings run;
@@ -28,8 +29,9 @@ typedef struct {
     struct catalog *catalog; // tables, views and users' functions, temporary and stored
 } session;
 
-session *session_new(rank_group *ranks);
-void session_free(session *session);
+// A thread enters its context before any other call.
+COLLECTIVE MUST_CHECK rf_status session_open(rank_group *ranks, session **opened, rf_error *error);
+void session_close(session *session);
 
 // Replaces any earlier value. It refuses another engine's setting that would change the answers.
 MUST_CHECK rf_status session_set_parameter(session *session, const char *name, const char *value,

@@ -82,6 +82,7 @@ static rf_status open_script(script_run *run, const sql_script *script) {
 static rf_status next_statement(script_run *run, const ast_statement **statement) {
     arena_reset(&run->scratch);
     catalog_refresh(run->session->catalog);
+    run->session->context.memory.was_refused = false;
     return sql_parse_next(&run->session->arena, run->script, &run->offset,
                           &(parameter_source){expand, run->session}, statement, run->error);
 }

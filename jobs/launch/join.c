@@ -3,6 +3,7 @@
 
 #include "jobs/launch/environment.h"
 #include "jobs/launch/launcher.h"
+#include "jobs/launch/messages.h"
 #include "jobs/launch/tuning.h"
 #include "runtime/ranks/mpi_process.h"
 

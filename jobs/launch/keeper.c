@@ -2,9 +2,10 @@
 #include "jobs/launch/keeper.h"
 
 #include "jobs/launch/machine.h"
+#include "jobs/launch/messages.h"
+#include "jobs/launch/signals.h"
 #include "jobs/launch/tuning.h"
 #include "runtime/ranks/mpi_process.h"
-#include "runtime/signals.h"
 #include "udaf/base/files.h"
 #include "udaf/base/memory.h"
 
@@ -63,7 +64,8 @@ static rank_group connect_rank(void *context) {
 }
 
 static _Noreturn void become_rank(const forked_job *job, int rank, int channel, pid_t parent) {
-    signals_install();
+    context_expect_interrupt(INTERRUPT_IS_FATAL);
+    signals_install(current_context);
     signals_mute();
     if (rank > 0)
         messages_mute();

@@ -1,12 +1,12 @@
 // Reads statements, runs each when its semicolon comes, and goes on after an error or Ctrl-C.
 #include "jobs/shell/shell.h"
 
+#include "jobs/launch/messages.h"
 #include "jobs/shell/editor.h"
 #include "jobs/sql/parser.h"
 #include "udaf/base/clock.h"
 #include "udaf/text/ascii.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -17,12 +17,6 @@ static const char HELP[] =
     "  SHOW FUNCTIONS LIKE 'date*';          then DESCRIBE FUNCTION EXTENDED date_add;\n"
     "  CREATE TEMPORARY FUNCTION f AS 'name' USING JAR 'plugin.c';\n"
     "Ctrl-C ends a query or clears the line. Ctrl-D or `quit` leaves.\n";
-
-// Ranks hear of it from the front process; a table that is being opened hears of it here.
-static void on_interrupt(int number) {
-    (void)number;
-    source_set_interrupted(true);
-}
 
 // Byte by byte, so that nothing past the statement is taken from stdin.
 static line_outcome read_piped_line(rf_bytes *statement) {
@@ -51,7 +45,7 @@ static bool run(session *session, line_editor *editor, rf_bytes *statement) {
         return true;
     if (editor)
         editor_remember(editor, text);
-    source_set_interrupted(false);
+    current_context->is_interrupted = false;
     rf_error error;
     double start = clock_seconds();
     rf_status status =
@@ -66,7 +60,8 @@ static bool run(session *session, line_editor *editor, rf_bytes *statement) {
 int shell_main(session *session) {
     line_editor *editor = isatty(STDIN_FILENO) ? editor_new(session) : NULL;
     if (editor) {
-        sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+        // Ranks hear of it from the front process; a table that is being opened hears of it here.
+        context_expect_interrupt(INTERRUPT_CANCELS);
         fputs("Rankfold " RANKFOLD_VERSION
               ". End a statement with a semicolon; `help` says more.\n",
               stderr);

@@ -1,6 +1,7 @@
 // Runs a launcher, and writes its output with every write checked.
 #include "jobs/submit/supervise.h"
 
+#include "jobs/launch/messages.h"
 #include "udaf/base/files.h"
 
 #include <errno.h>

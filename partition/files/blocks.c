@@ -23,9 +23,9 @@ static size_t held_bytes(const block_reader *blocks) {
     return blocks->buffer.size - blocks->consumed;
 }
 
-// Moves what is held to the front of the buffer, and returns how much to read behind it. That is
+// Moves what is held to the front of the buffer, and says how much to read behind it. That is
 // at least as much again, so a long record costs linear time.
-static size_t make_room(block_reader *blocks) {
+static rf_status make_room(block_reader *blocks, size_t *room, rf_error *error) {
     size_t held = held_bytes(blocks);
     uint64_t next = blocks->offset + held;
     size_t wanted = MIN(blocks->block_size, blocks->end - MIN(next, blocks->end));
@@ -36,13 +36,15 @@ static size_t make_room(block_reader *blocks) {
     // The kernel copies fastest when the file and the buffer agree on where cache lines start.
     rf_bytes *buffer = &blocks->buffer;
     size_t needed = CACHE_LINE + held + wanted;
-    bytes_reserve(buffer, needed - MIN(needed, buffer->size));
+    if (!bytes_try_reserve(buffer, needed - MIN(needed, buffer->size)))
+        return memory_refused(error);
     size_t front = (blocks->offset - (uintptr_t)buffer->data) % CACHE_LINE;
     if (front != blocks->consumed)
         memmove(buffer->data + front, buffer->data + blocks->consumed, held);
     blocks->consumed = front;
     buffer->size = front + held;
-    return wanted;
+    *room = wanted;
+    return RF_OK;
 }
 
 static input_block held_block(const block_reader *blocks) {
@@ -54,14 +56,18 @@ static input_block held_block(const block_reader *blocks) {
 }
 
 rf_status blocks_next(block_reader *blocks, input_block *block, rf_error *error) {
-    RF_TRY(reader_read(blocks->reader, &blocks->buffer, make_room(blocks), error));
+    size_t room = 0;
+    RF_TRY(make_room(blocks, &room, error));
+    RF_TRY(reader_read(blocks->reader, &blocks->buffer, room, error));
     *block = held_block(blocks);
     return RF_OK;
 }
 
 rf_status blocks_next_arrived(block_reader *blocks, double seconds, input_block *block,
                               rf_error *error) {
-    RF_TRY(reader_read_arrived(blocks->reader, &blocks->buffer, make_room(blocks), seconds, error));
+    size_t room = 0;
+    RF_TRY(make_room(blocks, &room, error));
+    RF_TRY(reader_read_arrived(blocks->reader, &blocks->buffer, room, seconds, error));
     *block = held_block(blocks);
     return RF_OK;
 }

@@ -10,7 +10,7 @@ typedef struct {
     const char *encoding; // NULL for UTF-8
     // What a pipe gives is kept in this folder, so the next reader of it starts at its start too.
     const char *temp_folder;
-    // A named pipe stays open until this arena is released; stdin until the process ends.
+    // A named pipe stays open until this arena is released; stdin as long as the engine.
     rf_arena *pipe_owner;
     bool is_last_reader; // of a pipe: nothing more is kept
     bool follows;        // a file's end is only a pause

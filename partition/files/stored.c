@@ -22,12 +22,10 @@ typedef struct kept_pipe {
     bool has_ended;
 } kept_pipe;
 
-// A pipe gives its bytes once to the whole process, however many tables name it.
-static rf_bytes open_pipes; // of kept_pipe *
-
+// A pipe gives its bytes once to the whole engine, however many tables name it.
 static kept_pipe **pipe_slot(dev_t device, ino_t inode) {
-    kept_pipe **pipes = (kept_pipe **)open_pipes.data;
-    for (size_t i = 0; i < open_pipes.size / sizeof *pipes; i++)
+    kept_pipe **pipes = (kept_pipe **)current_context->open_pipes.data;
+    for (size_t i = 0; i < current_context->open_pipes.size / sizeof *pipes; i++)
         if (pipes[i]->device == device && pipes[i]->inode == inode)
             return &pipes[i];
     return NULL;
@@ -36,8 +34,9 @@ static kept_pipe **pipe_slot(dev_t device, ino_t inode) {
 static void pipe_close(void *data) {
     kept_pipe *pipe = data;
     kept_pipe **slot = pipe_slot(pipe->device, pipe->inode);
-    open_pipes.size -= sizeof *slot;
-    memmove(slot, open_pipes.data + open_pipes.size, sizeof *slot);
+    current_context->open_pipes.size -= sizeof *slot;
+    memmove(slot, current_context->open_pipes.data + current_context->open_pipes.size,
+            sizeof *slot);
     close(pipe->fd);
     close(pipe->copy);
     munmap(pipe, sizeof *pipe);
@@ -60,10 +59,11 @@ static rf_status pipe_keep(stored_input *input, const struct stat *status, rf_er
     pipe->copy = copy;
     pipe->room = (uint64_t)disk.f_bavail * disk.f_frsize / 2; // spills and results need the rest
     fcntl(pipe->fd, F_SETPIPE_SZ, PIPE_BUFFER_BYTES);
-    bytes_append(&open_pipes, &pipe, sizeof pipe);
+    bytes_append(&current_context->open_pipes, &pipe, sizeof pipe);
     bool is_inherited = strcmp(options->path, "-") == 0 || strncmp(options->path, "/dev/", 5) == 0;
-    if (!is_inherited && options->pipe_owner)
-        arena_defer(options->pipe_owner, pipe_close, pipe);
+    arena_defer(is_inherited || !options->pipe_owner ? &current_context->arena
+                                                     : options->pipe_owner,
+                pipe_close, pipe);
     input->pipe = pipe;
     input->fd = -1;
     return RF_OK;

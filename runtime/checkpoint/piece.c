@@ -1,7 +1,7 @@
 // The format of a piece: chunks, each behind its size and hash; the label; and a trailer.
 #include "runtime/checkpoint/piece.h"
 
-#include "runtime/signals.h"
+#include "udaf/base/drafts.h"
 #include "udaf/base/files.h"
 
 #include <fcntl.h>

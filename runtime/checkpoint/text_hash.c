@@ -2,17 +2,22 @@
 #include "runtime/checkpoint/text_hash.h"
 
 #include "udaf/base/cpu.h"
+#include "udaf/base/memory.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+// The state is aligned to a cache line, after the pointer that frees it.
 text_hash *text_hash_new(void) {
-    XXH3_state_t *state = XXH3_createState();
+    enum { ALIGNMENT = _Alignof(XXH3_state_t) };
+    char *block = memory_zeroed(sizeof(XXH3_state_t) + ALIGNMENT);
+    XXH3_state_t *state = (XXH3_state_t *)(block + ALIGNMENT - (uintptr_t)block % ALIGNMENT);
+    ((void **)state)[-1] = block;
     XXH3_64bits_reset(state);
     return (text_hash *)state;
 }
 
-void text_hash_free(text_hash *hash) { XXH3_freeState((XXH3_state_t *)hash); }
+void text_hash_free(text_hash *hash) { memory_free(((void **)hash)[-1]); }
 
 void text_hash_add(text_hash *hash, rf_text text) {
 #ifdef __x86_64__

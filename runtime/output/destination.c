@@ -4,8 +4,8 @@
 #include "runtime/output/compress.h"
 #include "runtime/output/settings.h"
 #include "runtime/ranks/world.h"
-#include "runtime/signals.h"
 #include "udaf/base/clock.h"
+#include "udaf/base/drafts.h"
 #include "udaf/base/files.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
 // Collectives and messages over MPI. MPI counts in `int`, so bytes travel in pieces.
+#define DEFINES_COLLECTIVES
 #include "runtime/ranks/link.h"
 #include "udaf/base/memory.h"
 
@@ -31,6 +32,7 @@ static void broadcast_bytes(MPI_Comm world, int from, void *data, size_t size) {
 }
 
 static void await_all(rank_group *ranks) {
+    link_check_site(ranks);
     MPI_Request request;
     MPI_Ibarrier(link_communicator(ranks), &request);
     link_wait_idly(&request, MPI_STATUS_IGNORE);
@@ -39,6 +41,7 @@ static void await_all(rank_group *ranks) {
 void comm_all_combine(rank_group *ranks, comm_combine how, uint64_t *values, size_t count) {
     if (ranks->size == 1)
         return;
+    link_check_site(ranks);
     // Some MPI builds compare unsigned numbers as signed ones. With the top bit flipped, signed
     // order is the order we want.
     uint64_t flip = how == COMBINE_SUM ? 0 : UINT64_C(1) << 63;
@@ -68,6 +71,7 @@ rf_status comm_agree(rank_group *ranks, rf_status status, rf_error *error) {
 uint64_t comm_sum_before(rank_group *ranks, uint64_t value) {
     if (ranks->size == 1)
         return 0;
+    link_check_site(ranks);
     uint64_t sum = 0;
     MPI_Request request;
     MPI_Iexscan(&value, &sum, 1, MPI_UINT64_T, MPI_SUM, link_communicator(ranks), &request);

@@ -8,6 +8,7 @@
 typedef struct {
     int rank, size;
     struct comm_link *link;
+    const char *site; // of the collective under way, where such calls are checked
 } rank_group;
 
 static inline bool comm_is_root(const rank_group *ranks) { return ranks->rank == 0; }
@@ -54,3 +55,22 @@ COLLECTIVE void comm_sum_doubles(rank_group *ranks, double *values, size_t count
 
 // Such as "Open MPI v4.1.4". It does not start MPI.
 const char *comm_library_name(void);
+
+// The sanitizer build checks, at each collective, that all ranks have come from the same line.
+#if defined(RANKFOLD_CHECK_COLLECTIVES) && !defined(DEFINES_COLLECTIVES)
+static inline rank_group comm_at(const rank_group *ranks, const char *site) {
+    return (rank_group){ranks->rank, ranks->size, ranks->link, site};
+}
+#define QUOTED(line) #line
+#define SITE(line) __FILE__ ":" QUOTED(line)
+#define CHECKED(call, ranks, ...) call((rank_group[]){comm_at(ranks, SITE(__LINE__))}, __VA_ARGS__)
+#define comm_agree(...) CHECKED(comm_agree, __VA_ARGS__)
+#define comm_all_combine(...) CHECKED(comm_all_combine, __VA_ARGS__)
+#define comm_sum_before(...) CHECKED(comm_sum_before, __VA_ARGS__)
+#define comm_broadcast(...) CHECKED(comm_broadcast, __VA_ARGS__)
+#define comm_gather(...) CHECKED(comm_gather, __VA_ARGS__)
+#define comm_all_gather(...) CHECKED(comm_all_gather, __VA_ARGS__)
+#define comm_exchange(...) CHECKED(comm_exchange, __VA_ARGS__)
+#define comm_reduce(...) CHECKED(comm_reduce, __VA_ARGS__)
+#define comm_sum_doubles(...) CHECKED(comm_sum_doubles, __VA_ARGS__)
+#endif

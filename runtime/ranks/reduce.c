@@ -1,4 +1,5 @@
 // The reduce: a user-defined MPI_Op over frames of serialized buffers.
+#define DEFINES_COLLECTIVES
 #include "runtime/ranks/link.h"
 
 // MPI gives an operation no context, and calls it on the thread that reduces.
@@ -22,6 +23,7 @@ void comm_reduce(rank_group *ranks, const void *frame, void *result, size_t size
         memcpy(result, frame, size);
         return;
     }
+    link_check_site(ranks);
     MPI_Comm world = link_communicator(ranks);
     current.combine = combine;
     current.context = context;
@@ -42,7 +44,9 @@ void comm_reduce(rank_group *ranks, const void *frame, void *result, size_t size
 
 void comm_sum_doubles(rank_group *ranks, double *values, size_t count) {
     bool is_root = comm_is_root(ranks);
-    if (ranks->size > 1)
-        MPI_Reduce(is_root ? MPI_IN_PLACE : values, is_root ? values : NULL, (int)count, MPI_DOUBLE,
-                   MPI_SUM, 0, link_communicator(ranks));
+    if (ranks->size == 1)
+        return;
+    link_check_site(ranks);
+    MPI_Reduce(is_root ? MPI_IN_PLACE : values, is_root ? values : NULL, (int)count, MPI_DOUBLE,
+               MPI_SUM, 0, link_communicator(ranks));
 }

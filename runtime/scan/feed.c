@@ -65,6 +65,7 @@ static rf_status push_batch(row_feed *feed, const rf_batch *batch, size_t *faile
 static rf_status push_rows(row_feed *feed, const rf_batch *decoded, uint64_t position,
                            size_t *failed_row) {
     const plan *node = feed->node;
+    RF_TRY(context_check(feed->run->error));
     if (!feed->vectors) {
         feed->vectors = ARENA_ARRAY(&feed->file_arena, rf_vector, node->column_count);
         RF_TRY(file_columns_fill(node, &feed->widened.files[feed->file], feed->file_values,

@@ -1,9 +1,7 @@
 // The progress bar and its plain lines.
 #include "runtime/scan/progress.h"
 
-#include "udaf/base/error.h"
-
-#include <stdio.h>
+#include "udaf/base/context.h"
 
 enum { BAR_WIDTH = 20 };
 // Seconds. Plain lines come ever more rarely, so that a long job's log stays short.
@@ -53,7 +51,7 @@ void progress_update(progress_meter *meter, uint64_t done, double now) {
     }
     append_figures(&line, (double)done, (double)meter->total, elapsed);
     if (meter->is_terminal)
-        fprintf(stderr, "\r%s\033[K\r", bytes_string(&line));
+        context_tell(MESSAGE_PROGRESS, bytes_string(&line));
     else
         notice("read %s", bytes_string(&line));
     meter->is_drawn = meter->is_terminal;
@@ -64,6 +62,6 @@ void progress_update(progress_meter *meter, uint64_t done, double now) {
 
 void progress_end(progress_meter *meter) {
     if (meter->is_drawn)
-        fputs("\033[K", stderr);
+        context_tell(MESSAGE_PROGRESS, "");
     meter->is_drawn = false;
 }

@@ -10,7 +10,7 @@ typedef struct {
 } progress_meter;
 
 progress_meter progress_begin(bool is_terminal, uint64_t total, double now);
-// Writes to stderr if a report is due.
+// Tells the engine's listener if a report is due.
 void progress_update(progress_meter *meter, uint64_t done, double now);
 // Erases the bar.
 void progress_end(progress_meter *meter);

@@ -4,8 +4,8 @@
 #include "partition/files/listed_file.h"
 #include "partition/files/listing.h"
 #include "partition/format.h"
-#include "runtime/signals.h"
 #include "udaf/base/clock.h"
+#include "udaf/base/context.h"
 #include "udaf/base/files.h"
 #include "udaf/base/memory.h"
 
@@ -203,7 +203,7 @@ rf_status follower_next(follower *self, const plan_stream *stream, double second
     if (*grown)
         return RF_OK;
     // After Ctrl-C there is no later listing to wait for.
-    double pause = interrupt_is_pending() ? 0 : self->next_listing - clock_seconds();
+    double pause = current_context->is_interrupted ? 0 : self->next_listing - clock_seconds();
     if (pause > 0)
         poll(NULL, 0, (int)ceil(1000 * MIN(pause, seconds)));
     if (pause > seconds)

@@ -1,10 +1,10 @@
 // The start of read_stream: its own options, and the wait for its first rows.
 #include "runtime/stream/stream.h"
 
+#include "udaf/base/context.h"
 #include "udaf/base/files.h"
 #include "udaf/base/suggest.h"
 
-#include <signal.h>
 #include <strings.h>
 
 static const char *const OWN_OPTIONS[] = {"follow", "lateness", "late_rows"};
@@ -47,27 +47,17 @@ rf_status stream_configure(plan_stream *stream, const table_spec *spec, rf_arena
     return RF_OK;
 }
 
-static volatile sig_atomic_t was_interrupted;
-
-static void give_up_waiting(int number) {
-    (void)number;
-    was_interrupted = true;
-    source_set_interrupted(true);
-}
-
 rf_status stream_open_source(const plan_stream *stream, const table_context *context,
                              input_table **source, rf_error *error) {
     table_context wanted = *context;
     wanted.is_stream = true;
     wanted.follows = stream->follows;
-    struct sigaction usual;
-    was_interrupted = false;
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = give_up_waiting}, &usual);
+    interrupt_meaning usual = context_expect_interrupt(INTERRUPT_CANCELS);
     rf_status status = table_open(&stream->files, &wanted, source, error);
-    sigaction(SIGINT, &usual, NULL);
+    bool was_interrupted = current_context->is_interrupted;
+    context_expect_interrupt(usual);
     if (!was_interrupted)
         return status;
-    source_set_interrupted(false);
     table_free(*source);
     *source = NULL;
     return STATUS_ENOUGH;

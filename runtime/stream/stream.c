@@ -1,10 +1,10 @@
 // Runs a stream in rounds. The root waits for rows, takes what comes in a short while, and then all
 // ranks settle. Nothing runs while no row comes and no window is due.
 #include "runtime/operators/operators.h"
-#include "runtime/signals.h"
 #include "runtime/stream/link.h"
 #include "runtime/stream/supply.h"
 #include "udaf/base/clock.h"
+#include "udaf/base/context.h"
 #include "udaf/value/calendar.h"
 
 static const double round_seconds = 0.01;
@@ -63,7 +63,7 @@ static bool supply_one_round(stream_runner *self) {
     bool is_interrupted, has_rows;
     double wait;
     do {
-        is_interrupted = interrupt_is_pending();
+        is_interrupted = current_context->is_interrupted;
         wait = is_interrupted ? 0 : (double)(wake_at - read_clock(self)) / MICROS_PER_SECOND;
         has_rows = supply->step(supply, MIN(MAX(wait, 0), longest_wait));
     } while (!has_rows && wait > 0 && !is_over(supply));
@@ -133,14 +133,14 @@ rf_status stream_run(execution *run, const plan *node, row_sink *out) {
                       ? text_supply_new(run, stream, &scan, self.link->may_deal, &self.sink)
                       : random_supply_new(run, stream->period, scan.column_count, &self.sink);
     run_phase before = stats_enter(run->stats, PHASE_READ);
-    interrupt_defer(true);
+    interrupt_meaning usual = context_expect_interrupt(INTERRUPT_FINISHES);
     rf_status status;
     while ((status = run_round(&self)) == RF_OK)
         continue;
     // Ctrl-C also ends the program that feeds a pipe, and the pipe's end may reach a rank before
     // the front process has passed the signal on.
     if (run->ranks->size == 1)
-        interrupt_defer(false);
+        context_expect_interrupt(usual);
     stats_enter(run->stats, before);
     self.supply->free(self.supply);
     arena_release(&self.scratch);

@@ -14,6 +14,12 @@ def test_collectives(rankfold, ranks, unit):
     run_collectives(rankfold, ranks, unit)
 
 
+def test_ranks_at_different_collectives_are_named(rankfold):
+    rankfold.binary = rankfold.build / "tests/collectives"
+    done = rankfold.run(700, "part ways", ranks=3)
+    assert done.returncode == 99 and "is at the collective in" in done.stderr, done.stderr
+
+
 @pytest.mark.full
 def test_messages_past_two_gibibytes(rankfold):
     with open("/proc/meminfo") as memory:

@@ -28,7 +28,6 @@ static void detect(rf_arena *arena, rf_text text) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size < CHOICE_BYTES)
         return 0;
-    messages_mute();
     rf_error error;
     if (simd_force(simd_name(data[2] % SIMD_LEVEL_COUNT), &error) != RF_OK)
         return 0;

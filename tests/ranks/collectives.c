@@ -1,7 +1,10 @@
 // Checks runtime/ranks on real ranks: `mpirun -n N collectives [BYTES]`. Rank r's message holds
 // r * BYTES bytes, so the first is empty.
+#ifndef RANKFOLD_CHECK_COLLECTIVES
+#define RANKFOLD_CHECK_COLLECTIVES
+#endif
 #include "runtime/ranks/mpi_process.h"
-#include "udaf/base/memory.h"
+#include "udaf/base/context.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -122,11 +125,27 @@ static void check_reduce(rank_group *ranks) {
     memory_free(result);
 }
 
+static void print(void *unused, message_kind kind, const char *text) {
+    (void)unused, (void)kind;
+    fputs(text, stderr);
+}
+
+static void part_ways(rank_group *ranks) {
+    current_context->listen = print;
+    uint64_t number = 1;
+    if (ranks->rank == 1)
+        comm_all_combine(ranks, COMBINE_SUM, &number, 1);
+    else
+        comm_all_combine(ranks, COMBINE_MAX, &number, 1);
+}
+
 int main(int argc, char **argv) {
     unit = argc > 1 ? strtoull(argv[1], NULL, 10) : 700;
     rank_group ranks;
     rf_error error;
     CHECK(world_from_communicator(mpi_start(), &ranks, &error) == RF_OK);
+    if (argc > 2)
+        part_ways(&ranks);
     check_numbers(&ranks);
     check_agreement(&ranks);
     check_bytes(&ranks);

@@ -1,6 +1,6 @@
 #include "udaf/base/budget.h"
 
-#include "udaf/base/memory.h"
+#include "udaf/base/context.h"
 
 // What a rank needs to read and write at all, however low its limit.
 #define LEAST_OVERRUN (8 * MIB)
@@ -73,6 +73,7 @@ static rf_status make_room(memory_budget *budget, size_t size) {
 }
 
 rf_status budget_require(memory_budget *budget, size_t size, const char *what, rf_error *error) {
+    RF_TRY(context_check(error));
     RF_TRY(make_room(budget, size));
     if (!budget_is_overrun(size))
         return RF_OK;

@@ -1,13 +1,9 @@
 #include "udaf/base/error.h"
 
-#include "udaf/base/bytes.h"
-#include "udaf/base/files.h"
+#include "udaf/base/context.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <unistd.h>
-
-static bool muted;
 
 // Goes through a copy, so that an argument may be the field itself.
 static rf_status fill(char *field, size_t size, const char *format, va_list arguments) {
@@ -66,48 +62,8 @@ rf_status error_hint(rf_error *error, const char *format, ...) {
     return RF_FAILED;
 }
 
-// Messages quote the user's data, which must not be able to drive the terminal.
-static void append_line(rf_bytes *out, const char *label, const char *text, bool keeps_layout) {
-    if (!*text)
-        return;
-    bytes_append_string(out, label);
-    for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if (*c == '\n' || *c == '\t')
-            bytes_append_string(out, *c == '\n' ? (keeps_layout ? "\n" : "\\n")
-                                                : (keeps_layout ? "\t" : "\\t"));
-        else if (*c < ' ' || *c == 0x7f)
-            bytes_printf(out, "\\x%02x", *c);
-        else if (*c == 0xc2 && c[1] >= 0x80 && c[1] < 0xa0)
-            bytes_printf(out, "\\u%04x", *++c);
-        else
-            bytes_append_char(out, (char)*c);
-    }
-    if (out->data[out->size - 1] != '\n')
-        bytes_append_char(out, '\n');
-}
-
-static void print_and_release(rf_bytes *lines) {
-    if (!muted)
-        (void)!fd_write(STDERR_FILENO, lines->data, lines->size);
-    bytes_release(lines);
-}
-
-void error_print(const rf_error *error) {
-    rf_bytes lines = {0};
-    append_line(&lines, "rankfold: error: ", error->message, false);
-    append_line(&lines, "", error->detail, true);
-    append_line(&lines, "hint: ", error->hint, false);
-    print_and_release(&lines);
-}
-
 void notice(const char *format, ...) {
     char text[1024];
     FILL_FROM_ARGUMENTS(text);
-    rf_bytes lines = {0};
-    append_line(&lines, "rankfold: ", text, false);
-    print_and_release(&lines);
+    context_tell(MESSAGE_NOTICE, text);
 }
-
-void messages_mute(void) { muted = true; }
-
-bool messages_are_muted(void) { return muted; }

@@ -37,10 +37,5 @@ static inline rf_status error_map_row(rf_error *error, rf_status status, const u
                                                  : status;
 }
 
-// Both write to stderr, with control characters escaped.
-void error_print(const rf_error *error);
+// Goes to the current engine's listener.
 void notice(const char *format, ...) PRINTF_LIKE(1);
-
-// Every rank but the first calls this, so that each notice and error prints once.
-void messages_mute(void);
-bool messages_are_muted(void);

@@ -1,9 +1,9 @@
 #include "udaf/base/memory.h"
 
-#include <stdio.h>
+#include "udaf/base/context.h"
+
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 // Large blocks are mapped: they get huge pages, grow without a copy and go back to the system
 // when freed. ASan only watches malloc.
@@ -13,99 +13,140 @@
 #define MAPPED_FROM MIB
 #endif
 #define HUGE_PAGE (2 * MIB)
+// Address space alone, until it is needed.
+#define SPARE_BYTES (24 * MIB)
 
-// The bytes before a block, of which the last word is its size. A mapped block starts a cache line.
-enum { MALLOC_HEADER = 16, MAPPED_HEADER = 64 };
+// It stands right before its block.
+typedef struct {
+    memory_account *account;
+    size_t size;
+} block_header;
 
-static size_t used, peak, limit = SIZE_MAX;
+enum { MAPPED_HEADER = 64 }; // so that a mapped block starts a cache line
 
-static size_t size_of_block(const void *block) { return ((const size_t *)block)[-1]; }
+static block_header *header_of(void *block) { return (block_header *)block - 1; }
+
+static bool is_spare(const block_header *header) {
+    return (uintptr_t)header - (uintptr_t)header->account->spare < header->account->spare_taken;
+}
+
+static void *map(size_t length, int flags) {
+    void *start =
+        mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
+
+rf_status memory_account_open(memory_account *account, rf_error *error) {
+    *account = (memory_account){.limit = SIZE_MAX, .spare = map(SPARE_BYTES, MAP_NORESERVE)};
+    return account->spare ? RF_OK : memory_refused(error);
+}
+
+void memory_account_close(memory_account *account) {
+    if (account->spare)
+        munmap(account->spare, SPARE_BYTES);
+}
 
 static size_t mapped_length(size_t size) {
     // The kernel aligns a mapping to huge pages only if its length is a multiple of them.
     return round_up(size + MAPPED_HEADER, size >= HUGE_PAGE * 3 / 4 ? HUGE_PAGE : 64 * KIB);
 }
 
-static void *adopt(char *start, size_t header, size_t size) {
+static void *adopt(char *start, size_t offset, size_t size) {
     if (!start || start == MAP_FAILED)
         return NULL;
-    if (header == MAPPED_HEADER)
+    if (offset == MAPPED_HEADER)
         madvise(start, mapped_length(size), MADV_HUGEPAGE);
-    ((size_t *)(start + header))[-1] = size;
-    used += size;
-    peak = MAX(peak, used);
-    return start + header;
+    memory_account *account = &current_context->memory;
+    *header_of(start + offset) = (block_header){account, size};
+    account->used += size;
+    account->peak = MAX(account->peak, account->used);
+    return start + offset;
 }
 
 static void *allocate(size_t size, bool zeroed) {
     if (size > PTRDIFF_MAX)
-        return adopt(NULL, 0, size);
+        return NULL;
     if (size >= MAPPED_FROM)
-        return adopt(mmap(NULL, mapped_length(size), PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
-                     MAPPED_HEADER, size);
-    size_t whole = size + MALLOC_HEADER;
-    return adopt(zeroed ? calloc(1, whole) : malloc(whole), MALLOC_HEADER, size);
+        return adopt(map(mapped_length(size), 0), MAPPED_HEADER, size);
+    size_t whole = sizeof(block_header) + size;
+    return adopt(zeroed ? calloc(1, whole) : malloc(whole), sizeof(block_header), size);
 }
 
 void *memory_try_allocate(size_t size) { return allocate(size, false); }
 
 void *memory_try_zeroed(size_t size) { return allocate(size, true); }
 
-void *memory_try_resize(void *block, size_t size) {
-    if (!block)
-        return memory_try_allocate(size);
-    size_t old = size_of_block(block);
-    void *moved;
-    if ((old >= MAPPED_FROM) != (size >= MAPPED_FROM) || size > PTRDIFF_MAX) {
-        if ((moved = memory_try_allocate(size))) {
-            memcpy(moved, block, MIN(old, size));
-            memory_free(block);
-        }
-        return moved;
+static void *move_into(void *moved, void *block) {
+    if (moved && block) {
+        memcpy(moved, block, MIN(header_of(block)->size, header_of(moved)->size));
+        memory_free(block);
     }
-    if (size >= MAPPED_FROM)
-        moved = adopt(mremap((char *)block - MAPPED_HEADER, mapped_length(old), mapped_length(size),
-                             MREMAP_MAYMOVE),
-                      MAPPED_HEADER, size);
-    else
-        moved = adopt(realloc((char *)block - MALLOC_HEADER, size + MALLOC_HEADER), MALLOC_HEADER,
-                      size);
-    used -= moved ? old : 0;
     return moved;
 }
 
+void *memory_try_resize(void *block, size_t size) {
+    if (!block || size > PTRDIFF_MAX || is_spare(header_of(block)) ||
+        (header_of(block)->size >= MAPPED_FROM) != (size >= MAPPED_FROM))
+        return move_into(memory_try_allocate(size), block);
+    block_header old = *header_of(block);
+    void *start = size < MAPPED_FROM
+                      ? realloc(header_of(block), sizeof old + size)
+                      : mremap((char *)block - MAPPED_HEADER, mapped_length(old.size),
+                               mapped_length(size), MREMAP_MAYMOVE);
+    if (!start || start == MAP_FAILED)
+        return NULL;
+    old.account->used -= old.size;
+    return adopt(start, size < MAPPED_FROM ? sizeof old : MAPPED_HEADER, size);
+}
+
 rf_status memory_refused(rf_error *error) {
-    error_set(error, "the system refused more memory, with %zu bytes in use", used);
+    error_set(error, "the system refused more memory, with %zu bytes in use", memory_used());
     error->is_from_system = true;
     return error_hint(error, "give a lower --memory, so that the job spills sooner");
 }
 
-static void *or_exit(void *block) {
-    if (!block) {
-        rf_error error;
-        memory_refused(&error);
-        error_print(&error);
-        _exit(EXIT_FAILURE);
+static void *take_spare(size_t size) {
+    memory_account *account = &current_context->memory;
+    size_t whole = round_up(sizeof(block_header) + MIN(size, SPARE_BYTES), sizeof(block_header));
+    account->was_refused = true;
+    if (!account->spare || whole > SPARE_BYTES - account->spare_taken) {
+        // The caller cannot take NULL, and should have used a memory_try_ call.
+        context_tell(MESSAGE_REPORT, "rankfold: error: the system refused more memory\n");
+        abort();
     }
-    return block;
+    char *start = account->spare + account->spare_taken;
+    account->spare_taken += whole;
+    account->spare_blocks++;
+    return memset(adopt(start, sizeof(block_header), size), 0, size);
 }
 
-void *memory_allocate(size_t size) { return or_exit(memory_try_allocate(size)); }
+void *memory_allocate(size_t size) {
+    void *block = memory_try_allocate(size);
+    return block ? block : take_spare(size);
+}
 
-void *memory_zeroed(size_t size) { return or_exit(memory_try_zeroed(size)); }
+void *memory_zeroed(size_t size) {
+    void *block = memory_try_zeroed(size);
+    return block ? block : take_spare(size);
+}
 
-void *memory_resize(void *block, size_t size) { return or_exit(memory_try_resize(block, size)); }
+void *memory_resize(void *block, size_t size) {
+    void *moved = memory_try_resize(block, size);
+    return moved ? moved : move_into(take_spare(size), block);
+}
 
 void memory_free(void *block) {
     if (!block)
         return;
-    size_t size = size_of_block(block);
-    used -= size;
-    if (size >= MAPPED_FROM)
-        munmap((char *)block - MAPPED_HEADER, mapped_length(size));
+    block_header *header = header_of(block);
+    memory_account *account = header->account;
+    account->used -= header->size;
+    if (is_spare(header))
+        account->spare_taken = --account->spare_blocks ? account->spare_taken : 0;
+    else if (header->size >= MAPPED_FROM)
+        munmap((char *)block - MAPPED_HEADER, mapped_length(header->size));
     else
-        free((char *)block - MALLOC_HEADER);
+        free(header);
 }
 
 char *memory_copy_string(const char *string) {
@@ -113,12 +154,8 @@ char *memory_copy_string(const char *string) {
     return memcpy(memory_allocate(size), string, size);
 }
 
-size_t memory_used(void) { return used; }
-
-size_t memory_peak(void) { return peak; }
-
-size_t memory_limit(void) { return limit; }
-
-void memory_set_limit(size_t bytes) { limit = bytes; }
-
-size_t memory_available(void) { return limit - MIN(limit, used); }
+size_t memory_used(void) { return current_context->memory.used; }
+size_t memory_peak(void) { return current_context->memory.peak; }
+size_t memory_limit(void) { return current_context->memory.limit; }
+void memory_set_limit(size_t bytes) { current_context->memory.limit = bytes; }
+size_t memory_available(void) { return memory_limit() - MIN(memory_limit(), memory_used()); }

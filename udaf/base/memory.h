@@ -1,8 +1,21 @@
-// The process's counted memory. Operators spill when memory_used() nears memory_limit(); an
-// allocation that the system itself refuses ends the process with a message.
+// The current engine's counted memory. Operators spill before memory_used() passes memory_limit().
+//
+// The system may still refuse. A block whose size grows with the data comes from a memory_try_
+// call, whose caller returns an error. The others never give NULL: they fall back on the engine's
+// spare memory, which lasts until context_check has failed the work and it has been cleaned up.
 #pragma once
 
 #include "udaf/base/error.h"
+
+typedef struct {
+    size_t used, peak, limit;
+    char *spare;
+    size_t spare_taken, spare_blocks;
+    bool was_refused; // so the spare was needed
+} memory_account;
+
+MUST_CHECK rf_status memory_account_open(memory_account *account, rf_error *error);
+void memory_account_close(memory_account *account);
 
 void *memory_allocate(size_t size) __attribute__((returns_nonnull));
 void *memory_zeroed(size_t size) __attribute__((returns_nonnull));

@@ -181,7 +181,7 @@ static shared_state *shared;
 
 static void note_crash(int number) {
     shared->signal_number = number;
-    shared->callback = host_running.function ? host_running.callback : NULL;
+    shared->callback = current_context->running.function ? current_context->running.callback : NULL;
     _exit(EXIT_FAILURE);
 }
 

@@ -8,16 +8,14 @@
 
 #include <ctype.h>
 
-volatile running_callback host_running;
-
 rf_call *host_enter(host_call *host, const char *callback) {
     host->call = host->bound->call;
     host->call.host = &host_table;
     host->call.failed_row = SIZE_MAX;
     host->callback = callback;
-    host->outer = host_running;
+    host->outer = current_context->running;
     host->error->message[0] = '\0';
-    host_running = (running_callback){host->bound->name, callback};
+    current_context->running = (running_callback){host->bound->name, callback};
     return &host->call;
 }
 
@@ -33,7 +31,7 @@ static rf_status fail_for_room(rf_call *call, size_t size) {
 }
 
 rf_status host_leave(host_call *host, rf_status status) {
-    host_running = host->outer;
+    current_context->running = host->outer;
     if (host->receiver_status != RF_OK)
         return host->receiver_status;
     // A failure that a plugin did not pass on would lose rows in silence.
@@ -142,10 +140,10 @@ static rf_status emit(rf_call *call, const rf_value *columns) {
         RF_TRY(result_adopt(call, &row));
         columns = row.items.values;
     }
-    running_callback generating = host_running;
-    host_running = host->outer;
+    running_callback generating = current_context->running;
+    current_context->running = host->outer;
     host->receiver_status = host->receive(host->receiver_context, columns);
-    host_running = generating;
+    current_context->running = generating;
     if (host->receiver_status == RF_OK)
         host->error->message[0] = '\0'; // as a try_cast further on may leave
     return host->receiver_status;

@@ -1,13 +1,8 @@
 // The host's side of a callback: what stands behind an rf_call. Built-ins may use it directly.
 #pragma once
 
+#include "udaf/base/context.h"
 #include "udaf/function/call.h"
-
-// The callback that is running, for the crash report. `function` is NULL between callbacks.
-typedef struct {
-    const char *function, *callback;
-} running_callback;
-extern volatile running_callback host_running;
 
 // Every rf_call that a callback is given is the first member of one of these.
 typedef struct {

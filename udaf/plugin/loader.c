@@ -142,8 +142,8 @@ static rf_status list_functions(const rf_plugin *declared, loaded_plugin *plugin
     return RF_OK;
 }
 
-rf_status plugin_load(const char *path, rf_text library, const loaded_plugin **plugin,
-                      rf_error *error) {
+static rf_status load_once(const char *path, rf_text library, const loaded_plugin **plugin,
+                           rf_error *error) {
     uint64_t hash = XXH3_64bits(library.data, library.length);
     for (size_t i = 0; i < loaded_count; i++) {
         *plugin = loaded[i];
@@ -154,15 +154,24 @@ rf_status plugin_load(const char *path, rf_text library, const loaded_plugin **p
     loaded_plugin *made = ARENA_NEW(&forever, loaded_plugin);
     *made = (loaded_plugin){.path = arena_string(&forever, path), .content_hash = hash};
     const rf_plugin *declared = NULL;
-    host_running = (running_callback){made->path, "loading"};
+    current_context->running = (running_callback){made->path, "loading"};
     rf_status status = find_declarations(path, library, &declared, error);
     if (status == RF_OK && list_functions(declared, made, error) != RF_OK)
         status = error_prefix(error, "the plugin '%s': ", path);
-    host_running = (running_callback){0};
+    current_context->running = (running_callback){0};
     RF_TRY(status);
     ARENA_APPEND(&forever, loaded, loaded_count, made);
     *plugin = made;
     return RF_OK;
+}
+
+// A library belongs to the process, and so does what describes it.
+rf_status plugin_load(const char *path, rf_text library, const loaded_plugin **plugin,
+                      rf_error *error) {
+    engine_context *outer = context_enter(NULL);
+    rf_status status = load_once(path, library, plugin, error);
+    context_enter(outer);
+    return status;
 }
 
 uint64_t plugin_hash_of(const rf_function *function) {

@@ -20,7 +20,3 @@ MUST_CHECK rf_status plugin_load(const char *path, rf_text library, const loaded
 
 // The content_hash of the plugin that declares the function; 0 for a built-in.
 uint64_t plugin_hash_of(const rf_function *function);
-
-// From now on a crash inside a function's callback is reported by name, with exit status 1.
-// `before_exit` must be safe in a signal handler.
-void plugin_report_crashes(void (*before_exit)(void));

@@ -44,7 +44,7 @@ static rf_status walk_blocks(file_walk *self, rf_error *error) {
     block_reader *blocks = &self->blocks;
     while (self->layout.column_count > 0 && self->walk->most_bytes > 0 &&
            !blocks_have_ended(blocks) && !blocks_are_stuck(blocks)) {
-        RF_TRY(refuse_if_interrupted(error));
+        RF_TRY(context_check(error));
         input_block block;
         RF_TRY(blocks_next(blocks, &block, error));
         scanner_feed(self->scanner, &self->layout, block.text, block.stop, block.is_last);

@@ -13,7 +13,7 @@ enum { FOOTER_BYTES = 256 * KIB };
 static rf_status read_tail(file_reader *reader, uint64_t *offset, rf_bytes *tail, rf_error *error) {
     RF_TRY(reader_skip_to(reader, *offset, error));
     while (!reader_has_ended(reader)) {
-        RF_TRY(refuse_if_interrupted(error));
+        RF_TRY(context_check(error));
         if (tail->size > FOOTER_BYTES) {
             *offset += tail->size - FOOTER_BYTES;
             memmove(tail->data, tail->data + tail->size - FOOTER_BYTES, FOOTER_BYTES);

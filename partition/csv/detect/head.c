@@ -68,7 +68,7 @@ static rf_status refuse_foreign(const table_opening *opening, const file_head *h
 // Waits until the head holds `least` bytes, and takes up to `most` if they are there.
 static rf_status read_between(table_opening *opening, file_head *head, size_t least, size_t most) {
     while (head->text.size < most && !reader_has_ended(head->reader)) {
-        RF_TRY(refuse_if_interrupted(opening->error));
+        RF_TRY(context_check(opening->error));
         RF_TRY(reader_read_arrived(head->reader, &head->text, most - head->text.size,
                                    head->text.size < least ? WAIT_SECONDS : 0, opening->error));
         if (head->text.size >= least)

@@ -1,6 +1,6 @@
 // Names the function and the callback in which the process crashed.
-#include "udaf/function/host.h"
-#include "udaf/plugin/loader.h"
+#include "jobs/launch/messages.h"
+#include "jobs/launch/signals.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -26,9 +26,9 @@ static void (*clean_up)(void);
 static void report_and_exit(const char *cause) {
     const char *words[] = {
         "rankfold: error: ",
-        host_running.function,
+        current_context->running.function,
         " crashed in ",
-        host_running.callback,
+        current_context->running.callback,
         ": ",
         cause,
         "\nhint: `rankfold check PLUGIN` looks for the fewest rows that cause it\n"};
@@ -49,7 +49,7 @@ static void on_fatal_signal(int number) {
     size_t i = 0;
     while (fatal_signals[i].number != number)
         i++;
-    if (host_running.function)
+    if (current_context->running.function)
         report_and_exit(fatal_signals[i].cause);
     // The fault is the engine's own, and deserves a core dump.
     clean_up();
@@ -58,7 +58,7 @@ static void on_fatal_signal(int number) {
 }
 
 static void on_exit_call(void) {
-    if (host_running.function)
+    if (current_context->running.function)
         report_and_exit("it called exit");
 }
 

@@ -1,0 +1,34 @@
+"""Whichever allocation the system refuses, a query gives its answer or an error, and cleans up."""
+
+import re
+
+import pytest
+
+QUERIES = {
+    "groups": (
+        "SELECT k, sum(v) AS s, median(v) AS m, count(DISTINCT v) AS n FROM 't.csv' GROUP BY k",
+        "k,s,m,n\na,9,3.0,3\nb,6,3.0,2\n",
+    ),
+    "join and sort": (
+        "SELECT upper(name) AS name, v FROM 't.csv' JOIN 'names.csv' USING (k) WHERE v > (SELECT min(v) FROM 't.csv') "
+        "ORDER BY v DESC LIMIT 3",
+        "name,v\nANT,5\nBEE,4\nANT,3\n",
+    ),
+    "plugin": ("SELECT list_median(v) AS m FROM 't.csv'", "m\n3.0\n"),
+}
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("name", QUERIES)
+def test_every_allocation_may_be_refused(rankfold, name, ranks):
+    rankfold.write("t.csv", "k,v\na,1\nb,2\na,3\nb,4\na,5\n")
+    rankfold.write("names.csv", "k,name\na,ant\nb,bee\n")
+    query, expected = QUERIES[name]
+    if name == "plugin":
+        query = f"CREATE TEMPORARY FUNCTION list_median AS 'list_median' USING JAR '{rankfold.plugin('list_median')}';{query}"
+    rankfold.binary = rankfold.build / "tests/allocations"
+    done = rankfold.run("out.csv", expected, query, ranks=ranks, timeout=300)
+    assert done.returncode == 0, done.stderr
+    runs, errors = map(int, re.fullmatch(r"(\d+) runs, (\d+) errors\n", done.stdout).groups())
+    assert runs > 50 * ranks and errors > runs / 4
+    assert not list(rankfold.folder.glob(".rankfold-*"))
