@@ -33,6 +33,7 @@ SlurmUser=root
 AuthInfo=socket={site}/munge.socket
 StateSaveLocation={site}/state
 SlurmdSpoolDir={site}/spool
+TmpFS={site}
 SlurmctldPidFile={site}/slurmctld.pid
 SlurmdPidFile={site}/slurmd.pid
 ProctrackType=proctrack/linuxproc
