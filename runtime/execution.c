@@ -6,6 +6,7 @@
 #include "runtime/sort/sorter.h"
 #include "runtime/stream/stream.h"
 #include "runtime/time_window/window.h"
+#include "runtime/with/with.h"
 
 typedef rf_status (*node_runner)(execution *run, const plan *node, row_sink *out);
 
@@ -16,7 +17,7 @@ rf_status plan_run(execution *run, const plan *node, row_sink *out) {
         [PLAN_GENERATE] = generate_run,   [PLAN_JOIN] = join_run,
         [PLAN_AGGREGATE] = aggregate_run, [PLAN_SORT] = sort_run,
         [PLAN_LIMIT] = limit_run,         [PLAN_UNION] = union_run,
-        [PLAN_STREAM] = stream_run,
+        [PLAN_STREAM] = stream_run,       [PLAN_SHARED] = shared_run,
     };
     if (node->kind == PLAN_AGGREGATE && node->aggregate.window.kind != WINDOW_NONE)
         return window_run(run, node, out);

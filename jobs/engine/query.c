@@ -1,56 +1,64 @@
 // Runs one query.
 #include "jobs/engine/query.h"
 
+#include "jobs/engine/binding.h"
 #include "jobs/launch/front.h"
 #include "jobs/sql/binder.h"
 #include "runtime/checkpoint/checkpoint.h"
+#include "runtime/plan/walk.h"
 #include "runtime/stream/stream.h"
-#include "udaf/base/memory.h"
+#include "runtime/with/with.h"
+
+// Binding needs the value of a subquery that reads files, and the ranks are not there yet.
+enum { STATUS_NEEDS_RANKS = 200 };
 
 typedef struct {
+    session *session; // first, for session_as_host
     const ast_query *query;
     const output_settings *output; // NULL if the plan goes to another use
     plan_user use;
     void *context;
 
+    bool awaits_ranks;
     query_facts facts;
-    rf_arena arena; // of the current binding
-    bound_query bound;
+    with_results results;
+    memory_budget budget;
+    rf_arena arena;    // of the current binding
+    const plan *bound; // NULL while the query must be bound anew
     run_stats stats;
 } running_query;
 
-static rf_status bind(session *session, running_query *running, rf_error *error) {
-    arena_reset(&running->arena);
-    stats_enter(&running->stats, PHASE_PLAN);
-    return bind_statement_query(session, &running->facts, &running->arena, running->query,
-                                &running->bound, error);
-}
-
 static void release(running_query *running) {
     arena_release(&running->arena);
+    arena_release(&running->results.arena);
     arena_release(&running->facts.arena);
 }
 
+static execution execution_of(running_query *running, rf_error *error) {
+    return (execution){.ranks = running->session->ranks,
+                       .settings = &running->session->run,
+                       .stats = &running->stats,
+                       .budget = &running->budget,
+                       .error = error};
+}
+
 typedef struct {
-    const bound_query *bound;
+    const plan *bound;
     const output_settings *output;
 } output_question;
 
 static rf_status check_output_on_root(void *context, rf_bytes *fact, rf_error *error) {
     const output_question *asked = context;
     (void)fact;
-    const bound_query *bound = asked->bound;
-    for (size_t i = 0; i < bound->pending_count; i++)
-        RF_TRY(output_check(asked->output, bound->pending[i].plan, error));
-    return output_check(asked->output, bound->plan, error);
+    return output_check(asked->output, asked->bound, error);
 }
 
-static rf_status check_output(session *session, running_query *running, rf_error *error) {
+static rf_status check_output(running_query *running, const plan *bound, rf_error *error) {
+    session *session = running->session;
     if (!running->output)
         return RF_OK;
     // A query that prints must not read what a later one of its script will overwrite.
-    output_question asked = {&running->bound,
-                             running->output->path ? running->output : &session->output};
+    output_question asked = {bound, running->output->path ? running->output : &session->output};
     if (!asked.output->path)
         return RF_OK;
     rf_bytes nothing = {0};
@@ -59,88 +67,61 @@ static rf_status check_output(session *session, running_query *running, rf_error
     return status;
 }
 
-typedef struct {
-    row_sink sink;
-    execution *run;
-    rf_bytes values;
-} value_collector;
-
-// Every rank ends up with all the values, decoded and hashed.
-static rf_status check_values_fit(uint64_t size, rf_error *error) {
-    enum { BYTES_HELD_PER_BYTE = 16 };
-    if (size <= memory_limit() / BYTES_HELD_PER_BYTE)
-        return RF_OK;
-    error_set(error, "the values of a subquery do not fit in a rank's memory");
-    return error_hint(error, "raise --memory, or have it give fewer rows");
+static plan *note_scan(void *reads_files, plan *node) {
+    *(bool *)reads_files |= node->kind == PLAN_SCAN || node->kind == PLAN_STREAM;
+    return node;
 }
 
-static rf_status collect_values(row_sink *sink, const rf_batch *batch) {
-    value_collector *collector = (value_collector *)sink;
-    for (size_t row = 0; row < batch->count; row++) {
-        rf_value value = vector_get(batch->columns, row);
-        value_write(&collector->values, batch->columns->type, &value);
-    }
-    return check_values_fit(collector->values.size, collector->run->error);
+static rf_status run_definitions(void *context, const plan *query, const plan **ready,
+                                 rf_error *error) {
+    running_query *running = context;
+    bool reads_files = false;
+    plan_walk(query, note_scan, NULL, &reads_files);
+    if (reads_files && running->awaits_ranks)
+        return STATUS_NEEDS_RANKS;
+    RF_TRY(check_output(running, query, error));
+    execution run = execution_of(running, error);
+    return with_run(&run, &running->results, &running->arena, query, ready);
 }
 
-static rf_status run_subquery(execution *run, const pending_subquery *subquery,
-                              query_facts *facts) {
-    const plan *rows = subquery->plan;
-    value_collector collector = {.sink.push = collect_values, .run = run};
-    rf_bytes all = {0};
-    rf_status status = plan_run(run, rows, &collector.sink);
-    if (status == RF_OK) {
-        uint64_t total = collector.values.size;
-        comm_all_combine(run->ranks, COMBINE_SUM, &total, 1);
-        status = check_values_fit(total, run->error);
-    }
-    if (status == RF_OK) {
-        comm_all_gather(run->ranks, bytes_text(&collector.values), &all, NULL);
-
-        rf_value *values = NULL;
-        size_t count = 0;
-        for (rf_cursor in = cursor_over(arena_text(&facts->arena, bytes_text(&all))); in.left;)
-            ARENA_APPEND(&facts->arena, values, count,
-                         value_read(&in, &facts->arena, rows->columns->type));
-        ARENA_APPEND(&facts->arena, facts->subqueries, facts->subquery_count,
-                     (subquery_result){subquery->node, {values, count}});
-    }
-    bytes_release(&collector.values);
-    bytes_release(&all);
-    return status;
+static rf_status bind(running_query *running, rf_error *error) {
+    sql_host host = session_as_host(&running->session);
+    host.run_definitions = run_definitions;
+    // A checkpoint, like the checker, takes an aggregate together with the files below it.
+    host.shares_work = running->output && !running->session->run.checkpoint_folder;
+    rf_status status;
+    do {
+        arena_reset(&running->arena);
+        stats_enter(&running->stats, PHASE_PLAN);
+        status = bind_statement_query(&host, &running->facts, &running->arena, running->query,
+                                      &running->bound, error);
+    } while (status == STATUS_RETRY);
+    RF_TRY(status);
+    return check_output(running, running->bound, error);
 }
 
-static rf_status run_subqueries(execution run, running_query *running) {
-    run_settings settings = *run.settings;
-    settings.checkpoint_folder = NULL;
-    run.settings = &settings;
-    query_facts *facts = &running->facts;
-    for (size_t i = 0; i < running->bound.pending_count; i++)
-        if (!find_subquery_result(facts, running->bound.pending[i].node))
-            RF_TRY(run_subquery(&run, &running->bound.pending[i], facts));
-    facts->released_count = facts->subquery_count;
-    return RF_OK;
+static rf_status attempt(running_query *running, rf_error *error) {
+    if (!running->bound)
+        RF_TRY(bind(running, error));
+    execution run = execution_of(running, error);
+    const plan *ready;
+    RF_TRY(with_run(&run, &running->results, &running->arena, running->bound, &ready));
+    if (running->stats.attempts++ == 0 && running->output && run.settings->checkpoint_folder)
+        checkpoint_advise(ready);
+    return running->use(running->context, &run, ready);
 }
 
-// The query is already bound, so that forked ranks can scan while MPI is still starting.
+// The query is bound already if it could be, so that forked ranks scan while MPI is still starting.
 static rf_status run_attempts(session *session, void *context, rf_error *error) {
     running_query *running = context;
-    execution run = {.ranks = session->ranks,
-                     .settings = &session->run,
-                     .stats = &running->stats,
-                     .error = error};
-    for (;;) {
-        bool is_main = running->bound.pending_count == 0;
-        running->stats.attempts += is_main;
-        rf_status status = is_main ? running->use(running->context, &run, running->bound.plan)
-                                   : run_subqueries(run, running);
-        if (status == RF_OK && is_main && running->output && session->shows_stats)
-            stats_report(&running->stats, session->ranks);
-        if (status != STATUS_RETRY && (is_main || status != RF_OK))
-            return status;
-        RF_TRY(bind(session, running, error));
-        RF_TRY(check_output(session, running, error));
-    }
+    running->session = session;
+    running->awaits_ranks = false;
+    rf_status status;
+    while ((status = attempt(running, error)) == STATUS_RETRY)
+        running->bound = NULL;
+    if (status == RF_OK && running->output && session->shows_stats)
+        stats_report(&running->stats, session->ranks);
+    return status;
 }
 
 static rf_status write_rows(void *output, execution *run, const plan *query) {
@@ -155,45 +136,46 @@ static uint64_t input_size(const query_facts *facts) {
     return total;
 }
 
-static rf_status start(session *session, running_query *running, rf_error *error) {
+static rf_status start(running_query *running, rf_error *error) {
+    session *session = running->session;
     running->stats.enabled = session->shows_stats;
-    RF_TRY(bind(session, running, error));
     if (!running->output)
         return run_attempts(session, running, error);
-    RF_TRY(check_output(session, running, error));
-    if (session->run.checkpoint_folder)
-        checkpoint_advise(running->bound.plan);
+    running->awaits_ranks = true;
+    rf_status status = bind(running, error);
+    if (status != RF_OK && status != STATUS_NEEDS_RANKS)
+        return status;
     // A stream waits more than it works, so it gets more ranks only if the user asks.
-    uint64_t size = stream_below(running->bound.plan) ? 0 : input_size(&running->facts);
+    uint64_t size =
+        running->bound && stream_below(running->bound) ? 0 : input_size(&running->facts);
     return front_run(session, size, run_attempts, running, error);
 }
 
 rf_status query_write(session *session, const ast_query *query, const output_settings *output,
                       rf_error *error) {
-    running_query running = {query, output, write_rows, .context = (void *)output};
-    rf_status status = start(session, &running, error);
+    running_query running = {session, query, output, write_rows, .context = (void *)output};
+    rf_status status = start(&running, error);
     release(&running);
     return status;
 }
 
 rf_status query_use(session *session, const ast_query *query, plan_user use, void *context,
                     rf_error *error) {
-    running_query running = {query, NULL, use, .context = context};
-    rf_status status = start(session, &running, error);
+    running_query running = {session, query, NULL, use, .context = context};
+    rf_status status = start(&running, error);
     release(&running);
     return status;
 }
 
 rf_status query_inspect(session *session, const ast_query *query, plan_report report,
                         const output_settings *output, rf_error *error) {
-    running_query running = {query, output, .facts.spares_pipes = !report};
-    rf_status status = bind(session, &running, error);
-    if (status == RF_OK)
-        status = check_output(session, &running, error);
+    running_query running = {session, query, output, .awaits_ranks = !report,
+                             .facts.spares_pipes = !report};
+    rf_status status = bind(&running, error);
     if (status == RF_OK && report)
-        status = rows_write(session, report(&running.arena, running.bound.plan), output, error);
+        status = rows_write(session, report(&running.arena, running.bound), output, error);
     release(&running);
-    return status == STATUS_ENOUGH && !report ? RF_OK : status;
+    return !report && (status == STATUS_ENOUGH || status == STATUS_NEEDS_RANKS) ? RF_OK : status;
 }
 
 rf_status rows_write(session *session, const plan *rows, const output_settings *output,

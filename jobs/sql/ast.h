@@ -141,8 +141,11 @@ struct ast_query {
     size_t distinct_branches; // so many first branches are joined by a UNION without ALL
     ast_list order_by;
     ast_range range;
-    ast_words mentioned; // on a statement's outermost query: every column name in it
-    ast_words strings;   // and every string literal
+    // On a statement's outermost query: the names in it that may be columns of files, and its
+    // bytes.
+    ast_words mentioned;
+    ast_words strings; // its string literals
+    size_t statement_size;
 };
 
 // ---- Statements ----

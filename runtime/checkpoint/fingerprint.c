@@ -12,6 +12,7 @@ typedef struct {
     rf_bytes text;
     rf_arena arena;
     plan_fingerprint result;
+    bool covers_order;
 } description;
 
 static void put_number(description *out, uint64_t number) { bytes_write_u64(&out->text, number); }
@@ -98,6 +99,7 @@ static void put_aggregate(description *out, const plan_aggregate *grouping) {
         out->result.is_order_sensitive |= call->function->function->flags & RF_ORDER_SENSITIVE;
     }
     const time_window *window = &grouping->window;
+    put_number(out, window->kind << 1 | (out->covers_order && grouping->needs_key_order));
     put_expression(out, window->time);
     put_number(out, window->size);
     put_number(out, window->slide);
@@ -156,6 +158,16 @@ static void put_plan(description *out, const plan *node) {
         put_number(out, node->limit.offset);
         put_number(out, node->limit.count);
         break;
+    case PLAN_SUBQUERY:
+        put_number(out, node->subquery.kind);
+        break;
+    case PLAN_SHARED:
+        put_number(out, node->shared.fingerprint);
+        for (size_t i = 0; i < node->column_count; i++)
+            put_number(out, node->shared.columns[i]);
+        out->result.obstacle = "it reads the held rows of a WITH query or a view";
+        break;
+    case PLAN_WITH:
     case PLAN_UNION:
         break;
     }
@@ -186,6 +198,12 @@ plan_fingerprint fingerprint_aggregate(const plan *aggregate_node) {
     put_plan(&out, aggregate_node);
     out.result.hash = hash_and_release(&out);
     return out.result;
+}
+
+uint64_t fingerprint_plan(const plan *node) {
+    description out = {.covers_order = true};
+    put_plan(&out, node);
+    return hash_and_release(&out);
 }
 
 uint64_t fingerprint_file(const plan *scan, const table_file *file) {

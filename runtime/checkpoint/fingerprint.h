@@ -13,5 +13,8 @@ typedef struct {
 // Covers the engine, types, constants, options, plugins' bytes and the files of lookup tables.
 plan_fingerprint fingerprint_aggregate(const plan *aggregate_node);
 
+// Tells whether two plans give the same rows in the same order.
+uint64_t fingerprint_plan(const plan *node);
+
 // Covers the file's name and how the scan finds its columns there, but not its rows.
 uint64_t fingerprint_file(const plan *scan, const table_file *file);

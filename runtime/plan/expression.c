@@ -35,6 +35,7 @@ int expression_compare_step(const expression *a, const expression *b) {
         return order;
     switch (a->kind) {
     case EXPRESSION_COLUMN:
+    case EXPRESSION_SUBQUERY:
         return COMPARE(a->column, b->column);
     case EXPRESSION_CONSTANT:
         return compare_constants(a->type, &a->constant, &b->constant);

@@ -17,6 +17,8 @@ typedef enum {
     // out at each use would double the tree with each level of nesting.
     EXPRESSION_LET,
     EXPRESSION_SUBJECT, // the value of the nearest LET whose body this stands in
+    // The value of the definition numbered `column`. It is a constant before any operator sees it.
+    EXPRESSION_SUBQUERY,
 } expression_kind;
 
 typedef struct expression {
@@ -27,6 +29,7 @@ typedef struct expression {
     const bound_function *function;
     const struct expression *const *operands; // already of the types that are needed
     size_t operand_count;
+    const struct plan *subquery; // its PLAN_SUBQUERY, until the optimizer numbers it
     // For the binder alone; see its quotients.c. A DECIMAL without operands may have its value as
     // computed in DOUBLE, and what is computed so has the plain cast that it stands for.
     const struct expression *in_double, *as_written;

@@ -88,6 +88,28 @@ typedef struct {
     uint64_t offset, count;
 } plan_limit;
 
+typedef enum { SUBQUERY_SCALAR, SUBQUERY_EXISTS, SUBQUERY_LIST } subquery_kind;
+
+// One value from the rows of its child, which has one column. A list is an ARRAY of them all.
+typedef struct {
+    subquery_kind kind;
+    rf_status (*locate)(const void *place, rf_error *error); // points an error at the SQL
+    const void *place;
+} plan_subquery;
+
+// Reads the rows of a definition.
+typedef struct {
+    size_t number;
+    const size_t *columns; // the definition's column behind each of the node's
+    // with_run sets these.
+    const plan *definition;
+    uint64_t fingerprint;
+    struct definition_result *result;
+} plan_shared;
+
+// Tells a column from all others of the statement, while the plan is optimized.
+typedef size_t column_id;
+
 typedef enum {
     PLAN_SCAN,
     PLAN_STREAM,
@@ -100,6 +122,11 @@ typedef enum {
     PLAN_SORT,
     PLAN_LIMIT,
     PLAN_UNION,
+    // Only at the top: the query, then its definitions, which are numbered from 1 and run first.
+    // Each is a PLAN_SUBQUERY or gives rows to PLAN_SHARED nodes, and uses only those before it.
+    PLAN_WITH,
+    PLAN_SUBQUERY,
+    PLAN_SHARED,
 } plan_kind;
 
 struct plan {
@@ -109,6 +136,10 @@ struct plan {
     // None for a source; a join's input, then its lookup table; a union's branches.
     const plan **children;
     size_t child_count;
+    const column_id *ids;     // of its columns; only the optimizer goes by them
+    double rows;              // an estimate
+    bool needs_ordered_input; // groups below must come in key order, however many there are
+    bool order_is_free;       // nothing above sees the order of its rows
     union {
         plan_scan scan;
         const struct plan_stream *stream;
@@ -120,6 +151,8 @@ struct plan {
         plan_aggregate aggregate;
         plan_sort sort;
         plan_limit limit;
+        plan_subquery subquery;
+        plan_shared shared;
     };
 };
 

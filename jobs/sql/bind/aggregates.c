@@ -6,13 +6,13 @@ bool is_aggregate(const expression *node) {
     return node->function && function_kind_of(node->function->function) == FUNCTION_AGGREGATE;
 }
 
-bool has_aggregate(const expression *node) {
-    for (size_t i = 0; i < node->operand_count; i++)
-        if (has_aggregate(node->operands[i]))
-            return true;
+static bool is_over_groups(void *context, const expression *node) {
+    (void)context;
     return is_aggregate(node) ||
            (node->kind == EXPRESSION_COLUMN && node->column >= GROUPED_COLUMN);
 }
+
+bool has_aggregate(const expression *node) { return expression_any(node, is_over_groups, NULL); }
 
 aggregate_call aggregate_call_of(const expression *node) {
     const expression *filter = node->operands[node->operand_count - 2];

@@ -1,30 +1,28 @@
 // Calls and casts, with their constants folded.
-#include "jobs/catalog/catalog.h"
 #include "jobs/sql/bind/expression.h"
 #include "runtime/expression/evaluator.h"
 #include "udaf/function/cast.h"
 
 rf_status find_function(binder *binder, const ast_expression *call, const function_entry **entry) {
+    const sql_host *host = binder->host;
+    ast_name name = {call->call.database, call->text};
     return located(binder, call->span,
-                   catalog_find_function(binder->session->catalog, call->call.database, call->text,
-                                         entry, binder->error));
+                   host->find_function(host->context, name, entry, binder->error));
 }
 
 const function_entry *find_builtin(const binder *binder, const char *name) {
-    return registry_find_builtin(binder->session->functions, name);
+    return registry_find_builtin(binder->host->builtins, name);
 }
 
-static const expression *calls_plugin(void *context, const expression *node) {
-    *(bool *)context |= node->function && node->function->is_plugin;
-    return NULL;
+static bool calls_plugin(void *context, const expression *node) {
+    (void)context;
+    return node->function && node->function->is_plugin;
 }
 
 rf_status binder_fold(const binder *binder, const expression *node, rf_value *value,
                       rf_error *error) {
-    bool may_differ = false;
-    expression_rewrite(binder->arena, node, calls_plugin, &may_differ);
     rf_status status = expression_fold(node, binder->arena, value, error);
-    return may_differ ? binder_agree(binder, status, error) : status;
+    return expression_any(node, calls_plugin, NULL) ? binder_agree(binder, status, error) : status;
 }
 
 // A constant that fails stays as it is: it may stand in a branch that no row takes.
@@ -143,8 +141,8 @@ static rf_status bind_on_all_ranks(const binder *binder, const function_entry *e
     return entry->resource ? binder_agree(binder, status, error) : status;
 }
 
-static rf_status pick_overload(binder *binder, const function_entry *entry,
-                               expression_list arguments, const bound_function **bound) {
+rf_status pick_overload(binder *binder, const function_entry *entry, expression_list arguments,
+                        const bound_function **bound) {
     function_argument *known = ARENA_ARRAY(binder->arena, function_argument, arguments.count);
     for (size_t i = 0; i < arguments.count; i++) {
         const expression *argument = arguments.items[i];
@@ -163,13 +161,42 @@ static rf_status pick_overload(binder *binder, const function_entry *entry,
     return bind_on_all_ranks(binder, entry, known, arguments.count, bound, &ignored);
 }
 
+static bool reads_constants(const function_entry *entry) {
+    for (size_t i = 0; i < entry->count; i++) {
+        const rf_function *overload = entry->overloads[i];
+        if (overload->bind || (overload->arguments && strcasestr(overload->arguments, "CONSTANT")))
+            return true;
+    }
+    return false;
+}
+
+// A subquery among the arguments runs now if the function cannot be bound without its value. A
+// plugin's `bind` may do anything with a constant, so it always gets it.
+static rf_status bind_function(binder *binder, sql_span span, const function_entry *entry,
+                               expression_list *arguments, const bound_function **bound) {
+    bool awaits = false;
+    for (size_t i = 0; i < arguments->count; i++)
+        awaits = awaits || awaits_subqueries(arguments->items[i]);
+    if (awaits && reads_constants(entry)) {
+        if (!entry->resource && pick_overload(binder, entry, *arguments, bound) == RF_OK)
+            return RF_OK;
+        arguments->items =
+            arena_copy(binder->arena, arguments->items, arguments->count * sizeof(expression *));
+        for (size_t i = 0; i < arguments->count; i++)
+            if (awaits_subqueries(arguments->items[i]))
+                RF_TRY(run_subqueries_now(binder, span, &arguments->items[i]));
+    }
+    return located(binder, span, pick_overload(binder, entry, *arguments, bound));
+}
+
 rf_status make_call(const scope *names, sql_span span, const function_entry *entry,
                     expression_list arguments, const expression **out) {
     binder *binder = names->binder;
     for (size_t i = first_ordered_argument(entry); i < arguments.count; i++)
         RF_TRY(check_doubt(names, span, scope_doubt(names, arguments.items[i])));
     const bound_function *bound;
-    RF_TRY(located(binder, span, pick_overload(binder, entry, arguments, &bound)));
+    RF_TRY(bind_function(binder, span, entry, &arguments, &bound));
+    binder->nondeterministic_calls += (bound->function->flags & RF_NONDETERMINISTIC) != 0;
     expression_list cast = {0};
     for (size_t i = 0; i < arguments.count; i++) {
         expression_list_add(binder->arena, &cast, arguments.items[i]);

@@ -1,28 +1,38 @@
 // The binder's entry, its limits, and tables of named columns.
 #include "jobs/sql/bind/context.h"
 
+#include "jobs/sql/plan/optimize.h"
 #include "runtime/stream/stream.h"
 
-enum { MAX_DEPTH = 3 * MAX_NESTING, MAX_WORK = 1000000 };
+enum { MAX_DEPTH = 3 * MAX_NESTING, MAX_ADDED_TERMS = 1000000 };
+
+static rf_status too_large(const binder *binder, sql_span span) {
+    span_error(span, binder->error,
+               "the query is too large: with each alias, view and WITH query written out, it "
+               "grows by over %d terms",
+               MAX_ADDED_TERMS);
+    return error_hint(binder->error, "compute what is used many times in a subquery of FROM");
+}
 
 rf_status binder_count(binder *binder, sql_span span, size_t terms) {
     binder->work += terms;
-    if (binder->work <= MAX_WORK)
-        return RF_OK;
-    span_error(span, binder->error,
-               "the query is too large: the limit is %d terms, with each view, WITH query and "
-               "alias written out",
-               MAX_WORK);
-    return error_hint(binder->error, "put long lists of values in a file, and join it");
+    return binder->work <= binder->work_allowed ? RF_OK : too_large(binder, span);
 }
 
 rf_status binder_enter(binder *binder, sql_span span) {
-    if (++binder->depth <= MAX_DEPTH)
-        return binder_count(binder, span, 1);
-    nesting_error(span, binder->error);
-    return error_hint(
-        binder->error,
-        "views, WITH queries and aliases count where they are used, and no view may use itself");
+    binder->deepest = span;
+    return ++binder->depth <= MAX_DEPTH ? binder_count(binder, span, 1) : STATUS_TOO_DEEP;
+}
+
+rf_status optimize(binder *binder, sql_span span, const plan *query, const plan **out) {
+    *out = plan_optimize(binder->arena, query, binder->host->shares_work);
+    if (!*out)
+        return too_large(binder, span);
+    if ((*out)->kind != PLAN_WITH)
+        return stream_check_plan(*out, binder->error);
+    for (size_t i = 0; i < (*out)->child_count; i++)
+        RF_TRY(stream_check_plan((*out)->children[i], binder->error));
+    return RF_OK;
 }
 
 rf_status refuse(const binder *binder, sql_span span, const char *message, const char *hint) {
@@ -31,7 +41,7 @@ rf_status refuse(const binder *binder, sql_span span, const char *message, const
 }
 
 rf_status binder_agree(const binder *binder, rf_status status, rf_error *error) {
-    return comm_agree(binder->session->ranks, status, error);
+    return comm_agree(binder->host->ranks, status, error);
 }
 
 relation relation_of(binder *binder, const plan *node) {
@@ -84,18 +94,11 @@ rf_status relation_rename(binder *binder, relation *table, size_t first, const a
     return RF_OK;
 }
 
-rf_status bind_statement_query(session *session, query_facts *facts, rf_arena *arena,
-                               const ast_query *query, bound_query *bound, rf_error *error) {
-    binder binder = {session, facts, arena, error, .bound = bound};
-    *bound = (bound_query){0};
+rf_status bind_statement_query(const sql_host *host, query_facts *facts, rf_arena *arena,
+                               const ast_query *query, const plan **bound, rf_error *error) {
+    binder binder = {
+        host, facts, arena, error, .where.home = host->home, .work_allowed = MAX_ADDED_TERMS};
     relation result;
-    RF_TRY(bind_query(&binder, query, &result));
-    // A session's bounds depend on other rows, so only an aggregate can find them.
-    if (binder.open_sessions)
-        return refuse(&binder, binder.session_span,
-                      "a SESSION table can only be aggregated by its windows",
-                      "in the same SELECT, GROUP BY window_start, window_end and any columns of "
-                      "PARTITION BY");
-    bound->plan = plan_optimize(arena, relation_without_hidden(&binder, &result).plan);
-    return stream_check_plan(bound->plan, error);
+    RF_TRY(bind_statement(&binder, query, &result));
+    return optimize(&binder, query->span, relation_without_hidden(&binder, &result).plan, bound);
 }

@@ -1,35 +1,57 @@
 // What the parts of the binder share.
 #pragma once
 
+#include "jobs/sql/bind/name_list.h"
 #include "jobs/sql/binder.h"
 #include "jobs/sql/names.h"
-#include "jobs/sql/plan/nodes.h"
-#include "jobs/sql/plan/optimize.h"
+#include "jobs/sql/plan/fuse_window.h"
 
-// The WITH queries that a name can mean.
+// Never leaves the binder; see definitions.c.
+enum { STATUS_TOO_DEEP = 100 };
+
+// The WITH queries that a name can mean: so many first ones of a clause, then those further out.
 typedef struct with_scope {
-    const ast_definition *last;
+    const struct with_clause *clause;
+    size_t visible;
     const struct with_scope *outer;
 } with_scope;
 
+// What the names of tables mean at some place.
+typedef struct {
+    const with_scope *with;
+    const void *home; // see sql_host
+} surroundings;
+
 // One attempt at binding one statement.
 typedef struct {
-    session *session;
+    const sql_host *host;
     query_facts *facts;
     rf_arena *arena;
     rf_error *error;
-    bound_query *bound;
-    const with_scope *with;
+
+    surroundings where;
+    const char *base_folder;
+    const struct scope *around;   // the expression whose subquery is being bound, or NULL
+    struct definition *innermost; // of those being bound
+    name_index memo_keys;
+    void ***memo;
+
     ast_words mentioned, strings;
+    name_index distinct_mentioned;
     bool takes_all_columns; // the SELECT being bound has a `*`
     name_index sources_met; // by their keys
-    size_t depth, work;
-    const struct scope *around; // the expression whose subquery is being bound, or NULL
-    size_t open_sessions;       // SESSION tables that no GROUP BY has taken up yet
+
+    size_t depth, work, work_allowed;
+    sql_span deepest; // where STATUS_TOO_DEEP arose
+    size_t subquery_count, stream_count, nondeterministic_calls;
+    size_t open_sessions; // SESSION tables that no GROUP BY has taken up yet
     sql_span session_span;
 } binder;
 
-// Views and aliases can make a short text stand for a huge query, so each step down is counted.
+// A place to keep something under a key for the rest of the binding. At first it holds NULL.
+void **binder_memo(binder *binder, const char *key);
+
+// Aliases can make a short text stand for a huge query, so each step down is counted.
 MUST_CHECK rf_status binder_count(binder *binder, sql_span span, size_t terms);
 // After a success, binder_leave goes back up.
 MUST_CHECK rf_status binder_enter(binder *binder, sql_span span);
@@ -40,7 +62,7 @@ static inline rf_status binder_leave(binder *binder, rf_status status) {
 
 // Passes a status on, pointing its error at the span.
 static inline rf_status located(const binder *binder, sql_span span, rf_status status) {
-    return status == RF_OK ? RF_OK : span_locate(span, binder->error);
+    return status == RF_FAILED ? span_locate(span, binder->error) : status;
 }
 
 // Returns RF_FAILED.
@@ -49,6 +71,9 @@ rf_status refuse(const binder *binder, sql_span span, const char *message, const
 // For a step that may fail on some ranks only, such as a plugin's callback.
 COLLECTIVE MUST_CHECK rf_status binder_agree(const binder *binder, rf_status status,
                                              rf_error *error);
+
+// plan_optimize, with an error for a query that is too large.
+MUST_CHECK rf_status optimize(binder *binder, sql_span span, const plan *query, const plan **out);
 
 // ---- Tables ----
 
@@ -88,6 +113,18 @@ relation relation_without_hidden(binder *binder, const relation *input);
 // Gives the shown columns from `first` on the alias's names.
 MUST_CHECK rf_status relation_rename(binder *binder, relation *table, size_t first,
                                      const ast_alias *alias, sql_span span);
+
+COLLECTIVE MUST_CHECK rf_status bind_statement(binder *binder, const ast_query *query,
+                                               relation *out);
+// A WITH query or a view, which sees the names of the place `where` it was written.
+COLLECTIVE MUST_CHECK rf_status bind_definition(binder *binder, sql_span use, const void *identity,
+                                                const ast_query *query, surroundings where,
+                                                relation *out);
+// Does nothing if no WITH query has the table's name.
+COLLECTIVE MUST_CHECK rf_status bind_with_query(binder *binder, const ast_from *from, relation *out,
+                                                bool *is_found);
+// Adds the query's WITH queries to `binder->where`.
+void enter_with_clause(binder *binder, const ast_query *query);
 
 COLLECTIVE MUST_CHECK rf_status bind_query(binder *binder, const ast_query *query, relation *out);
 // A SELECT over `input`, with the ORDER BY and LIMIT of `query`.

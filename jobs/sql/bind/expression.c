@@ -23,6 +23,7 @@ rf_status bind_constant(binder *binder, const ast_expression *node, const char *
                         const expression **out) {
     scope nothing = scope_new(binder, NULL, role);
     RF_TRY(bind_expression(&nothing, node, out));
+    RF_TRY(run_subqueries_now(binder, node->span, out));
     rf_value value;
     rf_status status = expression_fold(*out, binder->arena, &value, binder->error);
     RF_TRY(located(binder, node->span, binder_agree(binder, status, binder->error)));

@@ -26,6 +26,9 @@ COLLECTIVE MUST_CHECK rf_status bind_arguments(const scope *names, ast_list node
 COLLECTIVE MUST_CHECK rf_status find_function(binder *binder, const ast_expression *call,
                                               const function_entry **entry);
 const function_entry *find_builtin(const binder *binder, const char *name);
+COLLECTIVE MUST_CHECK rf_status pick_overload(binder *binder, const function_entry *entry,
+                                              expression_list arguments,
+                                              const bound_function **bound);
 // A call of any kind of function. Its operands are the arguments, cast as the overload needs.
 MUST_CHECK rf_status make_call(const scope *names, sql_span span, const function_entry *entry,
                                expression_list arguments, const expression **out);
@@ -90,6 +93,13 @@ COLLECTIVE MUST_CHECK rf_status bind_special_form(const scope *names, const ast_
                                                   const expression **out);
 COLLECTIVE MUST_CHECK rf_status bind_subquery(const scope *names, const ast_expression *node,
                                               const expression **out);
+
+// Whether the value would be a constant if its subqueries had run.
+bool awaits_subqueries(const expression *value);
+// For a value without columns that binding cannot do without. Any with a subquery becomes a
+// constant.
+COLLECTIVE MUST_CHECK rf_status run_subqueries_now(binder *binder, sql_span span,
+                                                   const expression **value);
 
 // ---- column_names.c ----
 

@@ -1,23 +1,5 @@
 // The tables of FROM: names, subqueries and table functions.
-#include "jobs/catalog/catalog.h"
 #include "jobs/sql/bind/grouping.h"
-
-// A WITH query or a view sees the WITH queries of the place where it was written.
-static rf_status bind_defined(binder *binder, const ast_query *query, const with_scope *with,
-                              relation *out) {
-    const with_scope *here = binder->with;
-    binder->with = with;
-    rf_status status = bind_query(binder, query, out);
-    binder->with = here;
-    return status;
-}
-
-static rf_status bind_view(binder *binder, const catalog_table *table, relation *out) {
-    const struct view_home *outer = catalog_enter(binder->session->catalog, table->home);
-    rf_status status = bind_defined(binder, table->view, NULL, out);
-    catalog_enter(binder->session->catalog, outer);
-    return status;
-}
 
 // For an unknown table that was meant as a file.
 static void hint_at_path(const binder *binder, ast_name name) {
@@ -32,36 +14,29 @@ static void hint_at_path(const binder *binder, ast_name name) {
 }
 
 static rf_status bind_catalog_table(binder *binder, const ast_from *from, relation *out) {
-    const catalog_table *table;
-    ast_name name = from->name;
-    if (catalog_find_table(binder->session->catalog, binder->arena, name.database, name.name,
-                           &table, binder->error)) {
-        hint_at_path(binder, name);
+    const sql_host *host = binder->host;
+    named_table table;
+    if (host->find_table(host->context, binder->arena, from->name, &table, binder->error)) {
+        hint_at_path(binder, from->name);
         return span_locate(from->span, binder->error);
     }
-    switch (table->kind) {
-    case TABLE_FILES:
-        return bind_files(binder, &table->spec, out);
-    case TABLE_STREAM:
-        return bind_stream(binder, &table->spec, out);
-    case TABLE_VIEW:
-        return bind_view(binder, table, out);
-    default:
-        *out = relation_of(binder, table->rows);
-        return RF_OK;
-    }
+    if (table.files)
+        return bind_files(binder, table.files, out);
+    if (table.stream)
+        return bind_stream(binder, table.stream, out);
+    if (table.view)
+        return bind_definition(binder, from->span, table.identity, table.view,
+                               (surroundings){.home = table.home}, out);
+    *out = relation_of(binder, table.rows);
+    return RF_OK;
 }
 
 static rf_status bind_named_table(binder *binder, const ast_from *from, relation *out) {
-    for (const with_scope *with = binder->with; with && !from->name.database; with = with->outer) {
-        for (const ast_definition *named = with->last; named; named = named->earlier) {
-            if (!same_name(named->alias.name, from->name.name))
-                continue;
-            RF_TRY(bind_defined(binder, named->query, &(with_scope){named->earlier, with->outer},
-                                out));
-            return relation_rename(binder, out, 0, &named->alias, from->span);
-        }
-    }
+    bool is_found = false;
+    if (!from->name.database)
+        RF_TRY(bind_with_query(binder, from, out, &is_found));
+    if (is_found)
+        return RF_OK;
     RF_TRY(bind_catalog_table(binder, from, out));
     return relation_rename(binder, out, 0, &(ast_alias){.name = from->name.name}, from->span);
 }

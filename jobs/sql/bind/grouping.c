@@ -117,8 +117,6 @@ static plan *aggregate_node(const grouping *groups, const plan *input) {
 static rf_status order_input(const scope *names, const grouping *groups, const plan **rows) {
     binder *binder = groups->binder;
     const ast_expression *call = groups->ordered_call;
-    if (groups->has_call_in_input_order)
-        *rows = node_in_order(binder->arena, *rows);
     if (!call)
         return RF_OK;
     scope inside = *names;
@@ -127,8 +125,7 @@ static rf_status order_input(const scope *names, const grouping *groups, const p
     ordering order = {0};
     RF_TRY(bind_order_by(&inside, call->call.within_group, &order));
     expression_list columns = node_columns(binder->arena, *rows);
-    *rows = ordering_plan(binder->arena, node_in_order(binder->arena, *rows), &order, NO_LIMIT,
-                          &columns);
+    *rows = ordering_plan(binder->arena, *rows, &order, NO_LIMIT, &columns);
     return RF_OK;
 }
 
@@ -136,7 +133,8 @@ rf_status grouping_plan(const scope *names, sql_span span, const plan **rows) {
     const grouping *groups = names->grouping;
     RF_TRY(order_input(names, groups, rows));
     RF_TRY(binder_count(groups->binder, span, groups->set_count * (*rows)->column_count / 16));
-    const plan *aggregate = aggregate_node(groups, *rows);
+    plan *aggregate = aggregate_node(groups, *rows);
+    aggregate->needs_ordered_input = groups->has_call_in_input_order;
     const window_table *table = groups->input->window;
     *rows = table ? plan_fuse_window(groups->binder->arena, aggregate, table) : aggregate;
     if (*rows != aggregate && table->window.kind == WINDOW_SESSION)

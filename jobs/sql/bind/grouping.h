@@ -59,8 +59,8 @@ typedef struct {
 void ordering_add(rf_arena *arena, ordering *order, const expression *value, sort_key direction);
 COLLECTIVE MUST_CHECK rf_status bind_order_by(const scope *names, ast_list items, ordering *order);
 // Sorts the rows. Each of `values` is replaced by the column that now holds it.
-const plan *ordering_plan(rf_arena *arena, const plan *input, const ordering *order, uint64_t keep,
-                          expression_list *values);
+plan *ordering_plan(rf_arena *arena, const plan *input, const ordering *order, uint64_t keep,
+                    expression_list *values);
 COLLECTIVE MUST_CHECK rf_status bind_limit(binder *binder, const ast_query *query,
                                            plan_limit *limit);
 

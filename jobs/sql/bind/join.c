@@ -54,7 +54,7 @@ rf_status bind_join(binder *binder, const ast_from *from, relation *out) {
     expression_list order = {0};
     RF_TRY(from->on ? bind_on(&join, from->on) : bind_using(&join, from->keys, &order));
     // plan_push_filters finds the keys among the conditions.
-    ARENA_APPEND(arena, node->children, node->child_count, node_in_order(arena, lookup));
+    ARENA_APPEND(arena, node->children, node->child_count, lookup);
     node->join = (plan_join){.residual = expression_all_of(arena, join.conditions),
                              .keeps_unmatched = from->outer};
     *out = from->on ? join.both : relation_narrowed(binder, &join.both, order);

@@ -51,10 +51,10 @@ static rf_status make_in(const scope *names, sql_span span, expression_list oper
                          const expression **out) {
     const expression *list =
         constant_array(names, span, (expression_list){operands.items + 1, operands.count - 1});
-    if (list &&
-        make_builtin(names, span, "in_list", EXPRESSIONS(operands.items[0], list), out) == RF_OK)
-        return RF_OK;
-    return make_builtin(names, span, "in", operands, out);
+    rf_status status =
+        list ? make_builtin(names, span, "in_list", EXPRESSIONS(operands.items[0], list), out)
+             : RF_FAILED;
+    return status == RF_FAILED ? make_builtin(names, span, "in", operands, out) : status;
 }
 
 rf_status make_operator(const scope *names, sql_span span, const char *name,

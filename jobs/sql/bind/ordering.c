@@ -40,8 +40,8 @@ rf_status bind_order_by(const scope *names, ast_list items, ordering *order) {
     return RF_OK;
 }
 
-const plan *ordering_plan(rf_arena *arena, const plan *input, const ordering *order, uint64_t keep,
-                          expression_list *values) {
+plan *ordering_plan(rf_arena *arena, const plan *input, const ordering *order, uint64_t keep,
+                    expression_list *values) {
     expression_set columns = {0};
     for (size_t i = 0; i < values->count; i++) {
         const expression *value = values->items[i];
@@ -61,6 +61,7 @@ const plan *ordering_plan(rf_arena *arena, const plan *input, const ordering *or
     plan *sort =
         node_over(arena, PLAN_SORT, node_project(arena, input, columns.list, NULL), NULL, 0);
     sort->sort = (plan_sort){keys, key_count, keep};
+    sort->needs_ordered_input = true;
     return sort;
 }
 

@@ -33,9 +33,12 @@ static rf_status bind_values(binder *binder, ast_list rows, relation *out) {
             RF_TRY(widen_type(binder, span, bound[row].items[i]->type, &types[i]));
     }
     rf_value *cells = ARENA_ARRAY(arena, rf_value, rows.count * width);
-    for (size_t i = 0; i < rows.count * width; i++)
-        RF_TRY(coerce(&nothing, rows.items[i / width]->span, types[i % width],
-                      &bound[i / width].items[i % width]));
+    for (size_t i = 0; i < rows.count * width; i++) {
+        sql_span span = rows.items[i / width]->span;
+        const expression **cell = &bound[i / width].items[i % width];
+        RF_TRY(coerce(&nothing, span, types[i % width], cell));
+        RF_TRY(run_subqueries_now(binder, span, cell));
+    }
     rf_status status = RF_OK;
     for (size_t i = 0; i < rows.count * width && status == RF_OK; i++) {
         const expression *cell = bound[i / width].items[i % width];
@@ -143,23 +146,13 @@ static rf_status bind_body(binder *binder, const ast_query *query, relation *out
     return bind_select(binder, &(ast_select){.items = {items, 1}}, query, *out, out);
 }
 
-static rf_status add_words(binder *binder, const ast_query *query, ast_words words,
-                           ast_words *all) {
-    for (size_t i = 0; i < words.count; i++)
-        ARENA_APPEND(binder->arena, all->items, all->count, words.items[i]);
-    return binder_count(binder, query->span, words.count / 16);
-}
-
 rf_status bind_query(binder *binder, const ast_query *query, relation *out) {
     RF_TRY(binder_enter(binder, query->span));
-    RF_TRY(add_words(binder, query, query->mentioned, &binder->mentioned));
-    RF_TRY(add_words(binder, query, query->strings, &binder->strings));
-    const with_scope *outer = binder->with;
+    const with_scope *outer = binder->where.with;
     bool took_all_columns = binder->takes_all_columns;
-    with_scope inner = {query->with, outer};
-    binder->with = &inner;
+    enter_with_clause(binder, query);
     rf_status status = bind_body(binder, query, out);
-    binder->with = outer;
+    binder->where.with = outer;
     binder->takes_all_columns = took_all_columns;
     return binder_leave(binder, status);
 }

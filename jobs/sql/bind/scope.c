@@ -1,42 +1,15 @@
 // Finds the column, alias or field that a name means.
 #include "jobs/sql/bind/grouping.h"
 #include "udaf/base/suggest.h"
-#include "udaf/text/ascii.h"
 #include "udaf/text/parse_number.h"
 
 #define NO_COLUMN SIZE_MAX
 
-static size_t hash_name(const char *name) {
-    uint64_t hash = 0;
-    for (; *name; name++)
-        hash = (hash + (uint8_t)ascii_lower(*name)) * UINT64_C(0x9E3779B97F4A7C15);
-    return hash >> 32;
-}
-
-static name_slots index_new(rf_arena *arena, size_t count) {
-    return (name_slots){ARENA_ARRAY(arena, size_t, 2 * count + 1), 2 * count + 1};
-}
-
-static void index_add(name_slots *index, const char *name, size_t position) {
-    size_t slot = hash_name(name);
-    while (index->slots[slot % index->slot_count])
-        slot++;
-    index->slots[slot % index->slot_count] = position + 1;
-}
-
-// Gives, one a call, the positions that may have the name whose hash `*slot` starts as.
-static bool index_next(const name_slots *index, size_t *slot, size_t *position) {
-    size_t held = index->slot_count ? index->slots[(*slot)++ % index->slot_count] : 0;
-    *position = held - 1;
-    return held;
-}
-
 void scope_set_items(scope *names, const select_item *items, size_t count) {
     names->items = items;
     names->item_count = count;
-    names->item_index = index_new(names->binder->arena, count);
     for (size_t i = 0; i < count; i++)
-        index_add(&names->item_index, items[i].name, i);
+        name_list_add(names->binder->arena, &names->item_index, items[i].name);
 }
 
 scope scope_new(binder *binder, const relation *input, const char *clause) {
@@ -44,9 +17,9 @@ scope scope_new(binder *binder, const relation *input, const char *clause) {
         relation nothing = relation_of(binder, node_one_row());
         input = arena_copy(binder->arena, &nothing, sizeof nothing);
     }
-    name_slots columns = index_new(binder->arena, input->plan->column_count);
+    name_list columns = {0};
     for (size_t i = 0; i < input->plan->column_count; i++)
-        index_add(&columns, input->columns[i].name, i);
+        name_list_add(binder->arena, &columns, input->columns[i].name);
     return (scope){binder, input, columns, .clause = clause, .outer = binder->around};
 }
 
@@ -66,19 +39,29 @@ static rf_status ambiguous(const scope *names, const ast_expression *name,
     return error_hint(error, "give the tables or the columns different names with AS");
 }
 
-// `position` is NO_COLUMN if there is none. Several are an error. `table` may be NULL.
+// `position` is NO_COLUMN if there is none. Several are an error, but of a table's `t` and `T` the
+// one wins that is spelt as in the query. `table` may be NULL.
 static rf_status scope_find(const scope *names, const char *table, const ast_expression *name,
                             size_t *position) {
     const scope_column *columns = names->input->columns;
+    size_t rival = NO_COLUMN, exact = NO_COLUMN;
     *position = NO_COLUMN;
-    for (size_t slot = hash_name(name->text), i; index_next(&names->column_index, &slot, &i);) {
-        const scope_column *column = &columns[i];
-        if (!is_visible(column, table) || !same_name(column->name, name->text))
+    FOR_EACH_PLACE (i, &names->column_index, name->text) {
+        if (!is_visible(&columns[i], table))
             continue;
-        if (*position != NO_COLUMN)
-            return ambiguous(names, name, &columns[*position], column);
+        bool is_exact = strcmp(columns[i].name, name->text) == 0;
+        if (is_exact && exact != NO_COLUMN)
+            return ambiguous(names, name, &columns[i], &columns[exact]);
+        if (*position != NO_COLUMN && columns[i].table != columns[*position].table)
+            return ambiguous(names, name, &columns[i], &columns[*position]);
+        exact = is_exact ? i : exact;
+        rival = *position;
         *position = i;
     }
+    if (exact != NO_COLUMN)
+        *position = exact;
+    else if (rival != NO_COLUMN)
+        return ambiguous(names, name, &columns[*position], &columns[rival]);
     return RF_OK;
 }
 
@@ -95,16 +78,15 @@ const column_doubt *scope_doubt(const scope *names, const expression *value) {
 
 static bool has_column(const scope *names, const char *table, const char *name) {
     const scope_column *columns = names->input->columns;
-    for (size_t slot = hash_name(name), i; index_next(&names->column_index, &slot, &i);)
-        if (is_visible(&columns[i], table) && same_name(columns[i].name, name))
+    FOR_EACH_PLACE (i, &names->column_index, name)
+        if (is_visible(&columns[i], table))
             return true;
     return false;
 }
 
 bool scope_has_name(const scope *names, const char *name) {
-    for (size_t slot = hash_name(name), i; index_next(&names->item_index, &slot, &i);)
-        if (i < names->item_count && names->items[i].is_alias &&
-            same_name(names->items[i].name, name))
+    FOR_EACH_PLACE (i, &names->item_index, name)
+        if (i < names->item_count && names->items[i].is_alias)
             return true;
     return has_column(names, NULL, name);
 }
@@ -174,14 +156,30 @@ rf_status bind_item(const scope *names, size_t index, const expression **out) {
     return bind_expression(&earlier, names->items[index].node, out);
 }
 
+static bool is_named_item(const scope *names, size_t index) {
+    return index < names->item_count &&
+           (names->items[index].is_alias || names->aliases == ALIASES_FIRST);
+}
+
 // Leaves `*out` NULL if no item has the name.
 static rf_status bind_alias(const scope *names, const ast_expression *name,
                             const expression **out) {
     *out = NULL;
-    for (size_t slot = hash_name(name->text), i; index_next(&names->item_index, &slot, &i);) {
+    // In ORDER BY T, the item `t` does not hide the column `T`.
+    bool must_be_exact = false;
+    FOR_EACH_PLACE (i, &names->item_index, name->text)
+        must_be_exact |= is_named_item(names, i) && strcmp(names->items[i].name, name->text) == 0;
+    size_t last = name_list_last(&names->column_index, name->text);
+    const scope_column *columns = names->input->columns;
+    bool has_two_spellings = false;
+    FOR_EACH_PLACE (i, &names->column_index, name->text)
+        has_two_spellings |= columns[i].table == columns[last].table &&
+                             strcmp(columns[i].name, columns[last].name) != 0;
+    FOR_EACH_PLACE (i, &names->item_index, name->text) {
         const select_item *item = &names->items[i];
-        if (i >= names->item_count || !(item->is_alias || names->aliases == ALIASES_FIRST) ||
-            !same_name(item->name, name->text))
+        if (!is_named_item(names, i) ||
+            ((must_be_exact || (has_two_spellings && !item->is_alias)) &&
+             strcmp(item->name, name->text) != 0))
             continue;
         const expression *earlier = *out;
         RF_TRY(bind_item(names, i, out));

@@ -16,15 +16,10 @@ typedef enum {
     ALIASES_FIRST,      // ORDER BY
 } alias_priority;
 
-// A hash table from names to their positions in a list. A slot holds a position plus 1, or 0.
-typedef struct {
-    size_t *slots, slot_count;
-} name_slots;
-
 typedef struct scope {
     binder *binder;
     const relation *input;
-    name_slots column_index, item_index;
+    name_list column_index, item_index;
     const select_item *items; // those whose aliases are visible
     size_t item_count;
     alias_priority aliases;

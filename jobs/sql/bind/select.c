@@ -187,18 +187,22 @@ static rf_status apply_order(selection *work) {
     if (!is_limited && !work->order.values.count)
         return RF_OK;
     // Keys break ties, which spares the aggregate from sorting all its groups first.
-    if (work->group_keys.count && !stream_below(work->rows))
-        for (size_t i = 0; i < work->group_keys.count; i++)
-            ordering_add(arena, &work->order, work->group_keys.items[i],
-                         (sort_key){.nulls_first = true});
-    else
-        work->rows = node_in_order(arena, work->rows);
+    bool keys_break_ties = work->group_keys.count && !stream_below(work->rows);
+    for (size_t i = 0; keys_break_ties && i < work->group_keys.count; i++)
+        ordering_add(arena, &work->order, work->group_keys.items[i],
+                     (sort_key){.nulls_first = true});
 
     uint64_t keep = limit.count == NO_LIMIT ? NO_LIMIT : limit.offset + limit.count;
-    if (work->order.values.count)
-        work->rows = ordering_plan(arena, work->rows, &work->order, keep, &work->values);
-    if (is_limited)
-        work->rows = node_limit(arena, work->rows, limit);
+    if (work->order.values.count) {
+        plan *sort = ordering_plan(arena, work->rows, &work->order, keep, &work->values);
+        sort->needs_ordered_input = !keys_break_ties;
+        work->rows = sort;
+    }
+    if (is_limited) {
+        plan *first_rows = node_limit(arena, work->rows, limit);
+        first_rows->needs_ordered_input = true;
+        work->rows = first_rows;
+    }
     return RF_OK;
 }
 

@@ -69,10 +69,10 @@ static rf_status open_on_root(void *context, rf_bytes *fact, rf_error *error) {
                             .string_count = binder->strings.count,
                             .takes_all_columns = binder->takes_all_columns,
                             .is_stream = request->stream != NULL,
-                            .temp_folder = binder->session->run.temp_folder};
+                            .temp_folder = binder->host->temp_folder};
     RF_TRY(request->stream ? stream_open_source(request->stream, &wanted, &request->source, error)
                            : table_open(request->spec, &wanted, &request->source, error));
-    if (binder->session->ranks->size > 1)
+    if (binder->host->ranks->size > 1)
         table_write(fact, request->source);
     return RF_OK;
 }
@@ -86,8 +86,8 @@ static rf_status open_source(binder *binder, const table_spec *spec, const plan_
     if (!name_is_known(&facts->source_keys, key)) {
         source_request request = {binder, spec, .stream = stream};
         rf_bytes fact = {0};
-        rf_status status =
-            session_share(binder->session, open_on_root, &request, &fact, binder->error);
+        rf_status status = binder->host->share(binder->host->context, open_on_root, &request, &fact,
+                                               binder->error);
         rf_cursor shared = cursor_over(bytes_text(&fact));
         if (status == RF_OK && !request.source)
             request.source = table_read(&shared);
@@ -178,6 +178,7 @@ static relation with_proctime(binder *binder, const relation *fields, plan_strea
 
 rf_status bind_stream(binder *binder, const table_spec *spec, relation *out) {
     plan_stream *stream = ARENA_NEW(binder->arena, plan_stream);
+    binder->stream_count++;
     const plan numbers = {.columns = &(rf_column){"num", type_of(RF_DOUBLE)}, .column_count = 1};
     relation fields = relation_of(binder, &numbers);
     if (spec->path_count == 0) {
@@ -253,7 +254,7 @@ rf_status bind_reader(binder *binder, const ast_expression *call, relation *out)
     if ((paths.count == 0) != same_name(call->text, "random_stream"))
         return span_error(call->span, binder->error,
                           paths.count ? "%s takes no path" : "%s needs a path", call->text);
-    table_spec spec = {paths.items, paths.count, binder->session->base_folder, options.items,
+    table_spec spec = {paths.items, paths.count, binder->base_folder, options.items,
                        .option_count = options.count};
     return is_stream ? bind_stream(binder, &spec, out) : bind_files(binder, &spec, out);
 }

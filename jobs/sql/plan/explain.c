@@ -14,6 +14,9 @@ typedef struct {
     rf_bytes line;
     rf_value *lines;
     size_t line_count;
+    const plan *top;
+    size_t definition; // the next child of a PLAN_WITH
+    int depth;
 } explanation;
 
 static void say(explanation *out, const char *text) { bytes_append_string(&out->line, text); }
@@ -49,6 +52,8 @@ static void say_expression(explanation *out, const plan *over, const expression 
         say(out, over->columns[node->column].name);
     } else if (node->kind == EXPRESSION_CONSTANT) {
         say_constant(out, node->type, &node->constant);
+    } else if (node->kind == EXPRESSION_SUBQUERY) {
+        bytes_printf(&out->line, "#%zu", node->column);
     } else if (node->kind == EXPRESSION_SUBJECT) {
         say(out, "it");
     } else {
@@ -73,6 +78,12 @@ static void say_part(explanation *out, const char *label, const plan *over,
     }
 }
 
+static void say_columns(explanation *out, const rf_column *columns, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        bytes_printf(&out->line, "%s%s %s", i ? ", " : ": ", columns[i].name,
+                     type_name(out->arena, columns[i].type));
+}
+
 static void say_source(explanation *out, const char *verb, const input_table *source,
                        const rf_column *columns, size_t count) {
     if (!source)
@@ -81,9 +92,7 @@ static void say_source(explanation *out, const char *verb, const input_table *so
         bytes_printf(&out->line, "%s '%s'", verb, source->files[0].name);
     else
         bytes_printf(&out->line, "%s %zu files", verb, source->file_count);
-    for (size_t i = 0; i < count; i++)
-        bytes_printf(&out->line, "%s%s %s", i ? ", " : ": ", columns[i].name,
-                     type_name(out->arena, columns[i].type));
+    say_columns(out, columns, count);
 }
 
 static void say_scan(explanation *out, const plan *node) {
@@ -129,6 +138,9 @@ static void say_sort(explanation *out, const plan *node) {
 }
 
 static void say_node(explanation *out, const plan *node) {
+    static const char *const subqueries[] = {[SUBQUERY_SCALAR] = "Single value",
+                                             [SUBQUERY_EXISTS] = "Exists",
+                                             [SUBQUERY_LIST] = "List of values"};
     const plan *input = node->child_count ? node->children[0] : NULL;
     switch (node->kind) {
     case PLAN_SCAN:
@@ -178,22 +190,43 @@ static void say_node(explanation *out, const plan *node) {
     case PLAN_UNION:
         say(out, "Union all");
         break;
+    case PLAN_WITH:
+        say(out, "With definitions, which run first");
+        break;
+    case PLAN_SUBQUERY:
+        say(out, subqueries[node->subquery.kind]);
+        break;
+    case PLAN_SHARED:
+        bytes_printf(&out->line, "Read #%zu", node->shared.number);
+        say_columns(out, node->columns, node->column_count);
+        break;
     }
 }
 
-static void explain(explanation *out, const plan *node, int depth) {
+static plan *add_line(void *context, plan *node) {
+    explanation *out = context;
     out->line.size = 0;
-    bytes_printf(&out->line, "%*s", 2 * depth, "");
+    bytes_printf(&out->line, "%*s", 2 * out->depth, "");
+    if (out->top->kind == PLAN_WITH && out->depth == 1 && out->definition++ > 0)
+        bytes_printf(&out->line, "#%zu: ", out->definition - 1);
     say_node(out, node);
+    if (node->kind == PLAN_SCAN || node->kind == PLAN_FILTER || node->kind == PLAN_JOIN ||
+        node->kind == PLAN_AGGREGATE)
+        bytes_printf(&out->line, " (~%.0f rows)", node->rows);
     rf_value line = {.text = arena_text(out->arena, bytes_text(&out->line))};
     ARENA_APPEND(out->arena, out->lines, out->line_count, line);
-    for (size_t i = 0; i < node->child_count; i++)
-        explain(out, node->children[i], depth + 1);
+    out->depth++;
+    return node;
+}
+
+static plan *go_up(void *out, plan *node) {
+    ((explanation *)out)->depth--;
+    return node;
 }
 
 const plan *plan_explain(rf_arena *arena, const plan *query) {
-    explanation out = {.arena = arena};
-    explain(&out, query, 0);
+    explanation out = {.arena = arena, .top = query};
+    plan_walk(query, add_line, go_up, &out);
     bytes_release(&out.line);
     return node_text_rows(arena, (const char *const[]){"plan"}, 1, out.lines, out.line_count);
 }

@@ -30,6 +30,12 @@ const expression *expression_array(rf_arena *arena, const rf_type *element, rf_i
     return expression_constant(arena, type_array(arena, element), (rf_value){.items = values});
 }
 
+const expression *expression_subquery(rf_arena *arena, size_t number, const rf_type *type,
+                                      const plan *subquery) {
+    return copy(arena,
+                (expression){EXPRESSION_SUBQUERY, type, .column = number, .subquery = subquery});
+}
+
 const expression *expression_node(rf_arena *arena, expression_kind kind, const rf_type *type,
                                   const bound_function *function, expression_list operands) {
     const expression **items = ARENA_ARRAY(arena, const expression *, operands.count);
@@ -53,36 +59,6 @@ const expression *expression_all_of(rf_arena *arena, expression_list parts) {
     return expression_node(arena, EXPRESSION_AND, type_of(RF_BOOLEAN), NULL, parts);
 }
 
-const expression *expression_rewrite(rf_arena *arena, const expression *node, rewrite_rule rule,
-                                     void *context) {
-    const expression *replacement = node ? rule(context, node) : NULL;
-    if (replacement || !node)
-        return replacement;
-    const expression **operands = NULL;
-    for (size_t i = 0; i < node->operand_count; i++) {
-        const expression *operand = expression_rewrite(arena, node->operands[i], rule, context);
-        if (operand != node->operands[i] && !operands)
-            operands = arena_copy(arena, node->operands, node->operand_count * sizeof *operands);
-        if (operands)
-            operands[i] = operand;
-    }
-    if (!operands)
-        return node;
-    expression changed = *node;
-    changed.operands = operands;
-    return copy(arena, changed);
-}
-
-static const expression *substitute_column(void *context, const expression *node) {
-    const expression *const *const *values = context;
-    return node->kind == EXPRESSION_COLUMN ? (*values)[node->column] : NULL;
-}
-
-const expression *expression_substitute(rf_arena *arena, const expression *node,
-                                        const expression *const *values) {
-    return expression_rewrite(arena, node, substitute_column, &values);
-}
-
 typedef struct {
     rf_arena *arena;
     size_t first;
@@ -99,18 +75,23 @@ const expression *expression_shift(rf_arena *arena, const expression *node, size
     return expression_rewrite(arena, node, shift_column, &(column_shift){arena, first});
 }
 
-bool expression_uses(const expression *node, size_t first, size_t end) {
-    for (size_t i = 0; i < node->operand_count; i++)
-        if (expression_uses(node->operands[i], first, end))
-            return true;
-    return node->kind == EXPRESSION_COLUMN && node->column >= first && node->column < end;
+static bool is_column_in(void *context, const expression *node) {
+    const size_t *bounds = context;
+    return node->kind == EXPRESSION_COLUMN && node->column >= bounds[0] && node->column < bounds[1];
 }
 
-bool expression_is_deterministic(const expression *node) {
-    for (size_t i = 0; i < node->operand_count; i++)
-        if (!expression_is_deterministic(node->operands[i]))
-            return false;
-    return !node->function || !(node->function->function->flags & RF_NONDETERMINISTIC);
+bool expression_uses(const expression *node, size_t first, size_t end) {
+    return expression_any(node, is_column_in, (size_t[]){first, end});
+}
+
+bool is_nondeterministic_call(void *context, const expression *node) {
+    (void)context;
+    return node->function && node->function->function->flags & RF_NONDETERMINISTIC;
+}
+
+bool is_subquery(void *context, const expression *node) {
+    (void)context;
+    return node->kind == EXPRESSION_SUBQUERY;
 }
 
 static uint64_t hash(const expression *node) {

@@ -1,7 +1,7 @@
 // Makes, takes apart and rewrites bound expressions.
 #pragma once
 
-#include "runtime/plan/expression.h"
+#include "runtime/plan/walk.h"
 
 typedef struct {
     const expression **items;
@@ -19,6 +19,8 @@ const expression *expression_bigint(rf_arena *arena, int64_t value);
 const expression *expression_boolean(rf_arena *arena, bool value);
 const expression *expression_string(rf_arena *arena, const char *value);
 const expression *expression_array(rf_arena *arena, const rf_type *element, rf_items values);
+const expression *expression_subquery(rf_arena *arena, size_t number, const rf_type *type,
+                                      const plan *subquery);
 // Copies the operands. `function` is NULL unless it is a call.
 const expression *expression_node(rf_arena *arena, expression_kind kind, const rf_type *type,
                                   const bound_function *function, expression_list operands);
@@ -30,7 +32,8 @@ static inline const rf_value *expression_value(const expression *node) {
 
 // Whether it computes nothing, so that copies of it cost nothing.
 static inline bool expression_is_plain(const expression *node) {
-    return node->kind == EXPRESSION_COLUMN || node->kind == EXPRESSION_CONSTANT;
+    return node->kind == EXPRESSION_COLUMN || node->kind == EXPRESSION_CONSTANT ||
+           node->kind == EXPRESSION_SUBQUERY;
 }
 
 // Adds the parts that ANDs join. The condition may be NULL.
@@ -38,20 +41,23 @@ void expression_split(rf_arena *arena, const expression *condition, expression_l
 // The AND of the parts, or NULL if there is none.
 const expression *expression_all_of(rf_arena *arena, expression_list parts);
 
-// Gives a node's replacement, or NULL to go on to its operands.
-typedef const expression *(*rewrite_rule)(void *context, const expression *node);
-// Parts that do not change are shared. NULL stays NULL.
-const expression *expression_rewrite(rf_arena *arena, const expression *node, rewrite_rule rule,
-                                     void *context);
-// Puts `values[c]` in place of each column c.
-const expression *expression_substitute(rf_arena *arena, const expression *node,
-                                        const expression *const *values);
 // For an expression over columns `first` and up: renumbers them from 0.
 const expression *expression_shift(rf_arena *arena, const expression *node, size_t first);
 
 // Whether it uses a column from `first` up to, and not including, `end`.
 bool expression_uses(const expression *node, size_t first, size_t end);
-bool expression_is_deterministic(const expression *node);
+
+// Two expression_tests, which need no context.
+bool is_nondeterministic_call(void *context, const expression *node);
+bool is_subquery(void *context, const expression *node);
+
+static inline bool expression_is_deterministic(const expression *node) {
+    return !expression_any(node, is_nondeterministic_call, NULL);
+}
+
+static inline bool expression_has_subquery(const expression *node) {
+    return expression_any(node, is_subquery, NULL);
+}
 
 // Distinct expressions, in the order they were added. Zeroed, it is empty.
 typedef struct {

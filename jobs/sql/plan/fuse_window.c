@@ -1,6 +1,4 @@
-// GROUP BY window_start, window_end over TABLE(TUMBLE(...)) and its like.
-#include "jobs/sql/plan/nodes.h"
-#include "jobs/sql/plan/optimize.h"
+#include "jobs/sql/plan/fuse_window.h"
 
 enum { BOUND_COUNT = 2 };
 
@@ -78,8 +76,8 @@ const plan *plan_fuse_window(rf_arena *arena, const plan *aggregate, const windo
 
     fused.keys = keys.list.items;
     fused.key_count = keys.list.count;
-    const plan *windows =
-        node_aggregate(arena, node_filter(arena, placed->children[0], on_rows), &fused);
+    plan *windows = node_aggregate(arena, node_filter(arena, placed->children[0], on_rows), &fused);
+    windows->needs_ordered_input = aggregate->needs_ordered_input;
     for (size_t i = BOUND_COUNT + fused.key_count; i < windows->column_count; i++)
         expression_list_add(arena, &columns, expression_column(arena, i, windows->columns[i].type));
     return node_project(arena, node_filter(arena, windows, on_windows), columns, NULL);

@@ -41,10 +41,14 @@ const plan *node_filter(rf_arena *arena, const plan *input, expression_list cond
     return node;
 }
 
+rf_column computed_column(const expression *value) {
+    return (rf_column){value->function ? value->function->name : "value", value->type};
+}
+
 static rf_column column_for(const plan *input, const expression *value) {
     if (value->kind == EXPRESSION_COLUMN)
         return (rf_column){input->columns[value->column].name, value->type};
-    return (rf_column){value->function ? value->function->name : "value", value->type};
+    return computed_column(value);
 }
 
 plan *node_project(rf_arena *arena, const plan *input, expression_list values,
@@ -75,7 +79,7 @@ plan *node_aggregate(rf_arena *arena, const plan *input, const plan_aggregate *g
                                     .child_count = 1, .aggregate = *grouping});
 }
 
-const plan *node_limit(rf_arena *arena, const plan *input, plan_limit limit) {
+plan *node_limit(rf_arena *arena, const plan *input, plan_limit limit) {
     plan *node = node_over(arena, PLAN_LIMIT, input, NULL, 0);
     node->limit = limit;
     return node;
@@ -91,67 +95,4 @@ expression_list node_columns(rf_arena *arena, const plan *node) {
     for (size_t i = 0; i < node->column_count; i++)
         expression_list_add(arena, &columns, expression_column(arena, i, node->columns[i].type));
     return columns;
-}
-
-const expression *const *rewrite_each(rf_arena *arena, const expression *const *items, size_t count,
-                                      rewrite_rule rule, void *context) {
-    const expression **rewritten = ARENA_ARRAY(arena, const expression *, count);
-    for (size_t i = 0; i < count; i++)
-        rewritten[i] = expression_rewrite(arena, items[i], rule, context);
-    return rewritten;
-}
-
-static void rewrite_aggregate(rf_arena *arena, plan_aggregate *grouping, rewrite_rule rule,
-                              void *context) {
-    aggregate_call *calls = ARENA_ARRAY(arena, aggregate_call, grouping->call_count);
-    for (size_t i = 0; i < grouping->call_count; i++) {
-        aggregate_call call = grouping->calls[i];
-        call.arguments =
-            rewrite_each(arena, call.arguments, call.function->call.argument_count, rule, context);
-        call.filter = expression_rewrite(arena, call.filter, rule, context);
-        calls[i] = call;
-    }
-    grouping->calls = calls;
-    grouping->keys = rewrite_each(arena, grouping->keys, grouping->key_count, rule, context);
-    grouping->window.time = expression_rewrite(arena, grouping->window.time, rule, context);
-}
-
-void node_rewrite(rf_arena *arena, plan *node, rewrite_rule rule, void *context) {
-    switch (node->kind) {
-    case PLAN_FILTER:
-        node->filter = expression_rewrite(arena, node->filter, rule, context);
-        break;
-    case PLAN_PROJECT:
-        node->project.expressions =
-            rewrite_each(arena, node->project.expressions,
-                         node->project.list_count * node->column_count, rule, context);
-        break;
-    case PLAN_GENERATE:
-        node->generate.arguments =
-            rewrite_each(arena, node->generate.arguments,
-                         node->generate.function->call.argument_count, rule, context);
-        break;
-    case PLAN_JOIN:
-        node->join.input_keys =
-            rewrite_each(arena, node->join.input_keys, node->join.key_count, rule, context);
-        break;
-    case PLAN_AGGREGATE:
-        rewrite_aggregate(arena, &node->aggregate, rule, context);
-        break;
-    default:
-        break;
-    }
-}
-
-const plan *node_in_order(rf_arena *arena, const plan *node) {
-    // The binder has already put the input of a sort or a limit in order.
-    if (node->kind == PLAN_SORT || node->kind == PLAN_LIMIT)
-        return node;
-    plan *ordered = node_copy(arena, node);
-    if (node->kind == PLAN_AGGREGATE)
-        ordered->aggregate.needs_key_order = true;
-    else
-        for (size_t i = 0; i < node->child_count; i++)
-            ordered->children[i] = node_in_order(arena, node->children[i]);
-    return ordered;
 }

@@ -1,4 +1,4 @@
-// Makes plan nodes. A node never changes once another refers to it: rewrites make copies.
+// Makes plan nodes. In the binder a node never changes once another refers to it.
 #pragma once
 
 #include "jobs/sql/plan/expressions.h"
@@ -18,15 +18,9 @@ const plan *node_filter(rf_arena *arena, const plan *input, expression_list cond
 plan *node_project(rf_arena *arena, const plan *input, expression_list values,
                    const char *const *names);
 plan *node_aggregate(rf_arena *arena, const plan *input, const plan_aggregate *grouping);
-const plan *node_limit(rf_arena *arena, const plan *input, plan_limit limit);
+plan *node_limit(rf_arena *arena, const plan *input, plan_limit limit);
 const plan *node_distinct(rf_arena *arena, const plan *input);
 // Each of the node's columns as an expression.
 expression_list node_columns(rf_arena *arena, const plan *node);
-
-// Rewrites the expressions that a node evaluates over its input: for a join, its input keys.
-void node_rewrite(rf_arena *arena, plan *node, rewrite_rule rule, void *context);
-const expression *const *rewrite_each(rf_arena *arena, const expression *const *items, size_t count,
-                                      rewrite_rule rule, void *context);
-
-// The same rows in an order that does not depend on the rank count.
-const plan *node_in_order(rf_arena *arena, const plan *node);
+// Names a column that holds what is no plain column.
+rf_column computed_column(const expression *value);

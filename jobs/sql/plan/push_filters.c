@@ -1,32 +1,110 @@
-// Moves conditions towards the sources. Their order is kept, so that one can guard the next.
+// Moves conditions towards the sources, a node at a time. Their order is kept, so that one can
+// guard the next.
 #include "jobs/sql/names.h"
-#include "jobs/sql/plan/nodes.h"
-#include "jobs/sql/plan/optimize.h"
+#include "jobs/sql/plan/passes.h"
 
-// A node, and the conditions on its rows: those that go below it, and those that stay above.
+// What the readers of a definition ask of its rows.
 typedef struct {
-    rf_arena *arena;
+    size_t reader_count;
+    expression_list *wanted; // for each column, a condition from each reader that has one
+} reader_demands;
+
+typedef struct {
+    optimizer *optimizer;
+    reader_demands *demands; // for each root
+} pushing;
+
+// A node, and where the conditions on its rows go.
+typedef struct {
+    optimizer *optimizer;
     plan *node;
-    expression_list below, below_lookup, above, on_files;
+    expression_list above, on_files;
+    expression_list *below; // for each child
     expression_list input_keys, lookup_keys;
 } filter_move;
 
-static const plan *push(rf_arena *arena, const plan *node, expression_list conditions);
-
-// Copying a computed value into a condition would compute it twice, and grow without bound.
-static bool uses_only_plain(const expression *condition, const expression *const *values) {
-    for (size_t i = 0; i < condition->operand_count; i++)
-        if (!uses_only_plain(condition->operands[i], values))
-            return false;
-    return condition->kind != EXPRESSION_COLUMN || expression_is_plain(values[condition->column]);
+static plan *filtered(optimizer *self, plan *input, expression_list conditions) {
+    plan *filter = (plan *)node_filter(self->arena, input, conditions);
+    filter->ids = input->ids;
+    return filter;
 }
 
-static bool move_through(filter_move *move, const expression *condition,
-                         const expression *const *values, size_t count) {
-    if (expression_uses(condition, count, SIZE_MAX) || !uses_only_plain(condition, values))
+typedef struct {
+    const optimizer *optimizer;
+    const plan *node;
+    const expression *const *values; // what its first `count` columns are in terms of its input
+    size_t count;
+} column_meanings;
+
+// Copying a computed value into a condition would compute it twice, and grow without bound.
+static bool is_computed(void *context, const expression *node) {
+    const column_meanings *known = context;
+    if (node->kind != EXPRESSION_COLUMN)
         return false;
-    expression_list_add(move->arena, &move->below,
-                        expression_substitute(move->arena, condition, values));
+    size_t slot = slot_of(known->optimizer, known->node, node->column);
+    return slot >= known->count || !expression_is_plain(known->values[slot]);
+}
+
+static const expression *meaning_of(void *context, const expression *node) {
+    const column_meanings *known = context;
+    if (node->kind != EXPRESSION_COLUMN)
+        return NULL;
+    return known->values[slot_of(known->optimizer, known->node, node->column)];
+}
+
+static bool move_through(filter_move *move, size_t child, const expression *condition,
+                         const expression *const *values, size_t count) {
+    rf_arena *arena = move->optimizer->arena;
+    column_meanings known = {move->optimizer, move->node, values, count};
+    if (expression_any(condition, is_computed, &known))
+        return false;
+    expression_list_add(arena, &move->below[child],
+                        expression_rewrite(arena, condition, meaning_of, &known));
+    return true;
+}
+
+// The slots of a node that an expression uses lie from `least` to `greatest`.
+typedef struct {
+    const optimizer *optimizer;
+    const plan *node;
+    size_t least, greatest;
+    bool has_subquery;
+} slot_range;
+
+static bool widen_range(void *context, const expression *node) {
+    slot_range *range = context;
+    range->has_subquery = range->has_subquery || node->kind == EXPRESSION_SUBQUERY;
+    if (node->kind == EXPRESSION_COLUMN) {
+        size_t slot = slot_of(range->optimizer, range->node, node->column);
+        range->least = MIN(range->least, slot);
+        range->greatest = MAX(range->greatest, slot);
+    }
+    return false;
+}
+
+static slot_range slots_used(const optimizer *self, const plan *node, const expression *value) {
+    slot_range range = {self, node, .least = NO_SLOT};
+    expression_any(value, widen_range, &range);
+    return range;
+}
+
+typedef enum { NEITHER_SIDE, LEFT_SIDE, RIGHT_SIDE, BOTH_SIDES } join_sides;
+
+// The left side is the columns of the first child.
+static join_sides sides_used(const filter_move *move, const expression *value) {
+    size_t width = move->node->children[0]->column_count;
+    slot_range range = slots_used(move->optimizer, move->node, value);
+    return range.least == NO_SLOT   ? NEITHER_SIDE
+           : range.greatest < width ? LEFT_SIDE
+           : range.least >= width   ? RIGHT_SIDE
+                                    : BOTH_SIDES;
+}
+
+static bool move_to_side(filter_move *move, const expression *condition, join_sides side) {
+    join_sides used = sides_used(move, condition);
+    if (used != side && used != NEITHER_SIDE)
+        return false;
+    expression_list_add(move->optimizer->arena, &move->below[side == RIGHT_SIDE], condition);
     return true;
 }
 
@@ -43,6 +121,7 @@ static const expression *without_nulls(rf_arena *arena, const expression *key) {
 // An equality of something from the left with something from the right is a key of the join.
 // True if the key stands for the whole condition; <=> must still tell a NULL from a zero.
 static bool move_to_keys(filter_move *move, const expression *condition) {
+    rf_arena *arena = move->optimizer->arena;
     const char *name = condition->function ? condition->function->name : NULL;
     bool matches_nulls = same_name(name, "<=>");
     if (!matches_nulls && !same_name(name, "="))
@@ -51,51 +130,39 @@ static bool move_to_keys(filter_move *move, const expression *condition) {
     if (!type_equal(type, condition->operands[1]->type) ||
         (matches_nulls && (type_is_nested(type) || type->kind == RF_NULL)))
         return false;
-    size_t width = move->node->children[0]->column_count;
     for (size_t side = 0; side < 2; side++) {
         const expression *left = condition->operands[side], *right = condition->operands[1 - side];
-        if (!expression_uses(left, 0, width) || expression_uses(left, width, SIZE_MAX) ||
-            !expression_uses(right, width, SIZE_MAX) || expression_uses(right, 0, width))
+        if (sides_used(move, left) != LEFT_SIDE || sides_used(move, right) != RIGHT_SIDE)
             continue;
-        if (matches_nulls) {
-            left = without_nulls(move->arena, left);
-            right = without_nulls(move->arena, right);
-        }
-        expression_list_add(move->arena, &move->input_keys, left);
-        expression_list_add(move->arena, &move->lookup_keys,
-                            expression_shift(move->arena, right, width));
+        expression_list_add(arena, &move->input_keys,
+                            matches_nulls ? without_nulls(arena, left) : left);
+        expression_list_add(arena, &move->lookup_keys,
+                            matches_nulls ? without_nulls(arena, right) : right);
         return !matches_nulls;
     }
     return false;
 }
 
-static bool move_to_lookup(filter_move *move, const expression *condition) {
-    size_t width = move->node->children[0]->column_count;
-    if (expression_uses(condition, 0, width))
-        return false;
-    expression_list_add(move->arena, &move->below_lookup,
-                        expression_shift(move->arena, condition, width));
-    return true;
-}
-
-static bool move_to_input(filter_move *move, const expression *condition) {
-    if (expression_uses(condition, move->node->children[0]->column_count, SIZE_MAX))
-        return false;
-    expression_list_add(move->arena, &move->below, condition);
-    return true;
-}
-
-static bool cannot_fail(const expression *node) {
+// What is computed from subqueries alone is a constant by the time that rows arrive.
+static bool may_fail(void *context, const expression *node) {
     static const char *const safe[] = {"=",      "!=",        "<",    "<=",    ">",
                                        ">=",     "<=>",       "not",  "in",    "in_list",
                                        "isnull", "isnotnull", "like", "ilike", NULL};
-    for (size_t i = 0; i < node->operand_count; i++)
-        if (!cannot_fail(node->operands[i]))
-            return false;
-    return !node->function || name_is_one_of(node->function->name, safe);
+    (void)context;
+    return node->function && !name_is_one_of(node->function->name, safe) &&
+           (expression_uses(node, 0, SIZE_MAX) || !expression_has_subquery(node));
 }
 
-static bool move_down(filter_move *move, const expression *condition) {
+static bool cannot_fail(const expression *node) { return !expression_any(node, may_fail, NULL); }
+
+static void move_into_branches(filter_move *move, const expression *condition,
+                               const expression_list *columns) {
+    for (size_t i = 0; i < move->node->child_count; i++)
+        move_through(move, i, condition, columns[i].items, columns[i].count);
+}
+
+static bool move_down(filter_move *move, const expression *condition,
+                      const expression_list *branch_columns) {
     const plan *node = move->node;
     bool is_inner_join = node->kind == PLAN_JOIN && !node->join.keeps_unmatched;
     if (is_inner_join && move_to_keys(move, condition))
@@ -106,22 +173,23 @@ static bool move_down(filter_move *move, const expression *condition) {
         return false;
     switch (node->kind) {
     case PLAN_SCAN:
-        if (!is_per_file(node, condition))
+        if (!is_per_file(move->optimizer, node, condition))
             return false;
-        expression_list_add(move->arena, &move->on_files, condition);
+        expression_list_add(move->optimizer->arena, &move->on_files, condition);
         return true;
     case PLAN_PROJECT:
         return node->project.list_count == 1 &&
-               move_through(move, condition, node->project.expressions, node->column_count);
+               move_through(move, 0, condition, node->project.expressions, node->column_count);
     case PLAN_AGGREGATE:
         return node->aggregate.window.kind == WINDOW_NONE && node->aggregate.key_count &&
-               move_through(move, condition, node->aggregate.keys, node->aggregate.key_count);
+               move_through(move, 0, condition, node->aggregate.keys, node->aggregate.key_count);
+    case PLAN_SORT:
     case PLAN_GENERATE:
     case PLAN_JOIN:
-        return move_to_input(move, condition) || (is_inner_join && move_to_lookup(move, condition));
-    case PLAN_SORT:
+        return move_to_side(move, condition, LEFT_SIDE) ||
+               (is_inner_join && move_to_side(move, condition, RIGHT_SIDE));
     case PLAN_UNION:
-        expression_list_add(move->arena, &move->below, condition);
+        move_into_branches(move, condition, branch_columns);
         return true;
     default:
         return false;
@@ -130,57 +198,112 @@ static bool move_down(filter_move *move, const expression *condition) {
 
 // ON becomes keys, conditions on the lookup table, and a rest.
 static void split_join_condition(filter_move *move) {
+    rf_arena *arena = move->optimizer->arena;
     expression_list conditions = {0}, rest = {0};
-    expression_split(move->arena, move->node->join.residual, &conditions);
+    expression_split(arena, move->node->join.residual, &conditions);
     for (size_t i = 0; i < conditions.count; i++) {
         const expression *condition = conditions.items[i];
         if (!move_to_keys(move, condition) &&
-            !(cannot_fail(condition) && move_to_lookup(move, condition)))
-            expression_list_add(move->arena, &rest, condition);
+            !(cannot_fail(condition) && move_to_side(move, condition, RIGHT_SIDE)))
+            expression_list_add(arena, &rest, condition);
     }
-    move->node->join.residual = expression_all_of(move->arena, rest);
+    move->node->join.residual = expression_all_of(arena, rest);
 }
 
-static void push_into_inputs(filter_move *move) {
-    rf_arena *arena = move->arena;
-    plan *node = move->node;
-    for (size_t i = 0; i < node->child_count; i++)
-        node->children[i] =
-            push(arena, node->children[i],
-                 node->kind == PLAN_JOIN && i == 1 ? move->below_lookup : move->below);
-    if (node->kind == PLAN_SCAN)
-        node->scan.file_filter = expression_all_of(arena, move->on_files);
-    if (node->kind == PLAN_JOIN) {
-        node->join.input_keys = move->input_keys.items;
-        node->join.lookup_keys = move->lookup_keys.items;
-        node->join.key_count = move->input_keys.count;
+// Notes this reader's conditions on single columns. They also stay above it.
+static void note_demands(pushing *work, const plan *reader, expression_list conditions) {
+    optimizer *self = work->optimizer;
+    rf_arena *arena = self->arena;
+    reader_demands *demands = &work->demands[reader->shared.number];
+    size_t width = reader->column_count;
+    if (demands->reader_count++ == 0)
+        demands->wanted = ARENA_ARRAY(arena, expression_list, width);
+    expression_list *own = ARENA_ARRAY(arena, expression_list, width);
+    column_meanings known = {self, reader,
+                             columns_by_id(self, self->roots[reader->shared.number]).items, width};
+    for (size_t i = 0; i < conditions.count; i++) {
+        slot_range range = slots_used(self, reader, conditions.items[i]);
+        if (range.least == range.greatest && !range.has_subquery &&
+            cannot_fail(conditions.items[i]))
+            expression_list_add(arena, &own[range.least],
+                                expression_rewrite(arena, conditions.items[i], meaning_of, &known));
     }
-    if (node->kind == PLAN_PROJECT || node->kind == PLAN_AGGREGATE)
-        plan_hoist_file_values(arena, node);
+    for (size_t i = 0; i < width; i++)
+        if (own[i].count)
+            expression_list_add(arena, &demands->wanted[i], expression_all_of(arena, own[i]));
 }
 
-static const plan *push(rf_arena *arena, const plan *node, expression_list conditions) {
-    if (node->kind == PLAN_FILTER) {
-        if (!expression_is_deterministic(node->filter)) {
-            plan *filter = node_copy(arena, node);
-            filter->children[0] = plan_push_filters(arena, node->children[0]);
-            return node_filter(arena, filter, conditions);
-        }
-        expression_list all = {0};
-        expression_split(arena, node->filter, &all);
-        expression_split(arena, expression_all_of(arena, conditions), &all);
-        return push(arena, node->children[0], all);
-    }
-    filter_move move = {arena, .node = node_copy(arena, node)};
+// Gives the node, under the conditions that cannot pass it and over those that can.
+static plan *push(pushing *work, plan *node, expression_list conditions) {
+    optimizer *self = work->optimizer;
+    filter_move move = {self, node,
+                        .below = ARENA_ARRAY(self->arena, expression_list, node->child_count)};
+    expression_list *branch_columns = NULL;
+    for (size_t i = 0; node->kind == PLAN_UNION && conditions.count && i < node->child_count;)
+        ARENA_APPEND(self->arena, branch_columns, i, columns_by_id(self, node->children[i]));
+    note_slots(self, node);
     if (node->kind == PLAN_JOIN)
         split_join_condition(&move);
+    if (node->kind == PLAN_SHARED)
+        note_demands(work, node, conditions);
     for (size_t i = 0; i < conditions.count; i++)
-        if (!move_down(&move, conditions.items[i]))
-            expression_list_add(arena, &move.above, conditions.items[i]);
-    push_into_inputs(&move);
-    return node_filter(arena, move.node, move.above);
+        if (!move_down(&move, conditions.items[i], branch_columns))
+            expression_list_add(self->arena, &move.above, conditions.items[i]);
+    for (size_t i = 0; i < node->child_count; i++)
+        node->children[i] = filtered(self, child_of(node, i), move.below[i]);
+    if (node->kind == PLAN_SCAN)
+        node->scan.file_filter = expression_all_of(self->arena, move.on_files);
+    if (node->kind == PLAN_JOIN) {
+        node->join.input_keys = move.input_keys.items;
+        node->join.lookup_keys = move.lookup_keys.items;
+        node->join.key_count = move.input_keys.count;
+    }
+    return filtered(self, node, move.above);
 }
 
-const plan *plan_push_filters(rf_arena *arena, const plan *node) {
-    return push(arena, node, (expression_list){0});
+// Takes the conditions off the filters that start at `node`, lowest first, and pushes them.
+static plan *push_filters_at(pushing *work, plan *node) {
+    rf_arena *arena = work->optimizer->arena;
+    expression_list filters = {0}, conditions = {0};
+    for (; node->kind == PLAN_FILTER && expression_is_deterministic(node->filter);
+         node = child_of(node, 0))
+        expression_list_add(arena, &filters, node->filter);
+    for (size_t i = filters.count; i-- > 0;)
+        expression_split(arena, filters.items[i], &conditions);
+    return push(work, node, conditions);
+}
+
+// It works on a node's children, so that a filter which has come to rest is not taken up again.
+static plan *push_below(void *context, plan *node) {
+    pushing *work = context;
+    bool is_at_rest = node->kind == PLAN_FILTER && expression_is_deterministic(node->filter);
+    for (size_t i = 0; !is_at_rest && i < node->child_count; i++)
+        node->children[i] = push_filters_at(work, child_of(node, i));
+    return node;
+}
+
+// A definition need not compute the rows that all of its readers would drop.
+static expression_list demanded_rows(rf_arena *arena, const plan *root,
+                                     const reader_demands *demands) {
+    expression_list conditions = {0};
+    for (size_t i = 0; demands->reader_count && i < root->column_count; i++) {
+        expression_list wanted = demands->wanted[i];
+        if (wanted.count == demands->reader_count)
+            expression_list_add(
+                arena, &conditions,
+                wanted.count == 1
+                    ? wanted.items[0]
+                    : expression_node(arena, EXPRESSION_OR, type_of(RF_BOOLEAN), NULL, wanted));
+    }
+    return conditions;
+}
+
+void plan_push_filters(optimizer *self) {
+    pushing work = {self, ARENA_ARRAY(self->arena, reader_demands, self->root_count)};
+    for (size_t i = self->root_count; i-- > 0;) {
+        plan *root = self->roots[i];
+        // What cannot pass the root is dropped, since the readers still have it.
+        push(&work, root, demanded_rows(self->arena, root, &work.demands[i]));
+        plan_walk(root, push_below, NULL, &work);
+    }
 }

@@ -1,6 +1,5 @@
 // Makes the small table the lookup table, where the user wrote it on the left of an inner join.
-#include "jobs/sql/plan/nodes.h"
-#include "jobs/sql/plan/optimize.h"
+#include "jobs/sql/plan/passes.h"
 
 // The choice rests on file sizes alone, so that it is the same on any rank count.
 enum { SMALL_TABLE_BYTES = 64 * MIB, LEAST_SIZE_RATIO = 4 };
@@ -20,44 +19,29 @@ static bool is_backwards(const plan *join) {
            scanned_bytes(join->children[1], 0) > LEAST_SIZE_RATIO * left;
 }
 
-static const plan *swapped(rf_arena *arena, const plan *node) {
-    const plan_join *join = &node->join;
-    const plan *left = node->children[0], *right = node->children[1];
-    expression_list columns = {0}; // where each of the node's columns now stands
-    for (size_t i = 0; i < node->column_count; i++) {
-        size_t column = (i + right->column_count) % node->column_count;
-        expression_list_add(arena, &columns,
-                            expression_column(arena, column, node->columns[i].type));
-    }
-    plan *turned = node_over(arena, PLAN_JOIN, right, left->columns, left->column_count);
-    ARENA_APPEND(arena, turned->children, turned->child_count, left);
-    turned->join =
-        (plan_join){join->lookup_keys, join->input_keys, join->key_count,
-                    .residual = expression_substitute(arena, join->residual, columns.items)};
-    return node_project(arena, turned, columns, NULL);
-}
-
-static bool sees_row_order(const plan_aggregate *grouping) {
-    for (size_t i = 0; i < grouping->call_count; i++)
-        if (grouping->calls[i].function->function->flags & RF_ORDER_SENSITIVE)
-            return true;
-    return false;
+static bool ignores_input_order(const plan *node) {
+    if (node->kind != PLAN_AGGREGATE)
+        return node->order_is_free && node->kind != PLAN_LIMIT;
+    for (size_t i = 0; i < node->aggregate.call_count; i++)
+        if (node->aggregate.calls[i].function->function->flags & RF_ORDER_SENSITIVE)
+            return false;
+    return true;
 }
 
 // A join's rows follow its left table, so it can turn only where nothing above sees their order.
-static const plan *swap_joins(rf_arena *arena, const plan *node, bool order_shows) {
-    if (node->child_count == 0 || node->kind == PLAN_UNION)
+static plan *swap(void *context, plan *node) {
+    (void)context;
+    for (size_t i = 0; i < node->child_count; i++)
+        child_of(node, i)->order_is_free = ignores_input_order(node);
+    if (node->kind != PLAN_JOIN || !node->order_is_free || !is_backwards(node))
         return node;
-    if (node->kind == PLAN_JOIN && !order_shows && is_backwards(node))
-        return swapped(arena, node);
-    if (node->kind == PLAN_AGGREGATE)
-        order_shows = sees_row_order(&node->aggregate);
-    plan *copy = node_copy(arena, node);
-    copy->children[0] =
-        swap_joins(arena, node->children[0], order_shows || node->kind == PLAN_LIMIT);
-    return copy;
+    const plan *left = node->children[0];
+    const expression *const *left_keys = node->join.input_keys;
+    node->children[0] = node->children[1];
+    node->join.input_keys = node->join.lookup_keys;
+    node->children[1] = left;
+    node->join.lookup_keys = left_keys;
+    return node;
 }
 
-const plan *plan_swap_joins(rf_arena *arena, const plan *node) {
-    return swap_joins(arena, node, true);
-}
+void plan_swap_joins(optimizer *self) { walk_roots(self, swap, derive_columns, self); }

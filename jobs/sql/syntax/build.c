@@ -227,6 +227,7 @@ ast_query *build_query(tree_builder *tree, ast_query query) {
 }
 
 ast_query *build_select(tree_builder *tree, sql_span span, ast_select select) {
+    note_aliases(tree, &select);
     return build_query(tree, (ast_query){QUERY_SELECT, span, .select = select});
 }
 
@@ -265,8 +266,9 @@ void build_time_zone(tree_builder *tree, sql_span span, const char *words, const
 }
 
 void build_statement_query(tree_builder *tree, ast_statement_kind kind, ast_query *query) {
-    query->mentioned = tree->mentioned;
+    query->mentioned = mentioned_columns(tree);
     query->strings = tree->strings;
+    query->statement_size = tree->token->span.end - tree->statement->span.start;
     tree->statement->kind = kind;
     tree->statement->query = query;
 }

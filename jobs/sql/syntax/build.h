@@ -3,11 +3,13 @@
 #pragma once
 
 #include "jobs/sql/syntax/tokens.h"
+#include "udaf/base/name_index.h"
 
 typedef struct {
     rf_arena *arena;
     ast_statement *statement;
     ast_words mentioned, strings;
+    name_index aliases, reused_names;  // see mentions.c
     const sql_token *token, *previous; // the one being parsed, and the one before it or NULL
     bool failed;
     rf_error *error;
@@ -68,6 +70,8 @@ ast_query *build_nested(tree_builder *tree, const ast_query *inner);
 ast_query *build_union(tree_builder *tree, ast_query *left, bool all, const ast_query *right);
 // SELECT * FROM (query) AS alias
 ast_query *build_renamed(tree_builder *tree, const ast_query *query, ast_alias alias);
-// Makes the query the statement's own.
+void note_aliases(tree_builder *tree, const ast_select *select);
+ast_words mentioned_columns(tree_builder *tree);
 void build_time_zone(tree_builder *tree, sql_span span, const char *words, const char *zone);
+// Makes the query the statement's own.
 void build_statement_query(tree_builder *tree, ast_statement_kind kind, ast_query *query);

@@ -1,0 +1,67 @@
+// The optimizer's passes. From plan_unfold to plan_resolve_slots, a column is known by an id that
+// no other column of the statement has, so a pass can move a node or drop a column and leave all
+// expressions as they are. Each node has one parent, and passes change it in place.
+#pragma once
+
+#include "jobs/sql/plan/nodes.h"
+
+typedef struct {
+    rf_arena *arena;
+    // The definitions, then the query. Each uses only those before it, by their index here.
+    // One that is no longer used is NULL.
+    plan **roots;
+    size_t root_count;
+    size_t *slots, id_count; // see note_slots
+} optimizer;
+
+// The rules get `context`. Definitions come before their users, or after them.
+void walk_roots(optimizer *self, plan_rule enter, plan_rule leave, void *context);
+void walk_roots_backwards(optimizer *self, plan_rule enter, plan_rule leave, void *context);
+
+static inline plan *child_of(const plan *node, size_t index) {
+    return (plan *)node->children[index];
+}
+
+// ---- column_ids.c ----
+
+column_id new_column_id(optimizer *self);
+// Gives the node its input's columns where it passes them on. The others keep their ids, or get
+// new ones if the node has none yet. It serves as a `leave` rule whose context is the optimizer.
+plan *derive_columns(void *self, plan *node);
+// Each of the node's columns as an expression.
+expression_list columns_by_id(optimizer *self, const plan *node);
+// A projection that passes all columns on, under new ids.
+plan *project_by_id(optimizer *self, const plan *input);
+
+#define NO_SLOT SIZE_MAX
+// After this, and until it is called for another node with those ids, slot_of works for the node.
+void note_slots(optimizer *self, const plan *node);
+// Where the column stands among the node's, or NO_SLOT.
+size_t slot_of(const optimizer *self, const plan *node, column_id id);
+// Puts `to(context, c)` in place of each column c that the node's expressions and sort keys use.
+void renumber_columns(rf_arena *arena, plan *node, size_t (*to)(void *context, size_t column),
+                      void *context);
+
+// ---- The passes, in their order ----
+
+// Makes the roots: trees, with a definition for each subquery and for the rows worth sharing.
+// False if they would be too large.
+bool plan_unfold(optimizer *self, const plan *query, bool shares_work);
+// Has groups come in key order wherever a node above goes by their order.
+void plan_order_groups(optimizer *self);
+// Moves each condition as near to its source as it can go: into a join's keys, or into a scan's
+// choice of files.
+void plan_push_filters(optimizer *self);
+void plan_estimate_rows(optimizer *self);
+// Makes the small table the lookup table, where no order shows.
+void plan_swap_joins(optimizer *self);
+// Drops the columns, calls and definitions that nothing uses.
+void plan_prune(optimizer *self);
+// Has scans compute, once for each file, what depends on the file alone.
+void plan_hoist_file_values(optimizer *self);
+// Turns ids into the slots that operators go by, and the roots into one plan.
+const plan *plan_resolve_slots(optimizer *self);
+
+// Whether the expression uses a scan's columns, and only those that are the same for a whole file.
+// The scan's slots must be noted.
+bool is_per_file(const optimizer *self, const plan *scan, const expression *node);

@@ -1,0 +1,52 @@
+// Rows that are computed once and read several times. Each rank keeps its own, at their positions.
+#include "runtime/operators/operators.h"
+#include "runtime/with/results.h"
+#include "runtime/with/with.h"
+
+typedef struct {
+    row_sink sink;
+    execution *run;
+    definition_result *result;
+} holder;
+
+static rf_status hold(row_sink *sink, const rf_batch *batch) {
+    holder *self = (holder *)sink;
+    return backlog_add_batch(&self->result->rows, batch, self->run->error);
+}
+
+static void expect_unordered(row_sink *sink) { ((holder *)sink)->result->is_unordered = true; }
+
+static void release_rows(void *rows) { backlog_release(rows); }
+
+rf_status shared_rows_hold(execution *run, const plan *node, rf_arena *arena,
+                           definition_result *result) {
+    result->rows = (backlog){.store.temp_folder = run->settings->temp_folder};
+    arena_defer(arena, release_rows, &result->rows);
+    holder self = {{.push = hold, .expect_unordered = expect_unordered}, run, result};
+    rf_status status = plan_run(run, node, &self.sink);
+    if (status != RF_OK)
+        backlog_release(&result->rows);
+    return status;
+}
+
+static rf_status push_batch(execution *run, const plan *node, size_t index, row_sink *out) {
+    const plan_shared *shared = &node->shared;
+    backlog *held = &shared->result->rows;
+    rf_batch batch;
+    RF_TRY(backlog_batch(held, index, shared->definition->columns, shared->definition->column_count,
+                         &batch, run->error));
+    rf_vector *columns = ARENA_ARRAY(&held->scratch, rf_vector, node->column_count);
+    for (size_t i = 0; i < node->column_count; i++)
+        columns[i] = batch.columns[shared->columns[i]];
+    return out->push(out, &(rf_batch){columns, node->column_count, batch.count, batch.position});
+}
+
+rf_status shared_run(execution *run, const plan *node, row_sink *out) {
+    const definition_result *result = node->shared.result;
+    if (result->is_unordered && out->expect_unordered)
+        out->expect_unordered(out);
+    rf_status status = RF_OK;
+    for (size_t i = 0; i < result->rows.count && status == RF_OK; i++)
+        status = push_batch(run, node, i, out);
+    return sink_agree(run, out, status);
+}
