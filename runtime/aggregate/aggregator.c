@@ -26,7 +26,6 @@ aggregator *aggregator_new(execution *run, const plan_aggregate *grouping) {
         plan_aggregate distinct = {.keys = stage->inputs, .key_count = stage->input_count};
         self->parts[i] =
             partial_new(run, i ? group_layout_new(arena, &distinct, NULL) : self->layout, 0);
-        partial_share_memory(&self->parts[i], self->layout->stage_count);
         for (size_t j = 0; j < stage->input_count; j++)
             ARENA_APPEND(arena, inputs, input_count, stage->inputs[j]);
     }
@@ -85,6 +84,7 @@ static rf_status merge_and_evaluate(partial *groups, group_results *results) {
     execution *run = results->run;
     merge_strategy strategy = run->settings->merge;
     stats_enter(run->stats, PHASE_SEND);
+    partial_pin(groups);
     bool has_rows = group_set_count(&groups->live) > 0;
     rf_status status = group_set_ensure_only_group(&groups->live);
     merge_outlook outlook = compare_ranks(groups, has_rows, status != RF_OK);
@@ -123,7 +123,6 @@ static rf_status finish_parts(aggregator *self, row_sink *out) {
         group_results distinct = {.run = self->run, .layout = part->live.layout, .out = &next.sink};
         RF_TRY(merge_and_evaluate(part, &distinct));
         group_set_shrink(&part->live);
-        buckets_release(&part->buckets);
     }
     group_results results = {.run = self->run,
                              .layout = self->layout,

@@ -1,114 +1,92 @@
 #include "runtime/aggregate/buckets.h"
 
-#include "runtime/aggregate/squeeze.h"
+#include "runtime/aggregate/bit_packing.h"
 #include "udaf/base/memory.h"
 
 enum { FEWEST_BUCKETS = 512 };
 
-bucket_store buckets_new(execution *run, const group_layout *layout, int rank_count,
-                         unsigned level) {
-    size_t count = round_up(FEWEST_BUCKETS, (size_t)rank_count);
-    size_t share = memory_limit() / 16 / count;
+bucket_store buckets_new(execution *run, const group_layout *layout, unsigned level) {
+    size_t count = round_up(FEWEST_BUCKETS, level ? 1 : (size_t)run->ranks->size);
     return (bucket_store){.run = run,
                           .layout = layout,
                           .level = level,
                           .count = count,
-                          .chunk_size = MAX(2 * KIB, MIN(share, 16 * KIB)),
-                          .spool.temp_folder = run->settings->temp_folder};
+                          .chunk_size = MAX(2 * KIB, MIN(budget_buffer_bytes() / count, 16 * KIB))};
+}
+
+static void release_open_chunks(bucket_store *store) {
+    for (size_t i = 0; store->open && i < store->count; i++) {
+        bytes_release(&store->open[i].rows);
+        bytes_release(&store->open[i].texts);
+    }
+    memory_free(store->open);
+    store->open = NULL;
 }
 
 void buckets_release(bucket_store *store) {
-    for (size_t i = 0; store->buckets && i < store->count; i++) {
-        bytes_release(&store->buckets[i].chunks);
-        bytes_release(&store->buckets[i].rows);
-        bytes_release(&store->buckets[i].texts);
-    }
-    memory_free(store->buckets);
-    store->buckets = NULL;
-    store->unfinished.stride = 0;
-    spool_release(&store->spool);
-    bytes_release(&store->squeezed);
+    release_open_chunks(store);
+    shuffle_free(store->shuffle);
+    store->shuffle = NULL;
+    bytes_release(&store->converted);
 }
 
-const stored_chunk *bucket_chunks(const bucket_store *store, size_t index, size_t *count) {
-    *count = store->buckets ? store->buckets[index].chunks.size / sizeof(stored_chunk) : 0;
-    return *count ? (const stored_chunk *)store->buckets[index].chunks.data : NULL;
+shuffle *buckets_shuffle(bucket_store *store) {
+    if (!store->shuffle)
+        store->shuffle = (store->level ? shuffle_new_local : shuffle_new)(store->run, store->count);
+    return store->shuffle;
 }
 
-static uint32_t bucket_of(const bucket_store *store, uint64_t hash) {
-    return (uint32_t)((hash >> 32) * store->count >> 32);
-}
-
-bucket_order bucket_order_new(const bucket_store *store, const packed_rows *groups) {
-    bucket_order sorted = {.order = memory_allocate(groups->count * sizeof(uint32_t)),
-                           .starts = NEW_ARRAY(uint32_t, store->count + 2)};
-    uint32_t *buckets = memory_allocate(groups->count * sizeof *buckets);
-    for (size_t i = 0; i < groups->count; i++) {
-        buckets[i] = bucket_of(store, routing_hash(store, groups, i));
-        sorted.starts[buckets[i] + 2]++;
-    }
-    for (size_t i = 2; i < store->count + 2; i++)
-        sorted.starts[i] += sorted.starts[i - 1];
-    for (size_t i = 0; i < groups->count; i++)
-        sorted.order[sorted.starts[buckets[i] + 1]++] = (uint32_t)i;
-    memory_free(buckets);
-    return sorted;
-}
-
-void bucket_order_release(bucket_order *order) {
-    memory_free(order->order);
-    memory_free(order->starts);
-}
-
-static bucket *open_buckets(bucket_store *store) {
-    if (!store->buckets)
-        store->buckets = NEW_ARRAY(bucket, store->count);
-    return store->buckets;
+rf_status buckets_read(bucket_store *store, const char **bytes) {
+    rf_text record;
+    RF_TRY(shuffle_read(store->shuffle, &record));
+    *bytes = record.data ? chunk_unpack_bits(record.data, &store->converted) : NULL;
+    return RF_OK;
 }
 
 // Stores the chunk in `bytes`, and empties them.
-static rf_status store_chunk(bucket_store *store, bucket *into, rf_bytes *bytes) {
-    stored_chunk stored = {.position = ((const chunk_header *)bytes->data)->position};
-    chunk_squeeze(bytes->data, &store->squeezed);
-    RF_TRY(spool_append(&store->spool, bytes_text(&store->squeezed), &stored.place,
-                        store->run->error));
-    store->run->stats->bytes[stored.place.data ? PHASE_SERIALIZE : PHASE_SPILL] +=
-        stored.place.size;
-    bytes_append(&into->chunks, &stored, sizeof stored);
+static rf_status store_chunk(bucket_store *store, size_t bucket, rf_bytes *bytes) {
+    rf_text packed = chunk_pack_bits(bytes->data, &store->converted);
+    store->run->stats->bytes[PHASE_SERIALIZE] += packed.length;
     bytes->size = 0;
-    return RF_OK;
+    return shuffle_add(buckets_shuffle(store), bucket,
+                       ((const chunk_header *)bytes->data)->position, packed);
 }
 
 rf_status buckets_add_groups(bucket_store *store, const live_groups *groups, uint64_t position) {
     RF_TRY(buckets_seal(store));
-    bucket_order sorted = bucket_order_new(store, &groups->rows);
+    size_t total = groups->rows.count;
+    uint32_t *buckets = memory_try_zeroed((2 * total + store->count + 2) * sizeof *buckets);
+    if (!buckets)
+        return memory_refused(store->run->error);
+    uint32_t *order = buckets + total, *starts = order + total;
+    for (size_t i = 0; i < total; i++)
+        buckets[i] = partition_of_hash(routing_hash(store, &groups->rows, i), store->count);
+    list_by_partition(buckets, total, store->count, starts, order);
     rf_bytes bytes = {0};
     rf_status status = RF_OK;
-    for (size_t index = 0, next = 0; status == RF_OK && next < groups->rows.count;) {
-        while (sorted.starts[index + 1] == next)
-            index++;
-        size_t count = sorted.starts[index + 1] - next;
-        status = chunk_write_groups(&bytes, groups, sorted.order + next, &count,
-                                    8 * store->chunk_size, position, store->run->error);
+    for (size_t next = 0, count; status == RF_OK && next < total; next += count) {
+        size_t bucket = buckets[order[next]];
+        count = starts[bucket + 1] - next;
+        status = chunk_write_groups(&bytes, groups, order + next, &count, 8 * store->chunk_size,
+                                    position, store->run->error);
         if (status == RF_OK)
-            status = store_chunk(store, &open_buckets(store)[index], &bytes);
-        next += count;
+            status = store_chunk(store, bucket, &bytes);
     }
     bytes_release(&bytes);
-    bucket_order_release(&sorted);
+    memory_free(buckets);
     return status;
 }
 
-static rf_status seal_bucket(bucket_store *store, bucket *filling) {
+static rf_status seal_chunk(bucket_store *store, open_chunk *filling) {
     if (filling->rows.size == 0)
         return RF_OK;
-    chunk_header header = store->unfinished;
+    chunk_header header = store->open_header;
     header.count = (filling->rows.size - sizeof header) / header.stride;
     header.has_long_text = filling->texts.size > 0;
     bytes_append(&filling->rows, filling->texts.data, filling->texts.size);
     filling->texts.size = 0;
     chunk_close(&filling->rows, 0, header);
-    RF_TRY(store_chunk(store, filling, &filling->rows));
+    RF_TRY(store_chunk(store, (size_t)(filling - store->open), &filling->rows));
     // One huge text must not leave every bucket that large.
     if (filling->rows.capacity > 2 * store->chunk_size) {
         bytes_release(&filling->rows);
@@ -118,26 +96,25 @@ static rf_status seal_bucket(bucket_store *store, bucket *filling) {
 }
 
 rf_status buckets_seal(bucket_store *store) {
-    for (size_t i = 0; store->unfinished.stride && i < store->count; i++) {
-        RF_TRY(seal_bucket(store, &store->buckets[i]));
-        bytes_release(&store->buckets[i].rows);
-        bytes_release(&store->buckets[i].texts);
-    }
-    store->unfinished.stride = 0;
+    for (size_t i = 0; store->open && i < store->count; i++)
+        RF_TRY(seal_chunk(store, &store->open[i]));
+    release_open_chunks(store);
     return RF_OK;
 }
 
 rf_status buckets_add_inputs(bucket_store *store, size_t stage, const packed_rows *rows,
                              const uint64_t *hashes, uint64_t position) {
-    if (store->unfinished.stage != stage || store->unfinished.position != position)
+    if (store->open_header.stage != stage || store->open_header.position != position)
         RF_TRY(buckets_seal(store));
     const size_t stride = rows->stride;
-    store->unfinished = (chunk_header){
+    store->open_header = (chunk_header){
         .position = position, .stride = stride, .kind = CHUNK_INPUT, .stage = (uint32_t)stage};
     const row_format *keys = &store->layout->key_format;
-    bucket *buckets = open_buckets(store);
+    if (!store->open)
+        store->open = NEW_ARRAY(open_chunk, store->count);
+    open_chunk *open = store->open;
     for (size_t i = 0; i < rows->count; i++) {
-        bucket *into = &buckets[bucket_of(store, hashes[i])];
+        open_chunk *into = &open[partition_of_hash(hashes[i], store->count)];
         if (UNLIKELY(into->rows.size == 0))
             bytes_extend(&into->rows, sizeof(chunk_header));
         char *row = bytes_extend(&into->rows, stride);
@@ -151,7 +128,7 @@ rf_status buckets_add_inputs(bucket_store *store, size_t stage, const packed_row
                               (uint64_t *)row + keys->words, rows->text_base, &into->texts, 0);
         }
         if (UNLIKELY(into->rows.size + into->texts.size >= store->chunk_size))
-            RF_TRY(seal_bucket(store, into));
+            RF_TRY(seal_chunk(store, into));
     }
     return RF_OK;
 }

@@ -1,39 +1,30 @@
-// Chunks that have left the table, filed by key hash. A bucket has one owner among the ranks, and
-// keeps its chunks in input order.
+// Groups and rows that have left the table, as chunks in a shuffle. A bucket is the partition of
+// some key hashes.
 #pragma once
 
 #include "runtime/aggregate/chunk.h"
-#include "runtime/execution.h"
-#include "runtime/store/spool.h"
+#include "runtime/shuffle/shuffle.h"
 
+// Input rows that do not fill a chunk yet.
 typedef struct {
-    spooled place;
-    uint64_t position;
-} stored_chunk;
-
-typedef struct {
-    rf_bytes chunks;      // stored_chunk
-    rf_bytes rows, texts; // input rows that do not fill a chunk yet
-} bucket;
+    rf_bytes rows, texts;
+} open_chunk;
 
 typedef struct {
     execution *run;
     const group_layout *layout;
     unsigned level; // a bucket that is too large is split again, by other hash bits
-    size_t count;   // a multiple of the rank count
+    size_t count;
     size_t chunk_size;
-    bucket *buckets; // NULL until something is stored
-    spool spool;     // of squeezed chunks
-    rf_bytes squeezed;
-    chunk_header unfinished; // what the buckets' rows have in common; a stride of 0 if none
+    shuffle *shuffle;         // NULL until it is needed
+    open_chunk *open;         // one for each bucket, or NULL
+    chunk_header open_header; // what those have in common
+    rf_bytes converted;       // a chunk as it is packed or unpacked
 } bucket_store;
 
-bucket_store buckets_new(execution *run, const group_layout *layout, int rank_count,
-                         unsigned level);
+bucket_store buckets_new(execution *run, const group_layout *layout, unsigned level);
 // Leaves it empty and ready.
 void buckets_release(bucket_store *store);
-
-const stored_chunk *bucket_chunks(const bucket_store *store, size_t index, size_t *count);
 
 // A hash that shares no bits with the table's slots or with other levels.
 static inline uint64_t routing_hash(const bucket_store *store, const packed_rows *rows,
@@ -43,17 +34,17 @@ static inline uint64_t routing_hash(const bucket_store *store, const packed_rows
     return fold_product(hash + store->level * 0x632be59bd9b4e019U, 0xa0761d6478bd642fU);
 }
 
-// Lists the groups bucket by bucket: those of bucket b are order[starts[b]] to order[starts[b+1]].
-typedef struct {
-    uint32_t *order, *starts;
-} bucket_order;
-bucket_order bucket_order_new(const bucket_store *store, const packed_rows *groups);
-void bucket_order_release(bucket_order *order);
-
 MUST_CHECK rf_status buckets_add_groups(bucket_store *store, const live_groups *groups,
                                         uint64_t position);
 // `hashes` are the rows' routing hashes.
 MUST_CHECK rf_status buckets_add_inputs(bucket_store *store, size_t stage, const packed_rows *rows,
                                         const uint64_t *hashes, uint64_t position);
-// Makes chunks of the input rows that are still waiting.
+// Stores the open chunks, which frees about buckets_open_size bytes.
 MUST_CHECK rf_status buckets_seal(bucket_store *store);
+static inline size_t buckets_open_size(const bucket_store *store) {
+    return store->open ? store->count * store->chunk_size : 0;
+}
+
+shuffle *buckets_shuffle(bucket_store *store);
+// The next chunk that the shuffle has delivered, or NULL. It lasts until the next call.
+MUST_CHECK rf_status buckets_read(bucket_store *store, const char **bytes);

@@ -1,5 +1,7 @@
 #include "runtime/aggregate/chunk.h"
 
+#include "udaf/base/memory.h"
+
 chunk chunk_at(const char *bytes) {
     chunk_header header = *(const chunk_header *)bytes;
     const char *buffers = bytes + sizeof header, *rows = buffers + header.buffers_size;
@@ -58,16 +60,21 @@ static rf_status serialize_buffers(rf_bytes *out, const live_groups *groups, con
     return RF_OK;
 }
 
+static size_t long_texts_size(const row_format *format, const uint64_t *row) {
+    size_t size = 0;
+    for (size_t i = 0; i < format->text_count; i++) {
+        const uint64_t *words = row + format->text_words[i];
+        size += is_long_text(words) ? long_text(words, 0).length : 0;
+    }
+    return size;
+}
+
 static void append_texts(rf_bytes *out, const row_format *format, const chunk_header *header,
                          uintptr_t text_base) {
     size_t origin = out->size, first_row = origin - header->count * header->stride, total = 0;
     packed_rows rows = {.data = out->data + first_row, .stride = header->stride};
-    for (size_t row = 0; row < header->count; row++) {
-        for (size_t i = 0; i < format->text_count; i++) {
-            const uint64_t *words = packed_row(&rows, row) + format->text_words[i];
-            total += is_long_text(words) ? long_text(words, 0).length : 0;
-        }
-    }
+    for (size_t row = 0; row < header->count; row++)
+        total += long_texts_size(format, packed_row(&rows, row));
     // With the room reserved, the rows do not move while their texts are added.
     bytes_reserve(out, total);
     rows.data = out->data + first_row;
@@ -84,6 +91,10 @@ rf_status chunk_write_groups(rf_bytes *out, const live_groups *groups, const uin
                            .stride = is_flat ? rows->stride : layout_key_size(layout),
                            .kind = is_flat ? CHUNK_FLAT : CHUNK_SERIALIZED,
                            .has_long_text = rows->has_long_text};
+    for (size_t i = 0, size = 0; rows->has_long_text && i < *count; i++) {
+        size += rows->stride + long_texts_size(&layout->key_format, listed_row(rows, list, i));
+        *count = size < size_goal ? *count : i + 1;
+    }
     size_t start = out->size;
     bytes_extend(out, sizeof header);
     if (is_flat)
@@ -92,6 +103,8 @@ rf_status chunk_write_groups(rf_bytes *out, const live_groups *groups, const uin
         RF_TRY(serialize_buffers(out, groups, list, count, size_goal, error));
     header.count = *count;
     header.buffers_size = out->size - start - sizeof header;
+    if (!bytes_try_reserve(out, header.count * header.stride))
+        return memory_refused(error);
     char *next = bytes_extend(out, header.count * header.stride);
     for (size_t i = 0; i < header.count; i++, next += header.stride) {
         enum { AHEAD = 8 };

@@ -15,7 +15,7 @@ typedef struct {
     uint64_t size, position;
     uint64_t count, stride, buffers_size;
     uint32_t kind;
-    uint16_t has_long_text, is_squeezed;
+    uint16_t has_long_text, is_bit_packed;
     uint32_t stage;
     uint32_t part; // in saved state: 0, or the stage whose distinct values these are
 } chunk_header;

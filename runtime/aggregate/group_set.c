@@ -3,22 +3,21 @@
 #include "udaf/base/memory.h"
 
 group_set group_set_new(execution *run, const group_layout *layout) {
-    group_set set = {.run = run,
-                     .layout = layout,
-                     .table = group_table_new(&layout->key_format, layout->payload_size),
-                     .pool = buffer_pool_new(),
-                     .incoming_pool = buffer_pool_new(),
-                     .seen = NEW_ARRAY(group_table, layout->buffer_count)};
-    for (size_t i = 0; i < layout->buffer_count; i++)
-        set.seen[i] = group_table_new(&layout->buffers[i].repeat_format, 0);
-    return set;
+    return (group_set){.run = run,
+                       .layout = layout,
+                       .table = group_table_new(&layout->key_format, layout->payload_size),
+                       .pool = buffer_pool_new(),
+                       .incoming_pool = buffer_pool_new(),
+                       .repeats = NEW_ARRAY(repeat_filter *, layout->buffer_count)};
 }
 
 void group_set_clear(group_set *set) {
     group_table_clear(&set->table);
     buffer_pool_reset(set->pool);
-    for (size_t i = 0; i < set->layout->buffer_count; i++)
-        group_table_release(&set->seen[i]);
+    for (size_t i = 0; i < set->layout->buffer_count; i++) {
+        repeat_filter_free(set->repeats[i]);
+        set->repeats[i] = NULL;
+    }
 }
 
 void group_set_shrink(group_set *set) {
@@ -31,7 +30,7 @@ void group_set_release(group_set *set) {
     group_set_shrink(set);
     buffer_pool_free(set->pool);
     buffer_pool_free(set->incoming_pool);
-    memory_free(set->seen);
+    memory_free((void *)set->repeats);
 }
 
 size_t group_set_size(const group_set *set) {
@@ -63,21 +62,6 @@ rf_status group_set_ensure_only_group(group_set *set) {
 
 // ---- Updating ----
 
-static void keep_rows(rf_arena *arena, rf_update_batch *batch, size_t argument_count,
-                      const uint32_t *rows, size_t count) {
-    if (count == batch->count)
-        return;
-    rf_batch arguments = {.columns = batch->arguments, .column_count = argument_count};
-    batch->arguments = batch_gather(arena, &arguments, rows, count).columns;
-    batch->count = count;
-    if (batch->groups) {
-        uint32_t *groups = arena_allocate(arena, count * sizeof *groups);
-        for (size_t i = 0; i < count; i++)
-            groups[i] = batch->groups[rows[i]];
-        batch->groups = groups;
-    }
-}
-
 VECTORISED static void mark_dropped(uint8_t *restrict dropped, const uint8_t *restrict nulls,
                                     size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -106,23 +90,67 @@ static void drop_unwanted(rf_arena *arena, const buffer_slot *slot, const rf_vec
         return;
     if (!wanted.values)
         wanted.values = memset(arena_allocate(arena, batch->count), true, batch->count);
-    keep_rows(arena, batch, argument_count, rows, vector_true_rows(&wanted, batch->count, rows));
+    size_t count = vector_true_rows(&wanted, batch->count, rows);
+    if (count == batch->count)
+        return;
+    rf_batch arguments = {.columns = batch->arguments, .column_count = argument_count};
+    batch->arguments = batch_gather(arena, &arguments, rows, count).columns;
+    batch->count = count;
+    if (batch->groups) {
+        uint32_t *groups = arena_allocate(arena, count * sizeof *groups);
+        for (size_t i = 0; i < count; i++)
+            groups[i] = batch->groups[rows[i]];
+        batch->groups = groups;
+    }
 }
 
-static void drop_repeats(rf_arena *arena, group_table *seen, size_t argument_count,
-                         rf_update_batch *batch) {
-    rf_vector *keys = ARENA_ARRAY(arena, rf_vector, argument_count + 1);
-    keys[0] = vector_new(arena, type_of(RF_BIGINT), batch->count);
+// Updates one buffer of each group with the rows that its repeat filter lets through.
+typedef struct {
+    row_sink sink;
+    group_set *set;
+    const buffer_slot *slot;
+} buffer_sink;
+
+static rf_status push_to_buffer(row_sink *sink, const rf_batch *rows) {
+    const buffer_sink *self = (buffer_sink *)sink;
+    group_set *set = self->set;
+    uint32_t groups[BATCH_ROWS];
+    for (size_t i = 0; i < rows->count; i++)
+        groups[i] = (uint32_t)((const int64_t *)rows->columns[0].values)[i];
+    rf_update_batch batch = {rows->columns + 1, rows->count,
+                             payload_of(set, 0) + self->slot->offset, set->table.rows.stride,
+                             layout_key_count(set->layout) ? groups : NULL};
+    rf_status status = aggregate_update(self->slot->function, set->pool, &batch, set->run->error);
+    set->run->error->has_row = false;
+    RF_TRY(status);
+    return budget_make_room(set->run->budget, buffer_pool_size(set->pool) / 2);
+}
+
+static rf_status update_without_repeats(group_set *set, size_t index,
+                                        const rf_update_batch *batch) {
+    const buffer_slot *slot = &set->layout->buffers[index];
+    const rf_call *call = &slot->function->call;
+    if (!set->repeats[index])
+        set->repeats[index] = repeat_filter_new(set->run, call);
+    rf_vector *columns = ARENA_ARRAY(&set->scratch, rf_vector, call->argument_count + 1);
+    columns[0] = vector_new(&set->scratch, type_of(RF_BIGINT), batch->count);
     for (size_t i = 0; i < batch->count; i++)
-        ((int64_t *)keys[0].values)[i] = batch->groups ? batch->groups[i] : 0;
-    memcpy(keys + 1, batch->arguments, argument_count * sizeof *keys);
-    uint32_t numbers[BATCH_ROWS], rows[BATCH_ROWS];
-    size_t known = seen->rows.count, fresh = 0;
-    group_table_insert(seen, keys, batch->count, numbers);
-    for (size_t i = 0; i < batch->count; i++)
-        if (numbers[i] == known + fresh)
-            rows[fresh++] = (uint32_t)i;
-    keep_rows(arena, batch, argument_count, rows, fresh);
+        ((int64_t *)columns[0].values)[i] = batch->groups ? batch->groups[i] : 0;
+    memcpy(columns + 1, batch->arguments, call->argument_count * sizeof *columns);
+    rf_batch rows = {columns, call->argument_count + 1, batch->count, 0};
+    buffer_sink buffer = {{.push = push_to_buffer}, set, slot};
+    return repeat_filter_push(set->repeats[index], &rows, &buffer.sink);
+}
+
+rf_status group_set_finish_updates(group_set *set) {
+    for (size_t i = 0; i < set->layout->buffer_count; i++) {
+        buffer_sink buffer = {{.push = push_to_buffer}, set, &set->layout->buffers[i]};
+        if (set->repeats[i])
+            RF_TRY(repeat_filter_finish(set->repeats[i], &buffer.sink));
+        repeat_filter_free(set->repeats[i]);
+        set->repeats[i] = NULL;
+    }
+    return RF_OK;
 }
 
 static rf_status update_buffer(group_set *set, size_t index, const rf_vector *inputs,
@@ -136,11 +164,10 @@ static rf_status update_buffer(group_set *set, size_t index, const rf_vector *in
                              set->table.rows.stride, layout_key_count(set->layout) ? groups : NULL};
     uint32_t kept[BATCH_ROWS];
     drop_unwanted(&set->scratch, slot, inputs, &batch, kept);
-    bool keeps_all = batch.count == count;
     if (slot->drops_repeats)
-        drop_repeats(&set->scratch, &set->seen[index], argument_count, &batch);
+        return update_without_repeats(set, index, &batch);
     rf_status status = aggregate_update(slot->function, set->pool, &batch, set->run->error);
-    return keeps_all ? status : error_map_row(set->run->error, status, kept);
+    return batch.count == count ? status : error_map_row(set->run->error, status, kept);
 }
 
 // After a row has failed, the other buffers still get the rows before it, since one may fail too.
@@ -167,6 +194,7 @@ static rf_status update_groups(group_set *set, size_t stage, const rf_vector *in
     RF_TRY(group_set_ensure_only_group(set));
     if (layout_key_count(set->layout)) {
         size_t known = group_set_count(set);
+        RF_TRY(group_table_reserve(&set->table, count, set->run->error));
         group_table_insert(&set->table, inputs, count, groups);
         RF_TRY(initialize_from(set, known));
     }
@@ -252,6 +280,7 @@ rf_status group_set_absorb(group_set *set, chunk later) {
         uint32_t groups[BATCH_ROWS];
         size_t known = group_set_count(set);
         arena_reset(&set->scratch);
+        RF_TRY(group_table_reserve(&set->table, rows.count, set->run->error));
         group_table_insert_packed(&set->table, &rows, groups);
         if (later.header.kind == CHUNK_INPUT)
             RF_TRY(absorb_inputs(set, later.header.stage, rows, groups, known));

@@ -4,7 +4,7 @@
 
 #include "runtime/aggregate/chunk.h"
 #include "runtime/aggregate/group_table.h"
-#include "runtime/execution.h"
+#include "runtime/aggregate/repeats.h"
 
 typedef struct {
     execution *run;
@@ -12,7 +12,7 @@ typedef struct {
     group_table table;
     buffer_pool *pool;
     buffer_pool *incoming_pool; // of buffers that are about to be merged in
-    group_table *seen;          // for each buffer that drops repeats
+    repeat_filter **repeats;    // for each buffer; NULL until it has rows to drop repeats from
     rf_arena scratch;
 } group_set;
 
@@ -36,6 +36,8 @@ MUST_CHECK rf_status group_set_ensure_only_group(group_set *set);
 // `inputs` are the stage's. A failure empties the set.
 MUST_CHECK rf_status group_set_update(group_set *set, size_t stage, const rf_vector *inputs,
                                       size_t count);
+// Gives the buffers that drop repeats any rows that were held back. No more may follow.
+MUST_CHECK rf_status group_set_finish_updates(group_set *set);
 // The chunk's rows come after all that the set holds.
 MUST_CHECK rf_status group_set_absorb(group_set *set, chunk later);
 

@@ -45,15 +45,18 @@ static bool is_crowded(size_t groups, size_t slots) {
     return groups * (slots < SPARSE_SLOTS ? 8 : 2) > slots;
 }
 
-static void reserve_slots(group_table *table, size_t groups) {
+// False if `allocate` gives NULL. The table then has no slots until it is next used.
+static bool reserve_slots(group_table *table, size_t groups, void *(*allocate)(size_t)) {
     size_t slots = MAX((size_t)table->slot_mask + 1, (size_t)FIRST_SLOTS);
     if (table->slots && !is_crowded(groups, slots))
-        return;
+        return true;
     while (is_crowded(groups, slots))
         slots *= 2;
     uint32_t mask = table->slot_mask = (uint32_t)(slots - 1);
     memory_free(table->slots);
-    table->slots = memory_zeroed(slot_bytes(mask));
+    table->slots = allocate(slot_bytes(mask));
+    if (!table->slots)
+        return false;
     for (size_t first = 0; first < table->rows.count; first += BATCH_ROWS) {
         packed_rows rows = packed_slice(&table->rows, first, BATCH_ROWS);
         uint32_t hashes[BATCH_ROWS];
@@ -69,6 +72,26 @@ static void reserve_slots(group_table *table, size_t groups) {
             table->slots[place] = tag_of(hashes[i], mask) | (uint32_t)(first + i);
         }
     }
+    return true;
+}
+
+static bool grow_rows(group_table *table, size_t count, void *(*resize)(void *, size_t)) {
+    size_t capacity = MAX(count, table->row_capacity + table->row_capacity / 2);
+    char *data = resize(table->rows.data, capacity * table->rows.stride + READ_PADDING);
+    if (data) {
+        table->rows.data = data;
+        table->row_capacity = capacity;
+    }
+    return data;
+}
+
+rf_status group_table_reserve(group_table *table, size_t more, rf_error *error) {
+    size_t count = table->rows.count, most = count + more;
+    bool has_rows = count * table->rows.stride < CACHED_BYTES || most <= table->row_capacity ||
+                    grow_rows(table, most, memory_try_resize);
+    if (has_rows && (count < SPARSE_SLOTS || reserve_slots(table, most, memory_try_zeroed)))
+        return RF_OK;
+    return memory_refused(error);
 }
 
 ALWAYS_INLINE bool words_differ(const row_format *format, const uint64_t *a, const uint64_t *b,
@@ -121,10 +144,8 @@ static void adopt_long_texts(group_table *table, uint64_t *row, uintptr_t base) 
 ALWAYS_INLINE uint32_t add_row(group_table *table, const uint64_t *key, uintptr_t key_base,
                                size_t words, bool has_long_text) {
     packed_rows *rows = &table->rows;
-    if (UNLIKELY(rows->count == table->row_capacity)) {
-        table->row_capacity += table->row_capacity / 2 + 1;
-        rows->data = memory_resize(rows->data, table->row_capacity * rows->stride + READ_PADDING);
-    }
+    if (UNLIKELY(rows->count == table->row_capacity))
+        grow_rows(table, rows->count + 1, memory_resize);
     uint64_t *row = packed_row(rows, rows->count);
     memcpy(row, key, 8 * words);
     memset(row + words, 0, rows->stride - 8 * words);
@@ -147,7 +168,7 @@ ALWAYS_INLINE uint32_t probe(group_table *table, const uint64_t *key, uintptr_t 
     uint32_t group = add_row(table, key, key_base, words, has_long_text);
     table->slots[place] = tag | group;
     if (UNLIKELY(is_crowded(table->rows.count, (size_t)mask + 1)))
-        reserve_slots(table, table->rows.count);
+        reserve_slots(table, table->rows.count, memory_zeroed);
     return group;
 }
 
@@ -250,7 +271,7 @@ ALWAYS_INLINE void look_up_by_width(group_table *table, const packed_rows *keys,
 
 VECTORISED static void look_up(group_table *table, const packed_rows *keys, uint32_t *groups,
                                bool inserts) {
-    reserve_slots(table, table->rows.count);
+    reserve_slots(table, table->rows.count, memory_zeroed);
     if (keys->has_long_text)
         look_up_by_width(table, keys, groups, inserts, true);
     else

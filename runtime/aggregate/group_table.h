@@ -5,6 +5,7 @@
 
 #include "runtime/aggregate/key_index.h"
 #include "runtime/aggregate/packed_rows.h"
+#include "udaf/base/error.h"
 
 #define NO_GROUP UINT32_MAX
 
@@ -29,6 +30,8 @@ static inline char *group_payloads(const group_table *table) {
     return table->rows.data + 8 * table->format->words;
 }
 
+// Grows a large table ahead of `more` new keys, so that it is an error if the system refuses.
+MUST_CHECK rf_status group_table_reserve(group_table *table, size_t more, rf_error *error);
 // All three take at most BATCH_ROWS keys.
 void group_table_insert(group_table *table, const rf_vector *keys, size_t count, uint32_t *groups);
 void group_table_insert_packed(group_table *table, const packed_rows *keys, uint32_t *groups);

@@ -1,5 +1,6 @@
 #include "runtime/aggregate/key_index.h"
 
+#include "udaf/base/budget.h"
 #include "udaf/base/memory.h"
 
 enum { MOST_BITS = 21 };
@@ -80,7 +81,7 @@ bool key_index_places(key_index *index, const rf_vector *keys, size_t column_cou
         memory_free(index->entries);
         index->entries = NULL;
         index->has_given_up = total_bits(index) > MOST_BITS ||
-                              sizeof(uint32_t) << total_bits(index) > memory_limit() / 16;
+                              sizeof(uint32_t) << total_bits(index) > budget_buffer_bytes();
     }
     return false;
 }

@@ -105,14 +105,6 @@ static size_t add_distinct_stage(rf_arena *arena, group_layout *layout, const up
     return layout->stage_count - 1;
 }
 
-static row_format repeat_format(rf_arena *arena, const rf_call *call) {
-    const rf_type **types = ARENA_ARRAY(arena, const rf_type *, call->argument_count + 1);
-    types[0] = type_of(RF_BIGINT);
-    for (size_t i = 0; i < call->argument_count; i++)
-        types[i + 1] = call->argument_types[i];
-    return row_format_new(arena, types, call->argument_count + 1, true);
-}
-
 static size_t add_buffer(rf_arena *arena, group_layout *layout, const plan_aggregate *grouping,
                          const aggregate_call *call, value_store *values) {
     const bound_function *function = call->function;
@@ -123,6 +115,7 @@ static size_t add_buffer(rf_arena *arena, group_layout *layout, const plan_aggre
     bool is_ordered = function->function->flags & RF_ORDER_SENSITIVE;
     buffer_slot slot = {.function = function,
                         .offset = layout->payload_size,
+                        .holds_values = is_percentile(call->function),
                         .drops_repeats = call->distinct && is_ordered};
     if (call->distinct && !is_ordered) {
         update_stage stage = new_stage(arena, grouping);
@@ -134,8 +127,6 @@ static size_t add_buffer(rf_arena *arena, group_layout *layout, const plan_aggre
     } else {
         connect_inputs(arena, call, grouping->key_count, &layout->stages[0], &slot);
     }
-    if (slot.drops_repeats)
-        slot.repeat_format = repeat_format(arena, &function->call);
     layout->stages[slot.stage].buffer_count++;
     layout->payload_size += round_up(function->call.buffer_size, 8);
     layout->is_order_sensitive |= is_ordered;

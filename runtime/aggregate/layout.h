@@ -23,9 +23,9 @@ typedef struct {
     size_t *inputs;       // for each argument; NO_INPUT for a constant
     rf_vector *constants; // for each argument that is one
     size_t filter;        // an input, or NO_INPUT
+    bool holds_values;    // for percentiles
     // DISTINCT where order matters: the group's owner drops repeats as the rows come by.
     bool drops_repeats;
-    row_format repeat_format; // the group number, then the arguments
 } buffer_slot;
 
 typedef struct {

@@ -10,19 +10,14 @@ enum {
     SAMPLE_WINDOW = 256,
 };
 
-partial partial_new(execution *run, const group_layout *layout, unsigned level) {
-    return (partial){.live = group_set_new(run, layout),
-                     .buckets = buckets_new(run, layout, level ? 1 : run->ranks->size, level),
-                     .trial_groups = FIRST_TRIAL_GROUPS,
-                     .assured_size = memory_limit() / 16,
-                     .skips_table = level == 0 && layout->needs_every_row};
-}
+static rf_status spill(memory_claim *claim);
 
-void partial_share_memory(partial *groups, size_t count) {
-    bucket_store *store = &groups->buckets;
-    size_t share = memory_limit() / 4 / count;
-    groups->assured_size = MIN(groups->assured_size, MAX(share, 256 * KIB));
-    store->chunk_size = MIN(store->chunk_size, MAX(share / 2 / store->count, KIB / 2));
+partial partial_new(execution *run, const group_layout *layout, unsigned level) {
+    return (partial){.claim = {.budget = run->budget, .spill = spill},
+                     .live = group_set_new(run, layout),
+                     .buckets = buckets_new(run, layout, level),
+                     .trial_groups = FIRST_TRIAL_GROUPS,
+                     .skips_table = level == 0 && layout->needs_every_row};
 }
 
 static void stop_sampling(partial *groups) {
@@ -31,6 +26,7 @@ static void stop_sampling(partial *groups) {
 }
 
 void partial_release(partial *groups) {
+    partial_pin(groups);
     group_set_release(&groups->live);
     buckets_release(&groups->buckets);
     stop_sampling(groups);
@@ -39,7 +35,7 @@ void partial_release(partial *groups) {
 
 rf_status partial_flush(partial *groups) {
     run_stats *stats = groups->live.run->stats;
-    run_phase phase = stats_enter(stats, PHASE_SPILL);
+    run_phase phase = stats_enter(stats, PHASE_SERIALIZE);
     live_groups live = group_set_live(&groups->live);
     rf_status status = buckets_add_groups(&groups->buckets, &live, groups->position);
     group_set_shrink(&groups->live);
@@ -59,11 +55,9 @@ static rf_status move_to(partial *groups, uint64_t position) {
     return RF_OK;
 }
 
-// The table must be able to grow by half. A lone group has to fit whole in the end anyway.
-static bool is_short_of_memory(const partial *groups) {
-    size_t size = group_set_size(&groups->live), limit = memory_limit();
-    return memory_used() + size / 2 > limit / 4 * 3 && size > groups->assured_size &&
-           group_set_count(&groups->live) > 1 && groups->buckets.level < DEEPEST_LEVEL &&
+// A lone group has to fit whole in the end anyway.
+static bool may_flush(const partial *groups) {
+    return group_set_count(&groups->live) > 1 && groups->buckets.level < DEEPEST_LEVEL &&
            !groups->live.layout->needs_every_row;
 }
 
@@ -73,12 +67,28 @@ static bool may_skip_table(const partial *groups) {
            groups->live.run->settings->merge != MERGE_REDUCE;
 }
 
+static rf_status spill(memory_claim *claim) {
+    partial *groups = CLAIM_HOLDER(partial, claim);
+    size_t count = group_set_count(&groups->live);
+    arena_release(&groups->scratch);
+    // A buffer too large to be copied out may still fit where it is.
+    size_t largest = buffer_pool_largest_block(groups->live.pool);
+    if (!may_flush(groups) || (largest > budget_buffer_bytes() && budget_is_overrun(largest)))
+        return buckets_seal(&groups->buckets);
+    groups->skips_table |= may_skip_table(groups) && groups->rows_in_table < count + count / 2;
+    return partial_flush(groups);
+}
+
+// The table must be able to grow by half, and to take `incoming` bytes.
+static rf_status reserve(partial *groups, size_t incoming) {
+    size_t size = group_set_size(&groups->live);
+    size_t spillable =
+        (may_flush(groups) ? size : 0) + buckets_open_size(&groups->buckets) + groups->scratch.size;
+    return budget_reserve(&groups->claim, spillable, size / 2 + incoming, groups->live.run->error);
+}
+
 static rf_status review_table(partial *groups) {
     size_t count = group_set_count(&groups->live);
-    if (is_short_of_memory(groups)) {
-        groups->skips_table |= may_skip_table(groups) && groups->rows_in_table < count + count / 2;
-        return partial_flush(groups);
-    }
     if (count < groups->trial_groups || !may_skip_table(groups))
         return RF_OK;
     // So few repeats mean a million keys or more, whose table would miss the cache on every row.
@@ -142,7 +152,13 @@ static size_t slice_rows(const partial *groups) {
         return 256;
     if (layout_key_count(groups->live.layout) == 0)
         return BATCH_ROWS;
-    return memory_limit() / 16 / groups->live.table.rows.stride + 1;
+    return budget_buffer_bytes() / groups->live.table.rows.stride + 1;
+}
+
+static rf_status update_table(partial *groups, size_t stage, const rf_batch *inputs) {
+    RF_TRY(group_set_update(&groups->live, stage, inputs->columns, inputs->count));
+    groups->rows_in_table += inputs->count;
+    return review_table(groups);
 }
 
 rf_status partial_push(partial *groups, size_t stage, const rf_batch *inputs) {
@@ -152,25 +168,21 @@ rf_status partial_push(partial *groups, size_t stage, const rf_batch *inputs) {
         count = MIN(slice_rows(groups), inputs->count - first);
         rf_batch slice = batch_slice(&groups->scratch, inputs, first, count);
         slice.count = count = batch_rows_within(&slice, 0, budget_batch_bytes());
-        if (groups->skips_table) {
-            RF_TRY(skip_table(groups, stage, &slice));
-            continue;
-        }
-        if (group_set_update(&groups->live, stage, slice.columns, count) != RF_OK) {
+        if ((groups->skips_table ? skip_table : update_table)(groups, stage, &slice) != RF_OK) {
             groups->live.run->error->row += (uint32_t)first;
             return RF_FAILED;
         }
-        groups->rows_in_table += count;
-        RF_TRY(review_table(groups));
+        RF_TRY(reserve(groups, 0));
     }
     return RF_OK;
 }
 
 rf_status partial_absorb(partial *groups, chunk later, uint64_t position) {
     RF_TRY(move_to(groups, position));
+    // Buffers are read into a pool of their own before they are merged in.
+    RF_TRY(reserve(groups, 2 * later.header.size));
     if (groups->skips_table && later.header.kind == CHUNK_INPUT)
         return store_inputs(groups, later.header.stage, &later.rows);
-    RF_TRY(group_set_absorb(&groups->live, later));
     groups->rows_in_table += later.rows.count;
-    return is_short_of_memory(groups) ? partial_flush(groups) : RF_OK;
+    return group_set_absorb(&groups->live, later);
 }

@@ -12,12 +12,12 @@ typedef struct {
 } key_sample;
 
 typedef struct {
+    memory_claim claim;
     group_set live; // its rows come after those in the buckets
     bucket_store buckets;
     uint64_t position;
     uint64_t rows_in_table;
     size_t trial_groups; // when the table has so many, its worth is judged
-    size_t assured_size; // a table up to this stays, however short memory is
     bool skips_table;
     key_sample sample;
     rf_arena scratch;
@@ -25,11 +25,14 @@ typedef struct {
 
 // Level 0 takes a query's rows. A higher one merges one bucket of the level below.
 partial partial_new(execution *run, const group_layout *layout, unsigned level);
-// For one of `count` that fill side by side, as with DISTINCT on many columns.
-void partial_share_memory(partial *groups, size_t count);
 void partial_release(partial *groups);
 
-static inline bool partial_is_in_memory(const partial *groups) { return !groups->buckets.buckets; }
+static inline bool partial_is_in_memory(const partial *groups) {
+    return !groups->buckets.shuffle && !groups->buckets.open;
+}
+
+// The budget may flush the table at any time between two calls, until this one.
+static inline void partial_pin(partial *groups) { budget_withdraw(&groups->claim); }
 
 // The batch's columns are the stage's inputs.
 MUST_CHECK rf_status partial_push(partial *groups, size_t stage, const rf_batch *inputs);

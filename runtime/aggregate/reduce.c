@@ -184,7 +184,7 @@ rf_status reduce_groups(group_set *local, group_results *results, bool is_forced
     // One fixed buffer cannot be spread, and the tree shares the work of merging it.
     bool is_one_buffer = layout_key_count(local->layout) == 0 && !local->layout->has_serializer;
     // The frame, MPI's two copies, and the groups and bytes of a merge.
-    uint64_t largest_frame = memory_available() / 5;
+    uint64_t largest_frame = budget_room(run->budget) / 5;
     if (!is_forced && !is_one_buffer)
         largest_frame = MIN(largest_frame, LARGEST_AUTOMATIC_FRAME);
     size_t least_size = group_set_count(local) * layout_key_size(local->layout);

@@ -7,7 +7,7 @@
 #define LARGE_BUFFER (16 * KIB)
 
 typedef struct {
-    uint64_t is_spoilt; // by a merge that failed, or that took memory of its rank
+    uint64_t is_unusable; // by a merge that failed, or that took memory of its rank
     uint64_t depth;
     double cpu_seconds; // along the longest chain of merges behind it
 } frame_trailer;
@@ -39,11 +39,11 @@ static void combine_buffers(void *context, const void *earlier_frame, void *late
     run_phase phase = stats_enter(local->run->stats, PHASE_MERGE);
     double start = clock_cpu_seconds();
     local->run->stats->op_calls++;
-    if (!earlier->is_spoilt && !later->is_spoilt && merger->status == RF_OK)
+    if (!earlier->is_unusable && !later->is_unusable && merger->status == RF_OK)
         merger->status = group_set_merge_payloads(local, (char *)later_frame + key_size, NULL,
                                                   (const char *)earlier_frame + key_size, 1);
-    later->is_spoilt |=
-        earlier->is_spoilt || merger->status != RF_OK || buffer_pool_size(local->pool) > 0;
+    later->is_unusable |=
+        earlier->is_unusable || merger->status != RF_OK || buffer_pool_size(local->pool) > 0;
     later->depth = MAX(earlier->depth, later->depth) + 1;
     later->cpu_seconds =
         MAX(earlier->cpu_seconds, later->cpu_seconds) + clock_cpu_seconds() - start;
@@ -69,9 +69,9 @@ rf_status reduce_buffer(group_set *local, group_results *results, bool *is_done)
     run->stats->bytes[PHASE_SEND] += is_root ? 0 : size;
 
     frame_trailer outcome = is_root ? *trailer_of(local, merged.rows.data) : (frame_trailer){0};
-    comm_all_combine(run->ranks, COMBINE_MAX, &outcome.is_spoilt, 1);
+    comm_all_combine(run->ranks, COMBINE_MAX, &outcome.is_unusable, 1);
     rf_status status = RF_OK;
-    if (outcome.is_spoilt) {
+    if (outcome.is_unusable) {
         status = comm_agree(run->ranks, merger.status, run->error);
         buffer_pool_reset(local->pool);
     } else {
@@ -80,7 +80,7 @@ rf_status reduce_buffer(group_set *local, group_results *results, bool *is_done)
         run->stats->critical_path_seconds = outcome.cpu_seconds;
         status = is_root ? results_add(results, &merged) : RF_OK;
     }
-    *is_done = !outcome.is_spoilt || status != RF_OK;
+    *is_done = !outcome.is_unusable || status != RF_OK;
     memory_free(merged.rows.data);
     return status;
 }

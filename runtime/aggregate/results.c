@@ -121,16 +121,19 @@ static rf_status add_batch(group_results *results, const packed_rows *rows, buff
     return pass_on(results, batch);
 }
 
+enum { RESULT_BYTES_PER_BYTE = 4 };
+
 // A result can take several times the room of its buffer, so large buffers go a few at a time.
 static size_t groups_per_batch(const live_groups *groups) {
     size_t group_size = buffer_pool_size(groups->pool) / MAX(groups->rows.count, 1);
-    return MIN(budget_batch_bytes() / 4 / (group_size + 1) + 1, BATCH_ROWS);
+    return MIN(budget_batch_bytes() / RESULT_BYTES_PER_BYTE / (group_size + 1) + 1, BATCH_ROWS);
 }
 
 rf_status results_add(group_results *results, const live_groups *groups) {
     run_phase phase = stats_enter(results->run->stats, PHASE_EVALUATE);
-    rf_status status = RF_OK;
     size_t step = groups_per_batch(groups);
+    rf_status status = budget_make_room(
+        results->run->budget, RESULT_BYTES_PER_BYTE * buffer_pool_largest_block(groups->pool));
     for (size_t first = 0; status == RF_OK && first < groups->rows.count; first += step) {
         packed_rows rows = packed_slice(&groups->rows, first, step);
         status = add_batch(results, &rows, groups->pool);

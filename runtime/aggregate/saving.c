@@ -1,6 +1,5 @@
 // An aggregator's state as chunks that another aggregator can load.
 #include "runtime/aggregate/aggregator_state.h"
-#include "runtime/aggregate/squeeze.h"
 #include "udaf/base/memory.h"
 
 #define SAVED_CHUNK_BYTES (256 * KIB)
@@ -9,7 +8,7 @@ typedef struct {
     size_t part;
     chunk_receiver receive;
     void *context;
-    rf_bytes bytes, read_buffer;
+    rf_bytes bytes;
 } chunk_saver;
 
 static rf_status hand_over(chunk_saver *saver) {
@@ -17,7 +16,39 @@ static rf_status hand_over(chunk_saver *saver) {
     return saver->receive(saver->context, bytes_text(&saver->bytes));
 }
 
+// Each block of a percentile's values becomes a group of its own, with the same key and its other
+// buffers empty. So no chunk grows with the number of a group's rows.
+static rf_status save_blocks(chunk_saver *saver, group_set *set, size_t group, size_t offset) {
+    const group_layout *layout = set->layout;
+    live_groups part = {layout, packed_slice(&set->table.rows, group, 1), buffer_pool_new()};
+    char *whole = part.rows.data, *row = part.rows.data = memory_zeroed(part.rows.stride);
+    size_t key_size = layout_key_size(layout);
+    memcpy(row, whole, key_size);
+    rf_status status = RF_OK;
+    for (size_t i = 0; status == RF_OK && i < layout->buffer_count; i++)
+        status =
+            aggregate_initialize(layout->buffers[i].function, part.pool,
+                                 row + key_size + layout->buffers[i].offset, 0, 1, set->run->error);
+    while (status == RF_OK && held_values_are_spread(whole + key_size + offset)) {
+        held_values_split(whole + key_size + offset, row + key_size + offset);
+        saver->bytes.size = 0;
+        status = chunk_write_groups(&saver->bytes, &part, NULL, &(size_t){1}, SAVED_CHUNK_BYTES, 0,
+                                    set->run->error);
+        status = status == RF_OK ? hand_over(saver) : status;
+    }
+    buffer_pool_free(part.pool);
+    memory_free(row);
+    return status;
+}
+
 static rf_status save_groups(chunk_saver *saver, group_set *set) {
+    for (size_t i = 0; i < set->layout->buffer_count; i++) {
+        const buffer_slot *slot = &set->layout->buffers[i];
+        for (size_t group = 0; slot->holds_values && group < group_set_count(set); group++)
+            if (held_values_are_spread(group_payloads(&set->table) +
+                                       group * set->table.rows.stride + slot->offset))
+                RF_TRY(save_blocks(saver, set, group, slot->offset));
+    }
     for (size_t first = 0, count; first < group_set_count(set); first += count) {
         live_groups rest = group_set_live(set);
         rest.rows = packed_slice(&rest.rows, first, SIZE_MAX);
@@ -35,20 +66,19 @@ static rf_status save_groups(chunk_saver *saver, group_set *set) {
 static rf_status save_buckets(chunk_saver *saver, bucket_store *store, group_set *scratch) {
     RF_TRY(buckets_seal(store));
     for (size_t index = 0; index < store->count; index++) {
-        size_t count;
-        const stored_chunk *stored = bucket_chunks(store, index, &count);
-        for (size_t i = 0; i < count; i++) {
-            rf_text bytes;
-            RF_TRY(spool_read(&store->spool, stored[i].place, &saver->read_buffer, &bytes,
-                              store->run->error));
-            saver->bytes.size = 0;
-            if (chunk_expand(bytes.data, &saver->bytes) == bytes.data)
-                bytes_append(&saver->bytes, bytes.data, bytes.length);
-            chunk piece = chunk_at(saver->bytes.data);
-            if (piece.header.kind == CHUNK_SERIALIZED) {
-                RF_TRY(group_set_absorb(scratch, piece));
+        RF_TRY(shuffle_take_back(buckets_shuffle(store), index));
+        for (;;) {
+            const char *bytes;
+            RF_TRY(buckets_read(store, &bytes));
+            if (!bytes)
+                break;
+            chunk stored = chunk_at(bytes);
+            if (stored.header.kind == CHUNK_SERIALIZED) {
+                RF_TRY(group_set_absorb(scratch, stored));
                 RF_TRY(save_groups(saver, scratch));
             } else {
+                saver->bytes.size = 0;
+                bytes_append(&saver->bytes, bytes, stored.header.size);
                 RF_TRY(hand_over(saver));
             }
         }
@@ -63,6 +93,7 @@ rf_status aggregator_save(aggregator *self, chunk_receiver receive, void *contex
     self->values.writes_blocks_out = true;
     for (; status == RF_OK && saver.part < self->layout->stage_count; saver.part++) {
         partial *part = &self->parts[saver.part];
+        partial_pin(part);
         if (!partial_is_in_memory(part)) {
             group_set scratch = group_set_new(self->run, part->live.layout);
             status = save_buckets(&saver, &part->buckets, &scratch);
@@ -75,7 +106,6 @@ rf_status aggregator_save(aggregator *self, chunk_receiver receive, void *contex
     self->values.writes_blocks_out = false;
     value_store_release(&self->values);
     bytes_release(&saver.bytes);
-    bytes_release(&saver.read_buffer);
     return status;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
     execution *run;
     const plan *node;
     backlog held;
-    uint64_t size; // that these rows will need on each rank
+    uint64_t size, sent_size; // that these rows will need on each rank, and on their way
 } collector;
 
 static rf_status check_fits(uint64_t size, size_t room, rf_error *error) {
@@ -23,22 +23,34 @@ static rf_status check_fits(uint64_t size, size_t room, rf_error *error) {
               "the lookup table of a join does not fit in a rank's memory: it needs at least "
               "%zu MiB, and %zu MiB are free",
               (size_t)(round_up(size, MIB) / MIB), room / MIB);
-    return error_hint(error, "put the smaller table on the right of JOIN, filter or aggregate it "
-                             "first, or give more --memory; two large tables cannot be joined");
+    return error_hint(error,
+                      "put the smaller table on the right of an inner JOIN, filter or aggregate it "
+                      "first, or give more --memory; two large tables cannot be joined");
 }
 
 static rf_status collect(row_sink *sink, const rf_batch *batch) {
     collector *self = (collector *)sink;
     RF_TRY(backlog_add_batch(&self->held, batch, self->run->error));
+    self->sent_size += self->held.buffer.size;
     self->size += COPIES_OF_ROWS * self->held.buffer.size +
                   batch->count * (INDEX_BYTES_PER_ROW + KEY_BYTES * self->node->join.key_count);
     return check_fits(self->size, memory_limit(), self->run->error);
 }
 
-static rf_status concatenate(collector *self, rf_bytes *out) {
+// The sizes are now those of all ranks. This takes the memory for them, and lists this rank's rows.
+static rf_status prepare_sharing(collector *self, uint64_t row_count, rf_bytes *out, rf_bytes *all,
+                                 row_table *table) {
+    rf_error *error = self->run->error;
+    RF_TRY(budget_make_room(self->run->budget, self->size));
+    RF_TRY(check_fits(self->size, memory_available(), error));
+    RF_TRY(row_table_reserve(table, row_count + 1, error));
+    if (!bytes_try_reserve(all, self->sent_size))
+        return memory_refused(error);
     for (size_t i = 0; i < self->held.count; i++) {
         rf_text record;
         RF_TRY(backlog_text(&self->held, i, &record, self->run->error));
+        if (!bytes_try_reserve(out, record.length))
+            return memory_refused(error);
         bytes_append(out, record.data, record.length);
     }
     return RF_OK;
@@ -61,12 +73,13 @@ static void load_in_order(const plan *node, const input_order *order, rf_cursor 
 COLLECTIVE static rf_status share_rows(collector *self, lookup_table *lookup) {
     rank_group *ranks = self->run->ranks;
     input_order order = backlog_order(&self->held, ranks, &lookup->arena);
-    comm_all_combine(ranks, COMBINE_SUM, &self->size, 1);
+    uint64_t totals[] = {self->size, self->sent_size};
+    comm_all_combine(ranks, COMBINE_SUM, totals, COUNT_OF(totals));
+    self->size = totals[0];
+    self->sent_size = totals[1];
     rf_bytes mine = {0}, all = {0};
-    rf_status status =
-        check_fits(self->size, memory_available() + self->held.store.held_size, self->run->error);
-    status =
-        comm_agree(ranks, status == RF_OK ? concatenate(self, &mine) : status, self->run->error);
+    rf_status status = comm_agree(
+        ranks, prepare_sharing(self, order.amount, &mine, &all, &lookup->table), self->run->error);
     backlog_release(&self->held);
     uint64_t *sizes = ARENA_ARRAY(&lookup->arena, uint64_t, ranks->size);
     if (status == RF_OK)
@@ -92,6 +105,8 @@ static rf_status number_keys(lookup_table *lookup, const plan_join *join, uint32
         rf_batch values,
             batch = batch_slice(&lookup->arena, &rows, first, MIN(rows.count - first, BATCH_ROWS));
         status = evaluator_run(keys, &batch, &values, error);
+        if (status == RF_OK)
+            status = group_table_reserve(&lookup->keys, values.count, error);
         if (status == RF_OK)
             group_table_insert(&lookup->keys, values.columns, values.count, groups + first);
     }
@@ -136,10 +151,7 @@ rf_status lookup_build(execution *run, const plan *node, lookup_table *lookup) {
     lookup->key_format = row_format_new(&lookup->arena, types, join->key_count, true);
     lookup->keys = group_table_new(&lookup->key_format, 0);
 
-    collector rows = {.sink.push = collect,
-                      .run = run,
-                      .node = node,
-                      .held.store.temp_folder = run->settings->temp_folder};
+    collector rows = {.sink.push = collect, .run = run, .node = node, .held.store.run = run};
     rf_status status = plan_run(run, node->children[1], &rows.sink);
     run_phase before = stats_enter(run->stats, PHASE_COMPUTE);
     if (status == RF_OK)

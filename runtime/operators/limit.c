@@ -72,7 +72,7 @@ rf_status limit_run(execution *run, const plan *node, row_sink *out) {
         .out = out,
         .quota.needed = limit.offset + MIN(limit.count, NO_LIMIT - limit.offset),
         .to_skip = limit.offset,
-        .held.store.temp_folder = run->settings->temp_folder,
+        .held.store.run = run,
     };
     rf_status status = plan_run(run, node->children[0], &self.sink);
     if (status == RF_OK)

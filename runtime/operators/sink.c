@@ -1,5 +1,6 @@
 // Pushing rows on in batches of bounded size.
 #include "runtime/operators/operators.h"
+#include "udaf/base/context.h"
 
 static rf_status push_in_slices(execution *run, row_sink *out, const rf_batch *rows) {
     rf_arena arena = {0};
@@ -17,6 +18,7 @@ static rf_status push_in_slices(execution *run, row_sink *out, const rf_batch *r
 }
 
 rf_status sink_push(execution *run, row_sink *out, const rf_batch *rows, const uint32_t *sources) {
+    RF_TRY(context_check(run->error));
     rf_status status = out->takes_wide_batches && rows->count > 0 ? out->push(out, rows)
                                                                   : push_in_slices(run, out, rows);
     return sources ? error_map_row(run->error, status, sources) : status;

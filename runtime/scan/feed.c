@@ -10,7 +10,7 @@
 void feed_init(row_feed *feed, execution *run, const plan *node, row_sink *out) {
     const input_table *source = node->scan.source;
     *feed = (row_feed){.run = run, .node = node, .out = out, .widened = *source, .file = NO_FILE};
-    feed->skips.rejects.store.temp_folder = run->settings->temp_folder;
+    feed->skips.rejects.store.run = run;
     feed->widened.arena = (rf_arena){0};
     feed->widened.columns =
         arena_copy(&feed->arena, source->columns, source->column_count * sizeof(table_column));

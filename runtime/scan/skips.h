@@ -4,7 +4,7 @@
 #include "runtime/execution.h"
 #include "runtime/store/backlog.h"
 
-// Start with {.rejects.store.temp_folder = folder}.
+// Start with {.rejects.store.run = run}.
 typedef struct {
     uint64_t count, size; // rows, and the bytes kept of them
     size_t first_file;    // the first of them, and why it is bad

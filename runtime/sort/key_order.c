@@ -177,7 +177,12 @@ static void break_tie(sorting *self, tie range) {
 
 uint32_t *rows_sort(const plan_sort *order, const rf_batch *rows) {
     size_t size = rows->count * sizeof(sort_entry);
-    sorting self = {order, rows, memory_allocate(size), memory_allocate(size), {0}};
+    sorting self = {order, rows, memory_try_allocate(size), memory_try_allocate(size), {0}};
+    if (!self.entries || !self.spare) {
+        memory_free(self.entries);
+        memory_free(self.spare);
+        return NULL;
+    }
     for (size_t i = 0; i < rows->count; i++)
         self.entries[i].row = (uint32_t)i;
     add_tie(&self, (tie){.count = (uint32_t)rows->count});

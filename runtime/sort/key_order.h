@@ -14,5 +14,6 @@ size_t rows_before(const plan_sort *order, const rf_batch *rows, const rf_batch 
 // The memory that rows_sort takes while it runs.
 enum { SORT_BYTES_PER_ROW = 40 };
 
-// The row numbers in sorted order, ties as they stand. Free them with memory_free.
+// The row numbers in sorted order, ties as they stand. Free them with memory_free. NULL if the
+// system refuses the memory.
 uint32_t *rows_sort(const plan_sort *order, const rf_batch *rows);

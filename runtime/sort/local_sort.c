@@ -5,11 +5,9 @@
 #include "runtime/sort/key_order.h"
 #include "runtime/store/backlog.h"
 #include "runtime/store/row_table.h"
-#include "udaf/base/memory.h"
+#include "udaf/base/context.h"
 
-#define MIN_RUN_BYTES MIB
 #define MAX_RUN_ROWS (UINT32_C(1) << 31)
-#define STORED_BATCH_BYTES (256 * KIB)
 enum { MAX_MERGED_RUNS = 128 };
 
 // Records `next` up to `end` of the backlog.
@@ -19,6 +17,7 @@ typedef struct {
 
 struct local_sort {
     row_sink to_backlog;
+    memory_claim claim;
     execution *run;
     const rf_column *columns;
     size_t column_count;
@@ -27,6 +26,7 @@ struct local_sort {
     row_table table;
     bool has_bound; // row `order->keep - 1` of the table is the last one wanted so far
     size_t batch_rows;
+    size_t largest_record; // of those spilled
     backlog spilled;
     rf_bytes runs; // sorted_run, in input order
     rf_arena scratch;
@@ -44,12 +44,13 @@ static rf_status push_to_table(row_sink *sink, const rf_batch *batch) {
 
 static rf_status push_to_backlog(row_sink *sink, const rf_batch *batch) {
     local_sort *self = (local_sort *)sink;
-    run_phase before = stats_enter(self->run->stats, PHASE_SPILL);
-    rf_status status = backlog_add_batch(&self->spilled, batch, self->run->error);
-    self->run->stats->bytes[PHASE_SPILL] += self->spilled.buffer.size;
-    stats_enter(self->run->stats, before);
-    return status;
+    RF_TRY(backlog_add_batch(&self->spilled, batch, self->run->error));
+    self->largest_record = MAX(self->largest_record, self->spilled.buffer.size);
+    return RF_OK;
 }
+
+// A merge holds a batch of each run, so runs are stored in small ones.
+static size_t stored_batch_bytes(void) { return budget_batch_bytes() / 8; }
 
 // Sorted texts lie all over the table: asking for all of a batch at once overlaps the waits.
 static void prefetch_texts(const rf_batch *batch) {
@@ -63,15 +64,20 @@ static void prefetch_texts(const rf_batch *batch) {
 static rf_status drain_table(local_sort *self, uint64_t *wanted, row_sink *out) {
     rf_batch rows = row_table_rows(&self->table);
     uint32_t *sorted = rows_sort(self->order, &rows);
+    if (!sorted)
+        return memory_refused(self->run->error);
     rows.column_count = self->pushed_width;
     size_t count = MIN(*wanted, rows.count);
+    size_t size = out == &self->to_backlog ? stored_batch_bytes() : budget_batch_bytes();
     rf_status status = RF_OK;
-    for (size_t first = 0; first < count && status == RF_OK; first += self->batch_rows) {
+    for (size_t first = 0; first < count && status == RF_OK;) {
         arena_reset(&self->scratch);
         rf_batch batch = batch_gather(&self->scratch, &rows, sorted + first,
                                       MIN(count - first, self->batch_rows));
+        first += batch.count = batch_rows_within(&batch, 0, size);
         prefetch_texts(&batch);
-        status = out->push(out, &batch);
+        status = context_check(self->run->error);
+        status = status == RF_OK ? out->push(out, &batch) : status;
     }
     memory_free(sorted);
     row_table_clear(&self->table);
@@ -94,9 +100,10 @@ static rf_status cut_back(local_sort *self) {
 }
 
 static rf_status spill_table(local_sort *self) {
-    // A merge holds a batch of each run, so wide rows go in short batches.
+    if (self->table.count == 0)
+        return RF_OK;
     size_t row_size = row_table_size(&self->table) / self->table.count + 1;
-    self->batch_rows = MIN(self->batch_rows, STORED_BATCH_BYTES / row_size + 1);
+    self->batch_rows = MIN(self->batch_rows, stored_batch_bytes() / row_size + 1);
     sorted_run run = {.next = self->spilled.count};
     RF_TRY(drain_table(self, &(uint64_t){self->order->keep}, &self->to_backlog));
     run.end = self->spilled.count;
@@ -105,6 +112,8 @@ static rf_status spill_table(local_sort *self) {
     self->has_bound = false;
     return RF_OK;
 }
+
+static rf_status spill(memory_claim *claim) { return spill_table(CLAIM_HOLDER(local_sort, claim)); }
 
 rf_status local_sort_add(local_sort *sort, const rf_batch *batch) {
     row_table *table = &sort->table;
@@ -119,14 +128,16 @@ rf_status local_sort_add(local_sort *sort, const rf_batch *batch) {
         arena_reset(&sort->scratch);
         wanted = batch_gather(&sort->scratch, batch, listed, count);
     }
+    RF_TRY(row_table_reserve(table, wanted.count, sort->run->error));
     row_table_append(table, &wanted);
     if (table->count >= BATCH_ROWS && table->count / 2 >= keep)
-        return cut_back(sort);
-    // There must be room for the table to double, and then to be sorted.
-    size_t size = row_table_size(table) + table->count * SORT_BYTES_PER_ROW;
-    bool is_full =
-        (size >= MIN_RUN_BYTES && size > memory_available()) || table->count >= MAX_RUN_ROWS;
-    return is_full && table->count > 0 ? spill_table(sort) : RF_OK;
+        RF_TRY(cut_back(sort));
+    if (table->count >= MAX_RUN_ROWS)
+        RF_TRY(spill_table(sort));
+    // There must be room for the columns to double, and then to be sorted.
+    size_t size = row_table_size(table);
+    size_t growth = size - table->contents.size + table->count * SORT_BYTES_PER_ROW;
+    return budget_reserve(&sort->claim, size, growth, sort->run->error);
 }
 
 // ---- Merging runs ----
@@ -145,7 +156,11 @@ static rf_status refill(local_sort *self, run_reader *reader) {
     rf_text record;
     RF_TRY(spool_read(&self->spilled.store, self->spilled.records[reader->run.next++].place,
                       &reader->buffer, &record, self->run->error));
-    rf_cursor in = cursor_over(record);
+    if (record.data != reader->buffer.data) { // the next reader's turn would end its stay in memory
+        reader->buffer.size = 0;
+        bytes_append(&reader->buffer, record.data, record.length);
+    }
+    rf_cursor in = cursor_over(bytes_text(&reader->buffer));
     arena_reset(&reader->arena);
     reader->batch = batch_read(&in, &reader->arena, self->columns, self->column_count);
     reader->taken = 0;
@@ -216,7 +231,10 @@ static rf_status thin_out_runs(local_sort *self, uint64_t wanted) {
     sorted_run *runs = (sorted_run *)self->runs.data;
     size_t count = self->runs.size / sizeof *runs;
     // A run's batch is held as stored, as read and in the table.
-    size_t width = MIN(MAX(memory_available() / (6 * STORED_BATCH_BYTES), 4), MAX_MERGED_RUNS);
+    size_t run_size = 6 * self->largest_record + 1;
+    RF_TRY(budget_make_room(self->run->budget, MIN(count, MAX_MERGED_RUNS) * run_size));
+    size_t room = MAX(budget_room(self->run->budget), budget_buffer_bytes());
+    size_t width = MIN(MAX(room / run_size, 2), MAX_MERGED_RUNS);
     while (count > width) {
         size_t merged = 0;
         for (size_t first = 0; first < count; first += width) {
@@ -231,9 +249,11 @@ static rf_status thin_out_runs(local_sort *self, uint64_t wanted) {
 }
 
 rf_status local_sort_drain(local_sort *sort, uint64_t count, size_t width, row_sink *out) {
-    if (sort->runs.size > 0 && sort->table.count > 0)
+    budget_withdraw(&sort->claim);
+    if (sort->runs.size > 0) {
         RF_TRY(spill_table(sort));
-    RF_TRY(thin_out_runs(sort, count));
+        RF_TRY(thin_out_runs(sort, count));
+    }
     sort->pushed_width = width;
     if (sort->runs.size == 0)
         return drain_table(sort, &count, out);
@@ -246,6 +266,7 @@ local_sort *local_sort_new(execution *run, const rf_column *columns, size_t colu
     local_sort *self = NEW(local_sort);
     *self = (local_sort){
         .to_backlog.push = push_to_backlog,
+        .claim = {.budget = run->budget, .spill = spill},
         .run = run,
         .columns = columns,
         .column_count = column_count,
@@ -253,7 +274,7 @@ local_sort *local_sort_new(execution *run, const rf_column *columns, size_t colu
         .order = order,
         .table = row_table_new(columns, column_count),
         .batch_rows = BATCH_ROWS,
-        .spilled.store.temp_folder = run->settings->temp_folder,
+        .spilled.store.run = run,
     };
     return self;
 }
@@ -261,6 +282,7 @@ local_sort *local_sort_new(execution *run, const rf_column *columns, size_t colu
 void local_sort_free(local_sort *sort) {
     if (!sort)
         return;
+    budget_withdraw(&sort->claim);
     row_table_release(&sort->table);
     backlog_release(&sort->spilled);
     bytes_release(&sort->runs);

@@ -15,9 +15,3 @@ row_sink *sorter_sink(sorter *sorter);
 COLLECTIVE MUST_CHECK rf_status sorter_finish(sorter *sorter, row_sink *out);
 
 COLLECTIVE MUST_CHECK rf_status sort_run(execution *run, const plan *node, row_sink *out);
-
-// The batch with two more BIGINT columns, which sort the rows of all ranks into input order.
-// `*arrivals` counts this rank's rows, from 0.
-enum { INPUT_ORDER_KEYS = 2 };
-rf_batch batch_with_input_order(rf_arena *arena, const rf_batch *batch, int rank,
-                                uint64_t *arrivals);

@@ -11,7 +11,7 @@ typedef struct {
     uint64_t amount; // rows of a batch, or bytes of text
 } backlog_record;
 
-// Start with {.store.temp_folder = folder}.
+// Start with {.store.run = run}.
 typedef struct {
     spool store;
     backlog_record *records;

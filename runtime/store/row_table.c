@@ -25,14 +25,27 @@ void row_table_clear(row_table *table) {
     arena_reset(&table->contents);
 }
 
-static void grow(row_table *table, size_t needed) {
-    table->capacity = MAX(needed, 2 * table->capacity);
-    for (size_t i = 0; i < table->column_count; i++) {
-        rf_vector *column = &table->columns[i];
-        column->values = memory_resize(column->values, table->capacity * type_width(column->type));
-        if (column->nulls)
-            column->nulls = memory_resize(column->nulls, table->capacity);
+static bool grow(row_table *table, size_t more, void *(*resize)(void *, size_t)) {
+    if (table->count + more <= table->capacity)
+        return true;
+    size_t capacity = MAX(table->count + more, 2 * table->capacity);
+    for (rf_vector *column = table->columns; column < table->columns + table->column_count;
+         column++) {
+        void *values = resize(column->values, capacity * type_width(column->type));
+        if (!values)
+            return false;
+        column->values = values;
+        uint8_t *nulls = column->nulls ? resize(column->nulls, capacity) : NULL;
+        if (column->nulls && !nulls)
+            return false;
+        column->nulls = nulls;
     }
+    table->capacity = capacity;
+    return true;
+}
+
+rf_status row_table_reserve(row_table *table, size_t more, rf_error *error) {
+    return grow(table, more, memory_try_resize) ? RF_OK : memory_refused(error);
 }
 
 static void copy_texts(rf_arena *arena, rf_text *into, const rf_vector *from, size_t count) {
@@ -75,8 +88,7 @@ static void append_column(row_table *table, rf_vector *column, const rf_vector *
 void row_table_append(row_table *table, const rf_batch *batch) {
     if (batch->count == 0)
         return;
-    if (table->count + batch->count > table->capacity)
-        grow(table, table->count + batch->count);
+    grow(table, batch->count, memory_resize);
     for (size_t i = 0; i < table->column_count; i++)
         append_column(table, &table->columns[i], &batch->columns[i], batch->count);
     table->count += batch->count;

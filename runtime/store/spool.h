@@ -1,32 +1,30 @@
-// An append-only store of records. It keeps them in memory while there is room, and in an unnamed
-// temporary file from then on.
+// An append-only store of records. They stay in memory until the budget asks for it, and then move
+// to an unnamed temporary file.
 #pragma once
 
-#include "udaf/base/bytes.h"
-#include "udaf/base/error.h"
+#include "runtime/execution.h"
 
-// Start with {.temp_folder = folder}.
+// Start with {.run = run}.
 typedef struct {
+    execution *run;
     const char *temp_folder;
-    rf_bytes blocks; // of memory, oldest first
-    size_t held_size, forgotten_blocks;
-    bool has_file;
-    int fd;
-    uint64_t file_size;
+    struct spool_contents *contents;
 } spool;
 
-// Where a record lies.
+// Where a record lies, or a part of one that starts at a multiple of 8.
 typedef struct {
-    const char *data; // NULL if it is in the file
-    uint64_t offset;  // in the file, or the number of its block
-    uint64_t size;
+    uint64_t offset, size;
 } spooled;
 
-MUST_CHECK rf_status spool_append(spool *spool, rf_text record, spooled *place, rf_error *error);
-// A record in the file is read into `buffer`. Either way it is aligned to 8 and padded.
-MUST_CHECK rf_status spool_read(const spool *spool, spooled place, rf_bytes *buffer,
-                                rf_text *record, rf_error *error);
+MUST_CHECK rf_status spool_append(spool *self, rf_text record, spooled *place, rf_error *error);
+// Adds a record for the caller to fill at once. It takes memory, however short that is.
+MUST_CHECK rf_status spool_extend(spool *self, size_t size, char **record, spooled *place,
+                                  rf_error *error);
+// A record in the file is read into `buffer`. Either way it is aligned to 8 and padded, and lasts
+// until the spool is read again.
+MUST_CHECK rf_status spool_read(const spool *self, spooled place, rf_bytes *buffer, rf_text *record,
+                                rf_error *error);
 // Frees what memory it can of the records before this one, which are never read again.
-void spool_forget_before(spool *spool, spooled place);
+void spool_forget_before(spool *self, spooled place);
 // Leaves it empty and ready.
 void spool_release(spool *self);

@@ -42,7 +42,7 @@ static rf_status keep_chunk(void *context, rf_text chunk) {
 
 rf_status groups_save(const window_grouping *grouping, aggregator *groups, backlog *saved) {
     backlog_release(saved);
-    saved->store.temp_folder = grouping->run->settings->temp_folder;
+    saved->store.run = grouping->run;
     return aggregator_save(groups, keep_chunk, &(chunk_keeper){saved, grouping->run->error});
 }
 

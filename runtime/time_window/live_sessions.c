@@ -118,6 +118,10 @@ static rf_status add_keyed(void *context, const rf_batch *rows, const rf_batch *
     live_sessions *self = batch->owner;
     execution *run = self->grouping.run;
     uint32_t key_numbers[BATCH_ROWS];
+    // Closing builds a second index beside this one.
+    size_t size = group_table_size(&self->index.keys) + self->index.sessions.size;
+    RF_TRY(budget_require(run->budget, size, "the list of a stream's open sessions", run->error));
+    RF_TRY(group_table_reserve(&self->index.keys, keys->count, run->error));
     group_table_insert(&self->index.keys, keys->columns, keys->count, key_numbers);
     int64_t labels[BATCH_ROWS], gap = self->grouping.node->aggregate.window.size;
     const int64_t *times = batch->timed->times, *watermarks = batch->timed->watermarks;
@@ -243,7 +247,7 @@ static rf_status divide(live_sessions *self, backlog *old, session *all, aggrega
 
 static void start_afresh(live_sessions *self) {
     self->index = (session_index){.keys = group_table_new(&self->key_format, 0)};
-    self->held = (backlog){.store.temp_folder = self->grouping.run->settings->temp_folder};
+    self->held = (backlog){.store.run = self->grouping.run};
 }
 
 static rf_status close_sessions(window_set *set, int64_t watermark, row_sink *out) {

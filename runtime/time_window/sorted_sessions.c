@@ -2,6 +2,7 @@
 // gap is too long. Where it matters they are then sorted back into input order.
 #include "runtime/operators/relay.h"
 #include "runtime/sort/key_order.h"
+#include "runtime/sort/ranges.h"
 #include "runtime/sort/sorter.h"
 #include "runtime/time_window/grouping.h"
 #include "runtime/time_window/window_set.h"
@@ -158,7 +159,7 @@ window_set *sorted_sessions_new(execution *run, const plan *input, int64_t gap,
     self->keys = evaluator_new(keys, key_count);
     self->width = width;
     self->carried = carried;
-    self->open_rows.store.temp_folder = run->settings->temp_folder;
+    self->open_rows.store.run = run;
 
     rf_arena *arena = &self->arena;
     rf_column *columns = self->columns = ARENA_ARRAY(arena, rf_column, carried + key_count + 2);

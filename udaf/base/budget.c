@@ -64,7 +64,7 @@ static memory_claim *next_to_spill(const memory_budget *budget) {
     return largest;
 }
 
-static rf_status make_room(memory_budget *budget, size_t size) {
+rf_status budget_make_room(memory_budget *budget, size_t size) {
     for (memory_claim *claim; budget_room(budget) <= size && (claim = next_to_spill(budget));) {
         budget_withdraw(claim);
         RF_TRY(claim->spill(claim));
@@ -74,7 +74,7 @@ static rf_status make_room(memory_budget *budget, size_t size) {
 
 rf_status budget_require(memory_budget *budget, size_t size, const char *what, rf_error *error) {
     RF_TRY(context_check(error));
-    RF_TRY(make_room(budget, size));
+    RF_TRY(budget_make_room(budget, size));
     if (!budget_is_overrun(size))
         return RF_OK;
     error_set(error, "out of memory: %s cannot spill, and a rank would need %zu MiB", what,

@@ -35,8 +35,9 @@ void budget_withdraw(memory_claim *claim);
 
 // What can be allocated without anyone spilling.
 size_t budget_room(const memory_budget *budget);
-// Has holders spill until `size` bytes that cannot spill will fit. If they never will, the error
-// says that `what` does not fit in memory.
+// Has holders spill until there is room for `size` bytes, or none of them can.
+MUST_CHECK rf_status budget_make_room(memory_budget *budget, size_t size);
+// The same for bytes that cannot spill. If they would overrun the limit, the error names `what`.
 MUST_CHECK rf_status budget_require(memory_budget *budget, size_t size, const char *what,
                                     rf_error *error);
 

@@ -1,6 +1,7 @@
 // The table of services that callbacks are given.
 #include "udaf/function/host.h"
 
+#include "udaf/base/budget.h"
 #include "udaf/base/memory.h"
 #include "udaf/exact/sum.h"
 #include "udaf/function/result.h"
@@ -19,15 +20,15 @@ rf_call *host_enter(host_call *host, const char *callback) {
     return &host->call;
 }
 
-static rf_status fail_for_room(rf_call *call, size_t size) {
+static rf_status fail_for_room(rf_call *call, size_t size, const char *how) {
     rf_status status = rf_fail(call, "out of memory: no room for a buffer of %zu bytes", size);
     host_of(call)->is_out_of_memory = true;
     if (memory_limit() == SIZE_MAX)
         return status;
     return error_hint(call_error(call),
-                      "a group's buffer must fit in one rank's memory limit, now %zu MiB: "
+                      "a group's buffer must fit %sin one rank's memory limit, now %zu MiB: "
                       "raise --memory, or group more finely",
-                      memory_limit() / MIB);
+                      how, memory_limit() / MIB);
 }
 
 rf_status host_leave(host_call *host, rf_status status) {
@@ -39,7 +40,7 @@ rf_status host_leave(host_call *host, rf_status status) {
         status = RF_FAILED;
     // rf_allocate cannot fail, so what a buffer took through it is judged here.
     if (status == RF_OK && !host->arena && UNLIKELY(buffer_pool_size(host->pool) > memory_limit()))
-        status = fail_for_room(&host->call, buffer_pool_size(host->pool));
+        status = fail_for_room(&host->call, buffer_pool_size(host->pool), "");
     if (LIKELY(status == RF_OK))
         return RF_OK;
     const char *name = host->bound->name;
@@ -84,7 +85,7 @@ static buffer_pool *pool_of(rf_call *call) {
 
 rf_status call_check_room(rf_call *call, size_t size) {
     bool fits = size <= memory_limit() / 64 || buffer_pool_may_grow(pool_of(call), size);
-    return fits ? RF_OK : fail_for_room(call, size);
+    return fits ? RF_OK : fail_for_room(call, size, "");
 }
 
 static bool try_resize(rf_call *call, void **block, size_t size) {
@@ -94,7 +95,7 @@ static bool try_resize(rf_call *call, void **block, size_t size) {
 }
 
 static rf_status resize(rf_call *call, void **block, size_t size) {
-    return try_resize(call, block, size) ? RF_OK : fail_for_room(call, size);
+    return try_resize(call, block, size) ? RF_OK : fail_for_room(call, size, "");
 }
 
 static rf_status list_reserve(rf_call *call, rf_list *list, size_t more, size_t item_size) {
@@ -112,10 +113,29 @@ static rf_status list_reserve(rf_call *call, rf_list *list, size_t more, size_t 
     return RF_OK;
 }
 
+static rf_status at_free(rf_call *call, void (*destroy)(void *), void *object) {
+    buffer_pool_defer(pool_of(call), destroy, object);
+    return RF_OK;
+}
+
+static rf_status count_memory(rf_call *call, ptrdiff_t growth) {
+    buffer_pool *pool = pool_of(call);
+    return buffer_pool_count_foreign(pool, growth)
+               ? RF_OK
+               : fail_for_room(call, buffer_pool_size(pool), "");
+}
+
 static rf_status write_bytes(rf_call *call, const void *data, size_t size) {
     if (!host_of(call)->out)
         return fail_outside(call, "rf_write", "serialize");
-    bytes_append(host_of(call)->out, data, size);
+    rf_bytes *out = host_of(call)->out;
+    if (UNLIKELY(out->capacity - out->size < size)) {
+        if (out->size + size > budget_buffer_bytes() && budget_is_overrun(size))
+            return fail_for_room(call, out->size + size, "twice, while it is stored or sent, ");
+        if (!bytes_try_reserve(out, size))
+            return memory_refused(call_error(call));
+    }
+    bytes_append(out, data, size);
     return RF_OK;
 }
 
@@ -173,4 +193,6 @@ const rf_host host_table = {
     .civil_date = date_to_civil,
     .make_date = date_make,
     .add_months = date_add_months,
+    .at_free = at_free,
+    .count_memory = count_memory,
 };

@@ -3,7 +3,7 @@
 
 #include "udaf/base/arena.h"
 #include "udaf/base/bytes.h"
-#include "udaf/base/memory.h"
+#include "udaf/base/context.h"
 
 // Small capacities go in steps of 16 bytes up to 256, and then in powers of two.
 enum { SIZE_STEP = 16, STEPPED_LIMIT = 256, SMALL_LIMIT = 4096, SIZE_CLASS_COUNT = 21 };
@@ -19,18 +19,20 @@ struct buffer_pool {
     void *free_blocks[SIZE_CLASS_COUNT]; // each holds the address of the next
     large_header *large_blocks;
     size_t large_size;
+    size_t foreign_size; // that a plugin took from elsewhere
     rf_bytes handles;
 };
 
 buffer_pool *buffer_pool_new(void) { return NEW(buffer_pool); }
 
 void buffer_pool_reset(buffer_pool *pool) {
+    arena_release(&pool->arena); // first, since its cleanups may still look at the large blocks
+    current_context->memory.used -= pool->foreign_size;
     while (pool->large_blocks) {
         large_header *next = pool->large_blocks->next;
         memory_free(pool->large_blocks);
         pool->large_blocks = next;
     }
-    arena_release(&pool->arena);
     bytes_release(&pool->handles);
     *pool = (buffer_pool){0};
 }
@@ -42,7 +44,14 @@ void buffer_pool_free(buffer_pool *pool) {
 }
 
 size_t buffer_pool_size(const buffer_pool *pool) {
-    return pool->arena.size + pool->large_size + pool->handles.capacity;
+    return pool->arena.size + pool->large_size + pool->foreign_size + pool->handles.capacity;
+}
+
+size_t buffer_pool_largest_block(const buffer_pool *pool) {
+    size_t largest = 0;
+    for (const large_header *block = pool->large_blocks; block; block = block->next)
+        largest = MAX(largest, block->capacity);
+    return largest;
 }
 
 void *buffer_pool_allocate(buffer_pool *pool, size_t size) {
@@ -51,6 +60,20 @@ void *buffer_pool_allocate(buffer_pool *pool, size_t size) {
 
 bool buffer_pool_may_grow(const buffer_pool *pool, size_t growth) {
     return growth <= memory_available() || buffer_pool_size(pool) + growth <= memory_limit() / 8;
+}
+
+void buffer_pool_defer(buffer_pool *pool, void (*destroy)(void *), void *object) {
+    arena_defer(&pool->arena, destroy, object);
+}
+
+bool buffer_pool_count_foreign(buffer_pool *pool, ptrdiff_t growth) {
+    bool fits = growth <= 0 || buffer_pool_may_grow(pool, (size_t)growth);
+    size_t change = (size_t)MAX(growth, -(ptrdiff_t)pool->foreign_size);
+    memory_account *memory = &current_context->memory;
+    pool->foreign_size += change;
+    memory->used += change;
+    memory->peak = MAX(memory->peak, memory->used);
+    return fits;
 }
 
 static size_t capacity_of(const void *block) { return block ? ((const size_t *)block)[-1] : 0; }
@@ -84,6 +107,14 @@ static void *take_small(buffer_pool *pool, size_t size) {
     return header + 1;
 }
 
+static void link_large(buffer_pool *pool, large_header *header, size_t capacity) {
+    *header = (large_header){.next = pool->large_blocks, .capacity = capacity};
+    if (header->next)
+        header->next->previous = header;
+    pool->large_blocks = header;
+    pool->large_size += capacity;
+}
+
 static large_header *unlink_large(buffer_pool *pool, void *block) {
     large_header *header = (large_header *)block - 1;
     *(header->previous ? &header->previous->next : &pool->large_blocks) = header->next;
@@ -96,14 +127,13 @@ static large_header *unlink_large(buffer_pool *pool, void *block) {
 static void *resize_large(buffer_pool *pool, void *block, size_t size) {
     if (size > PTRDIFF_MAX / 2 || !buffer_pool_may_grow(pool, size - capacity_of(block)))
         return NULL;
-    large_header *header = memory_resize(block ? unlink_large(pool, block) : NULL,
-                                         sizeof(large_header) + size + READ_PADDING);
-    *header = (large_header){.next = pool->large_blocks, .capacity = size};
-    if (header->next)
-        header->next->previous = header;
-    pool->large_blocks = header;
-    pool->large_size += size;
-    return header + 1;
+    large_header *old = block ? unlink_large(pool, block) : NULL;
+    large_header *header = memory_try_resize(old, sizeof(large_header) + size + READ_PADDING);
+    if (header)
+        link_large(pool, header, size);
+    else if (old)
+        link_large(pool, old, old->capacity);
+    return header ? header + 1 : NULL;
 }
 
 static void give_back(buffer_pool *pool, void *block) {

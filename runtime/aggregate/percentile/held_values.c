@@ -16,8 +16,8 @@ typedef struct {
     rf_list blocks;
 } held_values;
 
-value_store value_store_new(const execution *run) {
-    return (value_store){.rank = run->ranks->rank, .spool.temp_folder = run->settings->temp_folder};
+value_store value_store_new(execution *run) {
+    return (value_store){.rank = run->ranks->rank, .spool.run = run};
 }
 
 void value_store_release(value_store *store) {
@@ -29,6 +29,12 @@ void value_store_release(value_store *store) {
 
 bool held_values_are_spread(const void *buffer) {
     return ((const held_values *)buffer)->blocks.count > 0;
+}
+
+void held_values_split(void *buffer, void *part) {
+    rf_list *blocks = &((held_values *)buffer)->blocks;
+    *(held_values *)part =
+        (held_values){.blocks = {(value_block *)blocks->items + --blocks->count, 1, 1}};
 }
 
 static size_t filled(const held_values *held, const segment *part) {

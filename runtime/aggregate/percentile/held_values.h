@@ -24,7 +24,7 @@ typedef struct {
     rf_bytes requests, receivers;
 } value_store;
 
-value_store value_store_new(const execution *run);
+value_store value_store_new(execution *run);
 // Leaves it empty and ready.
 void value_store_release(value_store *store);
 
@@ -34,6 +34,8 @@ const bound_function *held_values_function(rf_arena *arena, const bound_function
 
 // Whether some of its values are in blocks.
 bool held_values_are_spread(const void *buffer);
+// Takes a block from the buffer and makes it all that `part` holds, for as long as both last.
+void held_values_split(void *buffer, void *part);
 // Replaces `values` with those that are not.
 void held_values_list(const void *buffer, rf_bytes *values);
 // Appends a value_block for each block, after making one of the other values.

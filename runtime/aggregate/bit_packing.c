@@ -1,4 +1,4 @@
-#include "runtime/aggregate/squeeze.h"
+#include "runtime/aggregate/bit_packing.h"
 
 // Stands before one word's values, which take `width` bytes each.
 typedef struct __attribute__((packed)) {
@@ -8,12 +8,14 @@ typedef struct __attribute__((packed)) {
 
 // With fewer rows the summaries would outweigh the gain.
 enum { FEWEST_ROWS = 8 };
+// A larger one is mostly a huge buffer or text, which is not worth copying.
+#define LARGEST_CHUNK (256 * KIB)
 
 static uint64_t low_bytes(unsigned count) {
     return count >= 8 ? UINT64_MAX : (UINT64_C(1) << 8 * count) - 1;
 }
 
-static void squeeze_word(const packed_rows rows, size_t word, rf_bytes *out) {
+static void pack_word(const packed_rows rows, size_t word, rf_bytes *out) {
     uint64_t first = packed_row(&rows, 0)[word], varying = 0;
     for (size_t i = 1; i < rows.count; i++)
         varying |= packed_row(&rows, i)[word] ^ first;
@@ -28,7 +30,7 @@ static void squeeze_word(const packed_rows rows, size_t word, rf_bytes *out) {
     }
 }
 
-static void expand_word(rf_cursor *in, const packed_rows rows, size_t word) {
+static void unpack_word(rf_cursor *in, const packed_rows rows, size_t word) {
     word_summary summary;
     cursor_read(in, &summary, sizeof summary);
     const uint64_t shared = summary.shared, mask = low_bytes(summary.width);
@@ -41,25 +43,24 @@ static void expand_word(rf_cursor *in, const packed_rows rows, size_t word) {
     }
 }
 
-void chunk_squeeze(const char *bytes, rf_bytes *out) {
+rf_text chunk_pack_bits(const char *bytes, rf_bytes *out) {
     chunk whole = chunk_at(bytes);
     const char *rows_end = (const char *)packed_row(&whole.rows, whole.rows.count);
+    if (whole.rows.count < FEWEST_ROWS || whole.header.size > LARGEST_CHUNK)
+        return (rf_text){bytes, whole.header.size};
     out->size = 0;
-    if (whole.rows.count < FEWEST_ROWS) {
-        bytes_append(out, bytes, whole.header.size);
-        return;
-    }
     bytes_append(out, bytes, (size_t)(whole.rows.data - bytes));
     for (size_t word = 0; word < whole.rows.stride / 8; word++)
-        squeeze_word(whole.rows, word, out);
+        pack_word(whole.rows, word, out);
     bytes_append(out, rows_end, (size_t)(bytes + whole.header.size - rows_end));
-    whole.header.is_squeezed = true;
+    whole.header.is_bit_packed = true;
     chunk_close(out, 0, whole.header);
+    return bytes_text(out);
 }
 
-const char *chunk_expand(const char *bytes, rf_bytes *out) {
+const char *chunk_unpack_bits(const char *bytes, rf_bytes *out) {
     chunk_header header = *(const chunk_header *)bytes;
-    if (!header.is_squeezed)
+    if (!header.is_bit_packed)
         return bytes;
     rf_cursor in = cursor_over((rf_text){bytes, header.size});
     size_t front_size = sizeof header + header.buffers_size;
@@ -69,9 +70,9 @@ const char *chunk_expand(const char *bytes, rf_bytes *out) {
                         .stride = header.stride,
                         .count = header.count};
     for (size_t word = 0; word < rows.stride / 8; word++)
-        expand_word(&in, rows, word);
+        unpack_word(&in, rows, word);
     bytes_append(out, in.next, in.left);
-    header.is_squeezed = false;
+    header.is_bit_packed = false;
     chunk_close(out, 0, header);
     return out->data;
 }

@@ -1,0 +1,19 @@
+// Cuts a sort order into a range for each rank, by sampled rows. A row's place in the input breaks
+// ties, so that even equal keys spread over the ranks.
+#pragma once
+
+#include "runtime/shuffle/shuffle.h"
+#include "runtime/store/backlog.h"
+
+// Adds each row to the partition of the rank whose range it is in, and empties the backlog. With
+// `spreads_ties` false, equal keys stay together. The status is this rank's alone.
+COLLECTIVE MUST_CHECK rf_status shuffle_by_range(execution *run, backlog *rows,
+                                                 const rf_column *columns, size_t column_count,
+                                                 const plan_sort *order, bool spreads_ties,
+                                                 shuffle *out);
+
+// The batch with two more BIGINT columns, which sort the rows of all ranks into input order.
+// `*arrivals` counts this rank's rows, from 0.
+enum { INPUT_ORDER_KEYS = 2 };
+rf_batch batch_with_input_order(rf_arena *arena, const rf_batch *batch, int rank,
+                                uint64_t *arrivals);
