@@ -19,7 +19,10 @@ typedef struct {
 
 typedef struct spool_contents {
     memory_claim claim;
-    execution *run;
+    // A spool may outlast the execution that fills it, though not its query.
+    const char *folder;
+    run_stats *stats;
+    rf_error *error;    // of a spill that the budget asks for
     held_block *blocks; // oldest first
     size_t block_count, held_size;
     const char *last_read; // this block stays in memory, since a reader may point into it
@@ -28,17 +31,16 @@ typedef struct spool_contents {
 } spool_contents;
 
 static rf_status write_at(spool_contents *self, rf_text bytes, uint64_t offset, rf_error *error) {
-    const char *folder = self->run->settings->temp_folder;
     if (self->fd < 0)
-        RF_TRY(file_open_temporary(folder, &self->fd, error));
-    run_phase phase = stats_enter(self->run->stats, PHASE_SPILL);
+        RF_TRY(file_open_temporary(self->folder, &self->fd, error));
+    run_phase phase = stats_enter(self->stats, PHASE_SPILL);
     bool is_written = fd_write_at(self->fd, bytes.data, bytes.length, offset);
     if (!is_written) {
-        error_from_errno(error, "cannot spill to '%s'", folder);
+        error_from_errno(error, "cannot spill to '%s'", self->folder);
         error_hint(error, "give a folder with more room with --temp-dir, or more --memory");
     }
-    self->run->stats->bytes[PHASE_SPILL] += bytes.length;
-    stats_enter(self->run->stats, phase);
+    self->stats->bytes[PHASE_SPILL] += bytes.length;
+    stats_enter(self->stats, phase);
     return is_written ? RF_OK : RF_FAILED;
 }
 
@@ -66,7 +68,7 @@ static rf_status spill_blocks(spool_contents *self, rf_error *error) {
 
 static rf_status spill(memory_claim *claim) {
     spool_contents *self = CLAIM_HOLDER(spool_contents, claim);
-    return spill_blocks(self, self->run->error);
+    return spill_blocks(self, self->error);
 }
 
 static spool_contents *contents_of(spool *self) {
@@ -80,8 +82,11 @@ static spool_contents *contents_of(spool *self) {
     }
     if (!self->contents) {
         self->contents = NEW(spool_contents);
-        *self->contents = (spool_contents){
-            .claim = {.budget = self->run->budget, .spill = spill}, .run = self->run, .fd = -1};
+        *self->contents = (spool_contents){.claim = {.budget = self->run->budget, .spill = spill},
+                                           .folder = self->run->settings->temp_folder,
+                                           .stats = self->run->stats,
+                                           .error = self->run->error,
+                                           .fd = -1};
     }
     return self->contents;
 }
@@ -89,7 +94,7 @@ static spool_contents *contents_of(spool *self) {
 // A spool is the cheapest holder to spill, so it makes room by itself and asks no other.
 static rf_status add_block(spool_contents *self, size_t needed, rf_error *error) {
     size_t size = MIN(MAX(self->held_size / 2, SMALLEST_BLOCK), LARGEST_BLOCK);
-    if (MAX(size, needed) > budget_room(self->run->budget) && self->end >= WRITE_BUFFER / 2) {
+    if (MAX(size, needed) > budget_room(self->claim.budget) && self->end >= WRITE_BUFFER / 2) {
         RF_TRY(spill_blocks(self, error));
         size = WRITE_BUFFER;
     }
@@ -120,7 +125,7 @@ rf_status spool_extend(spool *self, size_t size, char **record, spooled *place, 
 
 rf_status spool_append(spool *self, rf_text record, spooled *place, rf_error *error) {
     spool_contents *held = contents_of(self);
-    if (record.length > MAX(WRITE_BUFFER, budget_room(self->run->budget))) {
+    if (record.length > MAX(WRITE_BUFFER, budget_room(held->claim.budget))) {
         *place = (spooled){held->end, record.length};
         held->end += round_up(record.length, 8);
         return write_at(held, record, place->offset, error);
@@ -161,8 +166,7 @@ rf_status spool_read(const spool *self, spooled place, rf_bytes *buffer, rf_text
         return memory_refused(error);
     *record = (rf_text){bytes_extend(buffer, place.size), place.size};
     if (!fd_read_at(held->fd, buffer->data, place.size, place.offset))
-        return error_from_errno(error, "cannot read spilled data in '%s'",
-                                self->run->settings->temp_folder);
+        return error_from_errno(error, "cannot read spilled data in '%s'", held->folder);
     return RF_OK;
 }
 

@@ -20,7 +20,7 @@ static void release_rows(void *rows) { backlog_release(rows); }
 
 rf_status shared_rows_hold(execution *run, const plan *node, rf_arena *arena,
                            definition_result *result) {
-    result->rows = (backlog){.store.temp_folder = run->settings->temp_folder};
+    result->rows = (backlog){.store.run = run};
     arena_defer(arena, release_rows, &result->rows);
     holder self = {{.push = hold, .expect_unordered = expect_unordered}, run, result};
     rf_status status = plan_run(run, node, &self.sink);
