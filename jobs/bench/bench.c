@@ -5,10 +5,11 @@
 #include "jobs/cli/command.h"
 #include "jobs/cli/job_options.h"
 #include "jobs/launch/front.h"
+#include "jobs/launch/launcher.h"
 #include "jobs/launch/machine.h"
 #include "jobs/sql/plan/nodes.h"
 #include "runtime/output/destination.h"
-#include "runtime/ranks/world.h"
+#include "runtime/ranks/rank_group.h"
 #include "udaf/base/files.h"
 
 #include <limits.h>
@@ -90,7 +91,7 @@ static rf_status force_algorithm(const char *name, sweep *plan, rf_error *error)
             error, "--algorithm is linear or in_order_binary, which keep rank order, not '%s'",
             name);
     const char *number = strcmp(name, "linear") == 0 ? "1" : "6";
-    if (world_is_launched()) {
+    if (launcher_is_present()) {
         error_set(error, "--algorithm comes too late under a launcher: MPI has started");
         return error_hint(error,
                           "give mpirun --mca coll_tuned_use_dynamic_rules 1 --mca "
@@ -102,9 +103,8 @@ static rf_status force_algorithm(const char *name, sweep *plan, rf_error *error)
     return RF_OK;
 }
 
-static rf_status read_sweep(session *session, const arguments *given, sweep *plan,
-                            rf_error *error) {
-    rf_arena *arena = &session->arena;
+static rf_status read_sweep(engine *engine, const arguments *given, sweep *plan, rf_error *error) {
+    rf_arena *arena = &engine->arena;
     const char *scaling = value_or(given, "--scaling", "strong");
     plan->is_job = arguments_value(given, "--job");
     plan->subject = value_or(given, "--job", value_or(given, "--call", "sum(x)"));
@@ -118,7 +118,7 @@ static rf_status read_sweep(session *session, const arguments *given, sweep *pla
                          arguments_value(given, "--groups") || arguments_value(given, "--rows")))
         return error_set(error,
                          "a job has its own aggregate, groups and rows, and scales strongly");
-    int launched = world_is_launched() ? session->ranks->size : 0;
+    int launched = launcher_is_present() ? engine->ranks->size : 0;
     RF_TRY(read_list(arena, given, "--ranks",
                      launched ? arena_printf(arena, "%d", launched) : "2,4,8",
                      launched ? launched : MAX_RANKS, &plan->ranks, error));
@@ -136,26 +136,26 @@ static rf_status read_sweep(session *session, const arguments *given, sweep *pla
 }
 
 // The sweep's --ranks is a list, which the options that commands share would refuse.
-static rf_status open_subject(session *session, const arguments *given, sweep *plan,
+static rf_status open_subject(engine *engine, const arguments *given, sweep *plan,
                               rf_error *error) {
     arguments shared = {0};
     for (size_t i = 0; i < given->option_count; i++)
         if (strcmp(given->options[i].name, "--ranks") != 0)
-            ARENA_APPEND(&session->arena, shared.options, shared.option_count, given->options[i]);
+            ARENA_APPEND(&engine->arena, shared.options, shared.option_count, given->options[i]);
     if (!plan->is_job) {
-        plan->query = call_as_query(&session->arena, plan->subject);
-        return job_options_apply(session, &shared, error);
+        plan->query = call_as_query(&engine->arena, plan->subject);
+        return job_options_apply(engine, &shared, error);
     }
     const job_descriptor *job = NULL;
-    RF_TRY(job_open(session, plan->subject, &shared, &job, error));
+    RF_TRY(job_open(engine, plan->subject, &shared, &job, error));
     plan->query = job->query;
-    session->requested_ranks = 0; // the sweep's counts replace the job's
+    engine->requested_ranks = 0; // the sweep's counts replace the job's
     return RF_OK;
 }
 
 // A launcher may bind each rank to one of the host's cores.
 static int cores_here(void) {
-    return world_is_launched() ? (int)sysconf(_SC_NPROCESSORS_ONLN) : machine_usable_cores();
+    return launcher_is_present() ? (int)sysconf(_SC_NPROCESSORS_ONLN) : machine_usable_cores();
 }
 
 static const char *describe_machine(rf_arena *arena) {
@@ -178,41 +178,38 @@ typedef struct {
     size_t ranks_index;
 } sweep_step;
 
-// Each step has a session of its own, since the ranks of a session must all have the same past.
-static rf_status measure_step(session *outer, void *context, rf_error *error) {
-    const sweep_step *step = context;
-    uint64_t oversubscribed = world_ranks_on_this_host(outer->ranks) > cores_here();
-    comm_all_combine(outer->ranks, COMBINE_MAX, &oversubscribed, 1);
-    session *own;
-    RF_TRY(session_open(outer->ranks, &own, error));
+// Each step has an engine of its own, since the ranks of an engine must all have the same past.
+static rf_status measure_on(rank_group ranks, const engine *outer, const sweep_step *step,
+                            rf_error *error) {
+    uint64_t oversubscribed = rank_group_count_on_host(&ranks) > cores_here();
+    comm_all_combine(&ranks, COMBINE_MAX, &oversubscribed, 1);
+    engine *own;
+    RF_TRY(engine_open(ranks, &own, error));
     own->run = outer->run;
     own->context.memory.limit = memory_limit();
-    context_enter(&own->context);
+    engine_context *usual = context_enter(&own->context);
     rf_status status = open_subject(own, step->given, step->plan, error);
     if (status == RF_OK)
         status = measure_merges(own, step->plan, step->ranks_index, oversubscribed, error);
-    session_close(own);
-    context_enter(&outer->context);
+    engine_close(own);
+    context_enter(usual);
     return status;
 }
 
 // Under a launcher, the ranks that a smaller count leaves out sleep meanwhile.
-static rf_status run_step(session *session, sweep_step *step, rf_error *error) {
-    int count = step->plan->ranks.values[step->ranks_index];
-    rank_group *all = session->ranks;
-    session->requested_ranks = count;
-    if (!world_is_launched() || count == all->size)
-        return front_run(session, 0, measure_step, step, error);
-    rank_group some = world_first_ranks(all, count);
-    session->ranks = &some;
-    rf_status status = some.size > 0 ? measure_step(session, step, error) : RF_OK;
-    session->ranks = all;
-    world_release(&some);
-    return comm_agree(all, status, error);
+static rf_status measure_step(engine *outer, void *context, rf_error *error) {
+    rank_group some = rank_group_first(outer->ranks, outer->requested_ranks);
+    rf_status status = some.size > 0 ? measure_on(some, outer, context, error) : RF_OK;
+    return comm_agree(outer->ranks, status, error);
+}
+
+static rf_status run_step(engine *engine, sweep_step *step, rf_error *error) {
+    engine->requested_ranks = step->plan->ranks.values[step->ranks_index];
+    return front_run(engine, 0, measure_step, step, error);
 }
 
 static rf_status write_whole(destination *file, rf_text text, rf_error *error) {
-    RF_TRY(destination_open(file, &(output_settings){.path = file->name}, node_one_row(), error));
+    RF_TRY(destination_open(file, &(output_settings){.path = file->name}, error));
     RF_TRY(destination_prepare(file, error));
     RF_TRY(destination_write(file, text, error));
     RF_TRY(destination_flush(file, error));
@@ -247,25 +244,25 @@ static rf_status write_reports(const sweep *plan, const arguments *given, rf_err
     return RF_OK;
 }
 
-static rf_status run_bench(session *session, const arguments *given, rf_error *error) {
-    sweep plan = {.machine = describe_machine(&session->arena)};
-    if (read_sweep(session, given, &plan, error) != RF_OK)
+static rf_status run_bench(engine *engine, const arguments *given, rf_error *error) {
+    sweep plan = {.machine = describe_machine(&engine->arena)};
+    if (read_sweep(engine, given, &plan, error) != RF_OK)
         return STATUS_USAGE;
     RF_TRY(
-        open_subject(session, given, &plan, error)); // so that a plugin compiles before any launch
+        open_subject(engine, given, &plan, error)); // so that a plugin compiles before any launch
     // Shared, since the root of a step may be a forked process.
     size_t size = sweep_result_count(&plan) * sizeof(measurement);
     plan.results = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     rf_status status =
         plan.results == MAP_FAILED ? error_from_errno(error, "cannot hold the results") : RF_OK;
-    RF_TRY(comm_agree(session->ranks, status, error));
+    RF_TRY(comm_agree(engine->ranks, status, error));
     for (sweep_step step = {given, &plan, 0};
          step.ranks_index < plan.ranks.count && status == RF_OK; step.ranks_index++)
-        status = run_step(session, &step, error);
-    if (status == RF_OK && comm_is_root(session->ranks))
+        status = run_step(engine, &step, error);
+    if (status == RF_OK && comm_is_root(engine->ranks))
         status = write_reports(&plan, given, error);
     munmap(plan.results, size);
-    return comm_agree(session->ranks, status, error);
+    return comm_agree(engine->ranks, status, error);
 }
 
 const command bench_command = {

@@ -4,7 +4,7 @@
 #include "jobs/bench/rows.h"
 #include "jobs/check/calls.h"
 #include "runtime/aggregate/aggregator.h"
-#include "runtime/ranks/world.h"
+#include "runtime/ranks/rank_group.h"
 #include "udaf/base/clock.h"
 #include "udaf/base/memory.h"
 
@@ -84,7 +84,7 @@ static rf_status append_chunk(void *bytes, rf_text chunk) {
 }
 
 static rf_status merge_at_root(bench *self, rf_text chunks, row_sink *out) {
-    rank_group root = world_alone();
+    rank_group root = rank_group_alone();
     execution alone = self->run;
     alone.ranks = &root;
     aggregator *groups = aggregator_new(&alone, &self->grouping);
@@ -192,7 +192,7 @@ COLLECTIVE static rf_status time_merge(bench *self, merge_method method, measure
 
 // Made-up rows are all aggregated by the root, with no merge at all.
 static rf_status aggregate_alone(bench *self) {
-    rank_group root = world_alone();
+    rank_group root = rank_group_alone();
     execution alone = self->run;
     alone.ranks = &root;
     aggregator *groups = aggregator_new(&alone, &self->grouping);
@@ -279,8 +279,8 @@ static rf_status measure_plan(void *context, execution *run, const plan *query) 
     return RF_OK;
 }
 
-rf_status measure_merges(session *session, const sweep *plan, size_t ranks_index,
-                         bool oversubscribed, rf_error *error) {
+rf_status measure_merges(engine *engine, const sweep *plan, size_t ranks_index, bool oversubscribed,
+                         rf_error *error) {
     bench self = {.plan = plan, .ranks_index = ranks_index, .oversubscribed = oversubscribed};
-    return session_with_plan(session, &plan->query, measure_plan, &self, error);
+    return engine_with_plan(engine, &plan->query, measure_plan, &self, error);
 }

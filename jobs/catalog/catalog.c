@@ -8,9 +8,9 @@
 #include <limits.h>
 #include <unistd.h>
 
-catalog *catalog_new(session *session) {
+catalog *catalog_new(catalog_host *host) {
     catalog *made = NEW(catalog);
-    made->session = session;
+    made->host = host;
     made->database = "default";
     return made;
 }
@@ -48,7 +48,7 @@ const char *path_from_root(rf_arena *arena, const char *path) {
 
 static rf_status add_plugin(catalog_task *task) {
     const resource *added;
-    return resource_add(task->catalog, task->statement->path, task->catalog->session->base_folder,
+    return resource_add(task->catalog, task->statement->path, task->catalog->host->base_folder,
                         &added, task->error);
 }
 

@@ -1,12 +1,12 @@
-// What names mean: the session's temporary tables, views and functions, and the stored ones.
+// What names mean: the engine's temporary tables, views and functions, and the stored ones.
 #pragma once
 
-#include "jobs/engine/session.h"
+#include "jobs/catalog/host.h"
 
 typedef struct catalog catalog;
 
 // Touches no file until a name needs it.
-catalog *catalog_new(session *session);
+catalog *catalog_new(catalog_host *host);
 void catalog_free(catalog *catalog);
 
 // Call between statements: it forgets the stored functions and tables it has seen, which another
@@ -19,12 +19,12 @@ typedef enum { TABLE_FILES, TABLE_STREAM, TABLE_VIEW, TABLE_ROWS } table_kind;
 typedef struct {
     table_kind kind;
     table_spec spec;              // files or a stream
-    const struct ast_query *view; // a temporary one lives in the session's arena
+    const struct ast_query *view; // a temporary one lives in the engine's arena
     const struct view_home *home; // of a stored view
     const plan *rows;             // a PLAN_VALUES, such as system.functions
 } catalog_table;
 
-// A temporary table or view. All that it points to must last as long as the session.
+// A temporary table or view. All that it points to must last as long as the engine.
 void catalog_declare(catalog *catalog, const char *name, const catalog_table *table);
 
 // --load and `plugins:`: registers all that the plugin exports.
@@ -41,7 +41,7 @@ COLLECTIVE MUST_CHECK rf_status catalog_find_function(catalog *catalog, const ch
                                                       rf_error *error);
 
 // A stored view sees the database and folder in which it was made, and no temporary table. Gives
-// the home to enter again afterwards. NULL stands for the session's own.
+// the home to enter again afterwards. NULL stands for the engine's own.
 const struct view_home *catalog_enter(catalog *catalog, const struct view_home *home);
 
 // Runs CREATE, DROP, SHOW and the like. `rows` is set to a PLAN_VALUES if the statement has any.

@@ -16,8 +16,7 @@ rf_status database_check(catalog *catalog, rf_arena *arena, const char *name, rf
     if (is_built_in(name))
         return RF_OK;
     store_rows found;
-    RF_TRY(
-        store_read(catalog->session, arena, FIND_DATABASE, STORE_ARGUMENTS(name), &found, error));
+    RF_TRY(store_read(catalog->host, arena, FIND_DATABASE, STORE_ARGUMENTS(name), &found, error));
     return found.count ? RF_OK : refuse_unknown(name, error);
 }
 
@@ -43,7 +42,7 @@ static rf_status insert_database(store *store, const void *context) {
 }
 
 rf_status create_database(catalog_task *task) {
-    return store_change(task->catalog->session, insert_database, task, task->error);
+    return store_change(task->catalog->host, insert_database, task, task->error);
 }
 
 static rf_status delete_database(store *store, const void *context) {
@@ -69,7 +68,7 @@ rf_status drop_database(catalog_task *task) {
     catalog *catalog = task->catalog;
     if (is_built_in(task->name))
         return error_set(task->error, "the %s database cannot be dropped", task->name);
-    RF_TRY(store_change(catalog->session, delete_database, task, task->error));
+    RF_TRY(store_change(catalog->host, delete_database, task, task->error));
     if (strcmp(catalog->database, task->name) == 0)
         catalog->database = "default";
     return loads_remove_unused(task);

@@ -61,9 +61,9 @@ static void temporary_function_replace(catalog *catalog, const char *name, const
         merged.resource = part->resource;
     }
     if (merged.count)
-        registry_define(catalog->session->functions, &merged);
+        registry_define(catalog->host->functions, &merged);
     else
-        registry_remove(catalog->session->functions, name);
+        registry_remove(catalog->host->functions, name);
 }
 
 void temporary_function_add(catalog *catalog, const function_entry *entry, const char *signature) {
@@ -147,7 +147,7 @@ static rf_status find_symbol(new_function *function) {
     const char *symbol = task->statement->function.symbol;
     const resource *chosen = NULL;
     if (task->statement->path) {
-        RF_TRY(resource_add(catalog, task->statement->path, catalog->session->base_folder, &chosen,
+        RF_TRY(resource_add(catalog, task->statement->path, catalog->host->base_folder, &chosen,
                             task->error));
     } else {
         for (size_t i = 0; i < catalog->resource_count; i++)
@@ -253,7 +253,7 @@ rf_status create_function(catalog_task *task) {
     RF_TRY(find_overload(task, function.exported, &function.overload));
     if (task->statement->temporary)
         return create_temporary(&function);
-    return store_change(task->catalog->session, insert_function, &function, task->error);
+    return store_change(task->catalog->host, insert_function, &function, task->error);
 }
 
 // ---- DROP FUNCTION ----
@@ -266,7 +266,7 @@ static rf_status refuse_missing(const catalog_task *task, rf_error *error) {
               task->name, signature_text(task->arena, &statement->function));
     if (temporary_function_exists(task->catalog, task->name, "") && !statement->temporary)
         return error_hint(error, "use DROP TEMPORARY FUNCTION");
-    if (registry_find_builtin(task->catalog->session->functions, task->name))
+    if (registry_find_builtin(task->catalog->host->functions, task->name))
         return error_hint(error, "a built-in function cannot be dropped");
     return error_hint(error, "SHOW USER FUNCTIONS lists them");
 }
@@ -293,7 +293,7 @@ rf_status drop_function(catalog_task *task) {
             return statement->if_exists ? RF_OK : RF_FAILED;
     }
     if (!statement->temporary)
-        return store_change(catalog->session, delete_function, task, task->error);
+        return store_change(catalog->host, delete_function, task, task->error);
     const char *signature = signature_text(task->arena, &statement->function);
     if (!temporary_function_exists(catalog, task->name, signature))
         return refuse_missing(task, task->error);

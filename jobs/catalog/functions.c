@@ -26,7 +26,7 @@ static rf_status list_stored(catalog *catalog, rf_error *error) {
     if (catalog->knows_stored)
         return RF_OK;
     store_rows rows;
-    RF_TRY(store_read(catalog->session, &catalog->statement_arena,
+    RF_TRY(store_read(catalog->host, &catalog->statement_arena,
                       "SELECT DISTINCT db, name FROM functions", NULL, &rows, error));
     catalog->stored = ARENA_ARRAY(&catalog->statement_arena, stored_function, rows.count);
     for (size_t i = 0; i < rows.count; i++)
@@ -56,14 +56,14 @@ static rf_status add_overloads(rf_arena *arena, const store_rows *rows, size_t r
 static rf_status load_stored(catalog *catalog, stored_function *stored, rf_error *error) {
     function_entry entry = stored->entry;
     store_rows rows;
-    RF_TRY(store_read(catalog->session, &catalog->statement_arena,
+    RF_TRY(store_read(catalog->host, &catalog->statement_arena,
                       "SELECT symbol, overload, resource, content FROM functions JOIN libraries ON "
                       "hash = library WHERE db = ?1 AND name = ?2 ORDER BY functions.rowid",
                       STORE_ARGUMENTS(stored->database, entry.name), &rows, error));
     rf_status status = rows.count ? RF_OK : error_set(error, "another job has just dropped it");
     for (size_t i = 0; status == RF_OK && i < rows.count; i++)
         status = add_overloads(&catalog->statement_arena, &rows, i, &entry, error);
-    if (comm_agree(catalog->session->ranks, status, error) != RF_OK)
+    if (comm_agree(catalog->host->ranks, status, error) != RF_OK)
         return error_prefix(error, "the function %s.%s: ", stored->database, entry.name);
     stored->entry = entry;
     return RF_OK;
@@ -72,7 +72,7 @@ static rf_status load_stored(catalog *catalog, stored_function *stored, rf_error
 rf_status function_look_up(catalog *catalog, const char *database, const char *name,
                            const function_entry **entry, const char **stored_in, rf_error *error) {
     *stored_in = NULL;
-    *entry = database ? NULL : registry_find(catalog->session->functions, name);
+    *entry = database ? NULL : registry_find(catalog->host->functions, name);
     if (*entry && (*entry)->resource)
         return RF_OK;
     // Even a built-in's name may be taken, so an unreadable catalog leaves its meaning open.
@@ -121,7 +121,7 @@ static rf_status refuse_unknown(catalog *catalog, const char *database, const ch
     }
     size_t count;
     const function_entry *const *entries =
-        registry_list(catalog->session->functions, &catalog->statement_arena, &count);
+        registry_list(catalog->host->functions, &catalog->statement_arena, &count);
     for (size_t i = 0; i < count; i++)
         suggestion_offer(&nearest, entries[i]->name);
     if (nearest.best)

@@ -15,8 +15,11 @@
 static rf_status list_input(const catalog_task *task, file_list *files, rf_error *error) {
     table_spec spec = {.paths = &task->statement->path,
                        .path_count = 1,
-                       .base_folder = task->catalog->session->base_folder};
-    return list_files(task->arena, &spec, files, error);
+                       .base_folder = task->catalog->host->base_folder};
+    RF_TRY(list_files(task->arena, &spec, files, error));
+    for (size_t i = 0; i < files->count; i++)
+        RF_TRY(guard_read(task->catalog->host->guard, files->files[i].path, error));
+    return RF_OK;
 }
 
 static rf_status refuse_overwrite(const catalog_task *task, rf_error *error) {
@@ -163,7 +166,7 @@ static rf_status load_temporary(catalog_task *task, temporary_table *temporary) 
         return refuse_overwrite(task, task->error);
     rf_bytes nothing = {0};
     rf_status status =
-        session_share(task->catalog->session, check_input, task, &nothing, task->error);
+        comm_share(task->catalog->host->ranks, check_input, task, &nothing, task->error);
     bytes_release(&nothing);
     RF_TRY(status);
     rf_arena *arena = &task->catalog->arena;
@@ -187,6 +190,6 @@ rf_status load_data(catalog_task *task) {
     const catalog_table *known;
     RF_TRY(
         catalog_find_table(catalog, task->arena, task->database, task->name, &known, task->error));
-    RF_TRY(store_change(catalog->session, load_stored, task, task->error));
+    RF_TRY(store_change(catalog->host, load_stored, task, task->error));
     return loads_remove_unused(task);
 }

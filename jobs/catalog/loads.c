@@ -32,7 +32,7 @@ static int open_readers_file(rf_arena *arena) {
 
 // It may fail in a read-only home, where no load is removed either.
 void loads_hold(catalog *catalog, int64_t first, int64_t last) {
-    if (!comm_is_root(catalog->session->ranks))
+    if (!comm_is_root(catalog->host->ranks))
         return;
     if (catalog->readers_file <= 0)
         catalog->readers_file = open_readers_file(&catalog->statement_arena);
@@ -76,5 +76,5 @@ static rf_status remove_unused(store *store, const void *nothing) {
 
 rf_status loads_remove_unused(catalog_task *task) {
     loads_release(task->catalog);
-    return store_change(task->catalog->session, remove_unused, NULL, task->error);
+    return store_change(task->catalog->host, remove_unused, NULL, task->error);
 }

@@ -1,4 +1,4 @@
-// The session's plugins. The root reads each library and every rank loads those same bytes.
+// The engine's plugins. The root reads each library and every rank loads those same bytes.
 #include "jobs/catalog/state.h"
 
 #include "udaf/base/files.h"
@@ -31,10 +31,14 @@ static rf_status load(catalog *catalog, const char *path, fact_producer read, rf
     rf_arena *arena = &catalog->arena;
     resource added = {.path = arena_string(arena, path), .is_from_folder = read != read_library};
     rf_bytes library = {0};
-    rf_status status = session_share(catalog->session, read, (void *)path, &library, error);
-    if (status == RF_OK)
-        status = comm_agree(catalog->session->ranks,
-                            plugin_load(path, bytes_text(&library), &added.plugin, error), error);
+    rf_status status = comm_share(catalog->host->ranks, read, (void *)path, &library, error);
+    if (status == RF_OK) {
+        rank_group *ranks = catalog->host->ranks;
+        status = comm_is_root(ranks) ? guard_read(catalog->host->guard, path, error) : RF_OK;
+        if (status == RF_OK)
+            status = plugin_load(path, bytes_text(&library), &added.plugin, error);
+        status = comm_agree(ranks, status, error);
+    }
     if (status == RF_OK)
         append_resource(catalog, added, bytes_text(&library));
     bytes_release(&library);
@@ -102,7 +106,8 @@ rf_status resources_search_folder(catalog *catalog, rf_error *error) {
     if (catalog->has_searched_folder)
         return RF_OK;
     rf_bytes paths = {0};
-    rf_status status = session_share(catalog->session, list_folder, &catalog->arena, &paths, error);
+    rf_status status =
+        comm_share(catalog->host->ranks, list_folder, &catalog->arena, &paths, error);
     for (size_t at = 0; status == RF_OK && at < paths.size; at += strlen(paths.data + at) + 1)
         if (load(catalog, paths.data + at, read_private_library, error) != RF_OK)
             status = error_prefix(error, "a file in the plugin folder must be mended or removed: ");

@@ -72,7 +72,7 @@ static rf_status list_functions(catalog *catalog, text_table *table, rf_error *e
     *table = (text_table){table->arena, names, .width = COUNT_OF(names)};
     size_t count;
     const function_entry *const *entries =
-        registry_list(catalog->session->functions, table->arena, &count);
+        registry_list(catalog->host->functions, table->arena, &count);
     for (size_t i = 0; i < count; i++)
         add_function(table, entries[i], entries[i]->resource ? "temporary" : "built-in");
     RF_TRY(resources_search_folder(catalog, error));
@@ -81,7 +81,7 @@ static rf_status list_functions(catalog *catalog, text_table *table, rf_error *e
              catalog->resources[i].is_from_folder && j < catalog->resources[i].plugin->count; j++)
             add_function(table, &catalog->resources[i].plugin->entries[j], "folder");
     store_rows stored;
-    RF_TRY(store_read(catalog->session, table->arena,
+    RF_TRY(store_read(catalog->host, table->arena,
                       "SELECT name, db, 'stored', kind, resource, description, NULL FROM functions "
                       "GROUP BY db, name ORDER BY db, name",
                       NULL, &stored, error));
@@ -102,7 +102,7 @@ static rf_status list_tables(catalog *catalog, text_table *table, rf_error *erro
                     spec->path_count ? spec->paths[0] : NULL);
     }
     store_rows stored;
-    RF_TRY(store_read(catalog->session, table->arena,
+    RF_TRY(store_read(catalog->host, table->arena,
                       "SELECT name, db, 'stored', format, iif(format = 'view', NULL, location) "
                       "FROM tables ORDER BY db, name",
                       NULL, &stored, error));
@@ -124,7 +124,7 @@ static rf_status list_resources(catalog *catalog, text_table *table, rf_error *e
                     arena_printf(table->arena, "%016" PRIx64, added->plugin->content_hash));
     }
     store_rows stored;
-    RF_TRY(store_read(catalog->session, table->arena,
+    RF_TRY(store_read(catalog->host, table->arena,
                       "SELECT DISTINCT resource, 'stored', library FROM functions ORDER BY 1, 3",
                       NULL, &stored, error));
     add_stored_rows(table, &stored);
@@ -203,7 +203,7 @@ rf_status show_tables(catalog_task *task) {
 
 rf_status show_databases(catalog_task *task) {
     store_rows stored;
-    RF_TRY(store_read(task->catalog->session, task->arena,
+    RF_TRY(store_read(task->catalog->host, task->arena,
                       "SELECT name FROM databases WHERE name <> 'default'", NULL, &stored,
                       task->error));
     text_table all = TEXT_TABLE(task->arena, "namespace"), shown = all;

@@ -15,7 +15,7 @@ typedef struct {
     const char **paths; // of the spec, once data has been loaded
 } temporary_table;
 
-// A plugin that this session has loaded.
+// A plugin that this engine has loaded.
 typedef struct {
     const char *path;
     rf_text library;
@@ -45,11 +45,11 @@ typedef struct view_home {
 } view_home;
 
 struct catalog {
-    session *session;
+    catalog_host *host;
     rf_arena arena;
     const char *database;  // the current one
     const view_home *view; // the stored one that is being bound, if any
-    view_home own_home;    // the session's, meanwhile
+    view_home own_home;    // the engine's, meanwhile
     temporary_table *tables;
     size_t table_count;
     temporary_functions *functions;
@@ -100,7 +100,7 @@ rf_status use_database(catalog_task *task);
 COLLECTIVE MUST_CHECK rf_status resource_add(catalog *catalog, const char *path,
                                              const char *base_folder, const resource **added,
                                              rf_error *error);
-// Once a session. A file that does not load is an error, since it may define any name.
+// Once an engine. A file that does not load is an error, since it may define any name.
 COLLECTIVE MUST_CHECK rf_status resources_search_folder(catalog *catalog, rf_error *error);
 // The plugin of the folder that exports the symbol, or NULL.
 COLLECTIVE MUST_CHECK rf_status resource_find_in_folder(catalog *catalog, const char *symbol,

@@ -159,11 +159,11 @@ static rf_status read_on_root(void *context, rf_bytes *fact, rf_error *error) {
     return status;
 }
 
-rf_status store_read(session *session, rf_arena *arena, const char *sql,
+rf_status store_read(catalog_host *host, rf_arena *arena, const char *sql,
                      const char *const *arguments, store_rows *rows, rf_error *error) {
     rf_bytes fact = {0};
     rf_status status =
-        session_share(session, read_on_root, &(store_query){sql, arguments}, &fact, error);
+        comm_share(host->ranks, read_on_root, &(store_query){sql, arguments}, &fact, error);
     rf_cursor in = cursor_over(status == RF_OK ? bytes_text(&fact) : text_of(""));
     rows->count = cursor_u64(&in);
     rows->width = cursor_u64(&in);
@@ -207,11 +207,11 @@ static rf_status change_on_root(void *job, rf_bytes *fact, rf_error *error) {
     return status;
 }
 
-rf_status store_change(session *session, store_changer change, const void *context,
+rf_status store_change(catalog_host *host, store_changer change, const void *context,
                        rf_error *error) {
     rf_bytes nothing = {0};
     rf_status status =
-        session_share(session, change_on_root, &(store_job){change, context}, &nothing, error);
+        comm_share(host->ranks, change_on_root, &(store_job){change, context}, &nothing, error);
     bytes_release(&nothing);
     return status;
 }

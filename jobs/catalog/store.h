@@ -1,7 +1,7 @@
 // The stored catalog: one SQLite file that the root alone opens, for one transaction at a time.
 #pragma once
 
-#include "jobs/engine/session.h"
+#include "jobs/catalog/host.h"
 
 typedef struct {
     const rf_text *cells; // row by row, each followed by a NUL; empty for NULL
@@ -16,7 +16,7 @@ static inline const char *store_cell(const store_rows *rows, size_t row, size_t 
 #define STORE_ARGUMENTS(...) ((const char *const[]){__VA_ARGS__})
 
 // Every rank gets the rows. A catalog that has not been made yet has none.
-COLLECTIVE MUST_CHECK rf_status store_read(session *session, rf_arena *arena, const char *sql,
+COLLECTIVE MUST_CHECK rf_status store_read(catalog_host *host, rf_arena *arena, const char *sql,
                                            const char *const *arguments, store_rows *rows,
                                            rf_error *error);
 
@@ -29,7 +29,7 @@ typedef struct {
 
 // The root calls `change` while no other job can write. All of it counts, or none.
 typedef rf_status (*store_changer)(store *store, const void *context);
-COLLECTIVE MUST_CHECK rf_status store_change(session *session, store_changer change,
+COLLECTIVE MUST_CHECK rf_status store_change(catalog_host *host, store_changer change,
                                              const void *context, rf_error *error);
 
 // For a store_changer. `rows` may be NULL.

@@ -24,8 +24,7 @@ rf_status refuse_unknown_table(catalog *catalog, rf_arena *arena, const char *da
                                const char *name, rf_error *error) {
     RF_TRY(database_check(catalog, arena, database, error));
     store_rows stored;
-    RF_TRY(
-        store_read(catalog->session, arena, "SELECT name, db FROM tables", NULL, &stored, error));
+    RF_TRY(store_read(catalog->host, arena, "SELECT name, db FROM tables", NULL, &stored, error));
     error_set(error, "unknown table %s", name);
     if (catalog->view && temporary_table_find(catalog, name))
         return error_hint(error,
@@ -83,7 +82,7 @@ static table_spec stored_spec(rf_arena *arena, const store_rows *rows) {
 static rf_status read_and_hold(catalog *catalog, const char *database, const char *name,
                                store_rows *rows, rf_error *error) {
     for (int64_t held_first = 0, held_last = 0;;) {
-        RF_TRY(store_read(catalog->session, &catalog->statement_arena, FIND_TABLE,
+        RF_TRY(store_read(catalog->host, &catalog->statement_arena, FIND_TABLE,
                           STORE_ARGUMENTS(database, name), rows, error));
         int64_t first = INT64_MAX, last = 0;
         for (size_t i = 0; i < rows->count; i++) {
@@ -204,15 +203,15 @@ static rf_status insert_table(store *store, const void *context) {
 }
 
 rf_status create_stored_table(catalog_task *task, const char *format, const table_spec *spec) {
-    session *session = task->catalog->session;
-    RF_TRY(store_change(session, insert_table, &(new_table){task, format, spec}, task->error));
+    catalog_host *host = task->catalog->host;
+    RF_TRY(store_change(host, insert_table, &(new_table){task, format, spec}, task->error));
     return task->statement->or_replace ? loads_remove_unused(task) : RF_OK;
 }
 
 rf_status create_table(catalog_task *task) {
     table_spec spec;
     RF_TRY(table_spec_from(&task->catalog->arena, &task->statement->table, &spec, task->error));
-    spec.base_folder = task->catalog->session->base_folder;
+    spec.base_folder = task->catalog->host->base_folder;
     if (task->statement->temporary)
         return create_temporary_table(task, &(catalog_table){.kind = TABLE_FILES, .spec = spec});
     return create_stored_table(task, spec.is_hive_text ? "hive" : "csv", &spec);
@@ -228,7 +227,7 @@ rf_status drop_table(catalog_task *task) {
         return RF_OK;
     }
     store_rows found;
-    RF_TRY(store_read(catalog->session, task->arena, FIND_TABLE,
+    RF_TRY(store_read(catalog->host, task->arena, FIND_TABLE,
                       STORE_ARGUMENTS(task->database, task->name), &found, task->error));
     if (found.count == 0)
         return statement->if_exists ? RF_OK
@@ -236,6 +235,6 @@ rf_status drop_table(catalog_task *task) {
                                                            task->name, task->error);
     if (statement->kind == STATEMENT_DROP_VIEW && !is_view(&found))
         return refuse_table_as_view(task, task->error);
-    RF_TRY(store_change(catalog->session, delete_table, task, task->error));
+    RF_TRY(store_change(catalog->host, delete_table, task, task->error));
     return loads_remove_unused(task);
 }

@@ -2,12 +2,11 @@
 // database that was current, and is parsed anew for each query.
 #include "jobs/catalog/state.h"
 
-#include "jobs/engine/query.h"
 #include "jobs/sql/parser.h"
 
 // The options of a stored view: first its database, then each piece of text that held a parameter.
 typedef struct {
-    const session *session;
+    const catalog_host *host;
     table_option *options;
     size_t count;
 } view_record;
@@ -15,7 +14,8 @@ typedef struct {
 static rf_status record_expansion(const void *context, rf_arena *arena, const char *text,
                                   const char **expanded, rf_error *error) {
     view_record *record = *(view_record *const *)context;
-    RF_TRY(session_expand(record->session, arena, text, expanded, error));
+    RF_TRY(record->host->parameters.expand(record->host->parameters.context, arena, text, expanded,
+                                           error));
     if (strcmp(text, *expanded) != 0)
         ARENA_APPEND(arena, record->options, record->count,
                      (table_option){arena_string(arena, text), *expanded});
@@ -56,19 +56,19 @@ rf_status stored_view_read(rf_arena *arena, const char *name, const table_spec *
 const view_home *catalog_enter(catalog *catalog, const view_home *home) {
     const view_home *outer = catalog->view;
     if (!outer)
-        catalog->own_home = (view_home){catalog->database, catalog->session->base_folder};
+        catalog->own_home = (view_home){catalog->database, catalog->host->base_folder};
     catalog->view = home;
     catalog->database = (home ? home : &catalog->own_home)->database;
-    catalog->session->base_folder = (home ? home : &catalog->own_home)->base_folder;
+    catalog->host->base_folder = (home ? home : &catalog->own_home)->base_folder;
     return outer;
 }
 
 static rf_status check_names(catalog_task *task, const ast_query *query) {
     catalog *catalog = task->catalog;
-    session *session = catalog->session;
-    view_home home = {catalog->database, session->base_folder};
+    catalog_host *host = catalog->host;
+    view_home home = {catalog->database, host->base_folder};
     catalog_enter(catalog, &home);
-    rf_status status = query_inspect(session, query, NULL, &session->output, task->error);
+    rf_status status = host->check_query((void *)host->parameters.context, query, task->error);
     catalog_enter(catalog, NULL);
     return status;
 }
@@ -79,7 +79,7 @@ rf_status create_view(catalog_task *task) {
         return create_temporary_table(
             task, &(catalog_table){.kind = TABLE_VIEW, .view = statement->query});
     RF_TRY(check_names(task, statement->query));
-    view_record record = {.session = task->catalog->session};
+    view_record record = {.host = task->catalog->host};
     ARENA_APPEND(task->arena, record.options, record.count,
                  (table_option){"database", task->catalog->database});
     const char *text = arena_text(task->arena, span_text(statement->span)).data;
@@ -88,6 +88,6 @@ rf_status create_view(catalog_task *task) {
                       &(parameter_source){record_expansion, &(view_record *){&record}}, &query,
                       task->error));
     return create_stored_table(task, "view",
-                               &(table_spec){&text, 1, record.session->base_folder, record.options,
+                               &(table_spec){&text, 1, record.host->base_folder, record.options,
                                              .option_count = record.count});
 }

@@ -26,7 +26,7 @@ static const option_spec check_options_table[] = {
 };
 
 typedef struct {
-    session *session;
+    engine *engine;
     check_options options;
     const char *only; // the function to check; NULL for all
     bool uses_job_rows, passed;
@@ -37,7 +37,7 @@ typedef struct {
 
 static bool is_wanted(check_run *self, const char *name) {
     if (self->only)
-        suggestion_offer(&self->nearest, arena_string(&self->session->arena, name));
+        suggestion_offer(&self->nearest, arena_string(&self->engine->arena, name));
     return !self->only || strcasecmp(self->only, name) == 0;
 }
 
@@ -50,7 +50,7 @@ static void print_report(check_run *self) {
 static rf_status check_registered(check_run *self, bool builtins, rf_error *error) {
     size_t count = 0;
     const function_entry *const *entries =
-        registry_list(self->session->functions, &self->session->arena, &count);
+        registry_list(self->engine->functions, &self->engine->arena, &count);
     for (size_t i = 0; i < count; i++) {
         const function_entry *entry = entries[i];
         bool is_alias = strcasecmp(entry->name, entry->overloads[0]->name) != 0;
@@ -78,7 +78,7 @@ static rf_status collect(row_sink *sink, const rf_batch *batch) {
 
 static rf_status check_job_call(check_run *self, execution *run, const plan *input,
                                 const aggregate_call *call) {
-    rf_arena *arena = &self->session->arena;
+    rf_arena *arena = &self->engine->arena;
     size_t count = call->function->call.argument_count;
     const rf_value **constants = ARENA_ARRAY(arena, const rf_value *, count);
     expression_list arguments = {0}, conditions = {0};
@@ -108,7 +108,7 @@ static rf_status check_plan(void *context, execution *run, const plan *query) {
     self->report.size = self->checked = 0;
     self->passed = true;
     plan_list found = {0};
-    plan_find_aggregates(&self->session->arena, query, &found);
+    plan_find_aggregates(&self->engine->arena, query, &found);
     for (size_t i = 0; i < found.count; i++) {
         const plan_aggregate *grouping = &found.nodes[i]->aggregate;
         for (const aggregate_call *call = grouping->calls;
@@ -125,34 +125,34 @@ static bool is_job(const char *path) {
 }
 
 static rf_status check_target(check_run *self, const arguments *given, rf_error *error) {
-    session *session = self->session;
+    engine *engine = self->engine;
     const char *target = given->operands[0], *call = arguments_value(given, "--call");
     const char *job_path = is_job(target) ? target : arguments_value(given, "--job");
     bool builtins = strcmp(target, "builtins") == 0;
     const job_descriptor *job = NULL;
-    RF_TRY(job_path ? job_open(session, job_path, given, &job, error)
-                    : job_options_apply(session, given, error));
-    session->run.checkpoint_folder = NULL;
+    RF_TRY(job_path ? job_open(engine, job_path, given, &job, error)
+                    : job_options_apply(engine, given, error));
+    engine->run.checkpoint_folder = NULL;
     if (!builtins && target != job_path)
-        RF_TRY(catalog_load_plugin(session->catalog, target, error));
+        RF_TRY(catalog_load_plugin(engine->catalog, target, error));
     if (!job && !call)
         return check_registered(self, builtins, error);
     self->uses_job_rows = !call;
-    sql_script query = call ? call_as_query(&session->arena, call) : job->query;
-    RF_TRY(session_with_plan(session, &query, check_plan, self, error));
+    sql_script query = call ? call_as_query(&engine->arena, call) : job->query;
+    RF_TRY(engine_with_plan(engine, &query, check_plan, self, error));
     print_report(self);
     return RF_OK;
 }
 
-static rf_status run_check(session *session, const arguments *given, rf_error *error) {
-    if (session->ranks->size > 1)
+static rf_status run_check(engine *engine, const arguments *given, rf_error *error) {
+    if (engine->ranks->size > 1)
         return usage_error(error, "the checker plays all ranks itself: run it without a launcher");
     const char *only = given->operand_count > 1 ? given->operands[1] : NULL;
     const char *seed_text = arguments_value(given, "--seed");
     int seed = 1;
     if (seed_text && setting_parse_count("--seed", seed_text, INT_MAX, &seed, error) != RF_OK)
         return STATUS_USAGE;
-    check_run self = {session,
+    check_run self = {engine,
                       {seed, arguments_value(given, "--extremes") != NULL},
                       only,
                       .passed = true,

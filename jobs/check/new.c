@@ -55,7 +55,7 @@ static rf_status write_starter(const char *path, const char *template, const cha
     return status;
 }
 
-static rf_status run_new(session *session, const arguments *given, rf_error *error) {
+static rf_status run_new(engine *engine, const arguments *given, rf_error *error) {
     const char *template = template_for(given->operands[0]), *name = given->operands[1];
     if (!template)
         return usage_error(error, "the kind must be aggregate, scalar or table, not '%s'",
@@ -65,10 +65,10 @@ static rf_status run_new(session *session, const arguments *given, rf_error *err
                            "'%s' cannot name a function: use letters, digits and _, and "
                            "start with a letter",
                            name);
-    const char *path = arena_printf(&session->arena, "%s.c", name);
+    const char *path = arena_printf(&engine->arena, "%s.c", name);
     rf_status status =
-        comm_is_root(session->ranks) ? write_starter(path, template, name, error) : RF_OK;
-    return comm_agree(session->ranks, status, error);
+        comm_is_root(engine->ranks) ? write_starter(path, template, name, error) : RF_OK;
+    return comm_agree(engine->ranks, status, error);
 }
 
 const command new_command = {

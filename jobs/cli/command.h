@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/cli/arguments.h"
-#include "jobs/engine/session.h"
+#include "jobs/engine/engine.h"
 
 typedef struct {
     const char *name;
@@ -13,7 +13,7 @@ typedef struct {
     // the command calls job_options_apply.
     const option_spec *options[4];
     // Under a launcher every rank calls it. The caller prints the error, unless it has no message.
-    rf_status (*run)(session *session, const arguments *given, rf_error *error);
+    rf_status (*run)(engine *engine, const arguments *given, rf_error *error);
 } command;
 
 extern const command run_command, sql_command, submit_command, shell_command, check_command,

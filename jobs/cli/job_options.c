@@ -1,9 +1,10 @@
-// The options that commands which run queries share, and how a job and they set up a session.
+// The options that commands which run queries share, and how a job and they set up an engine.
 #include "jobs/cli/job_options.h"
 
 #include "jobs/catalog/catalog.h"
+#include "jobs/launch/launcher.h"
 #include "jobs/launch/machine.h"
-#include "runtime/ranks/world.h"
+#include "runtime/ranks/rank_group.h"
 #include "udaf/base/files.h"
 #include "udaf/base/memory.h"
 #include "udaf/text/ascii.h"
@@ -34,15 +35,15 @@ const option_spec output_options[] = {
     {0},
 };
 
-static rf_status set_parameters(session *session, const arguments *given, rf_error *error) {
+static rf_status set_parameters(engine *engine, const arguments *given, rf_error *error) {
     for (size_t i = 0; i < given->option_count; i++) {
         if (strcmp(given->options[i].name, "--set") != 0)
             continue;
         const char *setting = given->options[i].value, *equals = strchr(setting, '=');
         if (!equals || equals == setting)
             return usage_error(error, "--set needs NAME=VALUE, not '%s'", setting);
-        rf_text name = arena_text(&session->arena, (rf_text){setting, equals - setting});
-        RF_TRY(session_set_parameter(session, name.data, equals + 1, error));
+        rf_text name = arena_text(&engine->arena, (rf_text){setting, equals - setting});
+        RF_TRY(engine_set_parameter(engine, name.data, equals + 1, error));
     }
     return RF_OK;
 }
@@ -73,45 +74,45 @@ static rf_status set_output(output_settings *output, const arguments *given, rf_
     return RF_OK;
 }
 
-static rf_status set_resources(session *session, const arguments *given, rf_error *error) {
+static rf_status set_resources(engine *engine, const arguments *given, rf_error *error) {
     const char *value;
     if ((value = arguments_value(given, "--ranks")))
-        RF_TRY(setting_parse_count("-n", value, MAX_RANKS, &session->requested_ranks, error));
+        RF_TRY(setting_parse_count("-n", value, MAX_RANKS, &engine->requested_ranks, error));
     if ((value = arguments_value(given, "--memory")))
-        RF_TRY(setting_parse_memory("--memory", value, &session->memory_per_rank, error));
+        RF_TRY(setting_parse_memory("--memory", value, &engine->memory_per_rank, error));
     if ((value = arguments_value(given, "--merge")))
-        RF_TRY(setting_parse_merge("--merge", value, &session->run.merge, error));
+        RF_TRY(setting_parse_merge("--merge", value, &engine->run.merge, error));
     if ((value = arguments_value(given, "--temp-dir")))
-        session->run.temp_folder = value;
+        engine->run.temp_folder = value;
     if ((value = arguments_value(given, "--checkpoint")))
-        session->run.checkpoint_folder = value;
-    session->shows_stats = arguments_value(given, "--stats") != NULL;
+        engine->run.checkpoint_folder = value;
+    engine->shows_stats = arguments_value(given, "--stats") != NULL;
     return RF_OK;
 }
 
 // The smallest host decides, so that all ranks make the same choices.
-static void limit_memory(session *session) {
-    uint64_t limit = session->memory_per_rank;
+static void limit_memory(engine *engine) {
+    uint64_t limit = engine->memory_per_rank;
     if (!limit) {
-        limit = machine_memory_share(world_ranks_on_this_host(session->ranks));
-        comm_all_combine(session->ranks, COMBINE_MIN, &limit, 1);
+        limit = machine_memory_share(rank_group_count_on_host(engine->ranks));
+        comm_all_combine(engine->ranks, COMBINE_MIN, &limit, 1);
     }
     memory_set_limit(limit);
 }
 
-rf_status job_options_apply(session *session, const arguments *given, rf_error *error) {
-    if (set_parameters(session, given, error) != RF_OK ||
+rf_status job_options_apply(engine *engine, const arguments *given, rf_error *error) {
+    if (set_parameters(engine, given, error) != RF_OK ||
         refuse_empty_paths(given, error) != RF_OK ||
-        set_output(&session->output, given, error) != RF_OK ||
-        set_resources(session, given, error) != RF_OK)
+        set_output(&engine->output, given, error) != RF_OK ||
+        set_resources(engine, given, error) != RF_OK)
         return STATUS_USAGE;
-    int requested = session->requested_ranks;
-    if (world_is_launched() && requested && requested != session->ranks->size)
-        notice("-n %d is ignored: the launcher gave %d", requested, session->ranks->size);
-    limit_memory(session);
+    int requested = engine->requested_ranks;
+    if (launcher_is_present() && requested && requested != engine->ranks->size)
+        notice("-n %d is ignored: the launcher gave %d", requested, engine->ranks->size);
+    limit_memory(engine);
     for (size_t i = 0; i < given->option_count; i++)
         if (strcmp(given->options[i].name, "--load") == 0)
-            RF_TRY(catalog_load_plugin(session->catalog, given->options[i].value, error));
+            RF_TRY(catalog_load_plugin(engine->catalog, given->options[i].value, error));
     return RF_OK;
 }
 
@@ -144,16 +145,16 @@ static bool has_parameter(const parameter *all, size_t count, const char *name) 
     return false;
 }
 
-// The session has only the parameters from --set yet. A mistyped one must not leave the job
+// The engine has only the parameters from --set yet. A mistyped one must not leave the job
 // running on a default.
-static rf_status check_parameters_are_used(const session *session, const job_descriptor *job,
+static rf_status check_parameters_are_used(const engine *engine, const job_descriptor *job,
                                            const char *path, const char *text, rf_error *error) {
     const char *left_at_default = NULL;
     for (size_t i = 0; i < job->parameter_count; i++)
-        if (!has_parameter(session->parameters, session->parameter_count, job->parameters[i].name))
+        if (!has_parameter(engine->parameters, engine->parameter_count, job->parameters[i].name))
             left_at_default = job->parameters[i].name;
-    for (size_t i = 0; i < session->parameter_count; i++) {
-        const char *name = session->parameters[i].name;
+    for (size_t i = 0; i < engine->parameter_count; i++) {
+        const char *name = engine->parameters[i].name;
         if (mentions(text, name) || has_parameter(job->parameters, job->parameter_count, name))
             continue;
         if (left_at_default) {
@@ -166,36 +167,37 @@ static rf_status check_parameters_are_used(const session *session, const job_des
     return RF_OK;
 }
 
-static rf_status read_job(session *session, const char *path, job_descriptor *job,
-                          rf_error *error) {
+static rf_status read_job(engine *engine, const char *path, job_descriptor *job, rf_error *error) {
     rf_bytes contents = {0};
-    rf_status status = session_share(session, read_job_file, (void *)path, &contents, error);
-    rf_text text = arena_text(&session->arena, bytes_text(&contents));
+    rf_status status = comm_share(engine->ranks, read_job_file, (void *)path, &contents, error);
+    rf_text text = arena_text(&engine->arena, bytes_text(&contents));
     bytes_release(&contents);
     RF_TRY(status);
+    if (comm_is_root(engine->ranks)) // nothing is to be written yet, so this cannot fail
+        RF_TRY(guard_read(&engine->guard, path, error));
     if (path_has_suffix(path, ".yaml") || path_has_suffix(path, ".yml") ||
         path_has_suffix(path, ".json")) {
-        RF_TRY(descriptor_parse(&session->arena, path, text, job, error));
+        RF_TRY(descriptor_parse(&engine->arena, path, text, job, error));
     } else if (strlen(text.data) != text.length) {
         error_set(error, "%s is not a text file in UTF-8", path);
         return error_hint(error, "give an SQL script, or a descriptor named *.yaml or *.json");
     } else {
         job->query = (sql_script){.text = text.data, .file = path, .first_line = 1};
     }
-    return check_parameters_are_used(session, job, path, text.data, error);
+    return check_parameters_are_used(engine, job, path, text.data, error);
 }
 
-rf_status job_open(session *session, const char *path, const arguments *given,
+rf_status job_open(engine *engine, const char *path, const arguments *given,
                    const job_descriptor **opened, rf_error *error) {
-    job_descriptor *job = ARENA_NEW(&session->arena, job_descriptor);
+    job_descriptor *job = ARENA_NEW(&engine->arena, job_descriptor);
     *opened = job;
-    RF_TRY(set_parameters(session, given, error));
-    RF_TRY(read_job(session, path, job, error));
+    RF_TRY(set_parameters(engine, given, error));
+    RF_TRY(read_job(engine, path, job, error));
     // Those from --set go over the defaults, before the descriptor's paths use them.
     for (size_t i = 0; i < job->parameter_count; i++)
-        RF_TRY(session_set_parameter(session, job->parameters[i].name, job->parameters[i].value,
-                                     error));
-    RF_TRY(set_parameters(session, given, error));
-    RF_TRY(descriptor_apply(job, session, error));
-    return job_options_apply(session, given, error);
+        RF_TRY(
+            engine_set_parameter(engine, job->parameters[i].name, job->parameters[i].value, error));
+    RF_TRY(set_parameters(engine, given, error));
+    RF_TRY(descriptor_apply(job, engine, error));
+    return job_options_apply(engine, given, error);
 }

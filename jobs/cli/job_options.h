@@ -1,4 +1,4 @@
-// The options that commands which run queries share, and how a job and they set up a session.
+// The options that commands which run queries share, and how a job and they set up an engine.
 #pragma once
 
 #include "jobs/cli/arguments.h"
@@ -8,9 +8,9 @@ extern const option_spec job_options[];    // --set, --load, -n, --memory, ...
 extern const option_spec output_options[]; // --output, --format, --checkpoint, ...
 
 // Applies those of both tables that were given, and sets the memory limit.
-COLLECTIVE MUST_CHECK rf_status job_options_apply(session *session, const arguments *given,
+COLLECTIVE MUST_CHECK rf_status job_options_apply(engine *engine, const arguments *given,
                                                   rf_error *error);
 
 // The same for a descriptor or an SQL script, whose settings the options override.
-COLLECTIVE MUST_CHECK rf_status job_open(session *session, const char *path, const arguments *given,
+COLLECTIVE MUST_CHECK rf_status job_open(engine *engine, const char *path, const arguments *given,
                                          const job_descriptor **job, rf_error *error);

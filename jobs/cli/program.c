@@ -2,6 +2,7 @@
 #include "jobs/cli/program.h"
 
 #include "jobs/cli/command.h"
+#include "jobs/launch/front.h"
 #include "jobs/launch/join.h"
 #include "jobs/launch/launcher.h"
 #include "jobs/launch/messages.h"
@@ -145,17 +146,20 @@ static rf_status check_same_request(rank_group *ranks, const request *asked, rf_
 
 static rf_status run_command_on(rank_group *ranks, const request *asked, rf_error *error) {
     RF_TRY(check_same_request(ranks, asked, error));
-    session *session;
-    RF_TRY(session_open(ranks, &session, error));
-    context_enter(&session->context);
-    signals_install(&session->context);
-    session->output.stdout_is_terminal = asked->may_use_terminal && isatty(STDOUT_FILENO);
-    session->run.stderr_is_terminal = asked->may_use_terminal && isatty(STDERR_FILENO);
+    engine *engine;
+    rank_group given = *ranks;
+    *ranks = rank_group_alone();
+    RF_TRY(engine_open(given, &engine, error));
+    engine->run_on_ranks = front_run;
+    context_enter(&engine->context);
+    signals_install(&engine->context);
+    engine->output.stdout_is_terminal = asked->may_use_terminal && isatty(STDOUT_FILENO);
+    engine->run.stderr_is_terminal = asked->may_use_terminal && isatty(STDERR_FILENO);
     const char *temp_folder = getenv("TMPDIR");
-    session->run.temp_folder = temp_folder && *temp_folder ? temp_folder : "/tmp";
-    rf_status status = asked->chosen->run(session, &asked->given, error);
+    engine->run.temp_folder = temp_folder && *temp_folder ? temp_folder : "/tmp";
+    rf_status status = asked->chosen->run(engine, &asked->given, error);
     signals_install(NULL);
-    session_close(session);
+    engine_close(engine);
     return status;
 }
 
@@ -199,7 +203,7 @@ int program_run(char *const *words) {
         return supervise_launcher(words + 1);
     rf_arena arena = {0};
     rf_error error = {0};
-    rank_group ranks = world_alone();
+    rank_group ranks = rank_group_alone();
     rf_status status = serve(&arena, words, &ranks, &error);
     arena_release(&arena);
     if (fflush(stdout) != 0 && errno != EPIPE && status == RF_OK)
@@ -211,7 +215,7 @@ int program_run(char *const *words) {
         error_hint(&error, "see `rankfold --help` and `rankfold COMMAND --help`");
     if (failed && error.message[0])
         error_print(&error);
-    world_release(&ranks);
+    rank_group_release(&ranks);
     mpi_end();
     return status == STATUS_USAGE ? 2 : failed;
 }

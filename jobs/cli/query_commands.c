@@ -4,25 +4,25 @@
 #include "jobs/launch/front.h"
 #include "jobs/shell/shell.h"
 
-static rf_status run_job(session *session, const arguments *given, rf_error *error) {
+static rf_status run_job(engine *engine, const arguments *given, rf_error *error) {
     const job_descriptor *job;
-    RF_TRY(job_open(session, given->operands[0], given, &job, error));
+    RF_TRY(job_open(engine, given->operands[0], given, &job, error));
     if (job->resources.ranks)
         front_limit_ranks(job->resources.ranks);
-    return session_run(session, &job->query, error);
+    return engine_run(engine, &job->query, error);
 }
 
-static rf_status run_statements(session *session, const arguments *given, rf_error *error) {
-    RF_TRY(job_options_apply(session, given, error));
-    return session_run(session, &(sql_script){.text = given->operands[0], .first_line = 1}, error);
+static rf_status run_statements(engine *engine, const arguments *given, rf_error *error) {
+    RF_TRY(job_options_apply(engine, given, error));
+    return engine_run(engine, &(sql_script){.text = given->operands[0], .first_line = 1}, error);
 }
 
-static rf_status run_shell(session *session, const arguments *given, rf_error *error) {
-    if (session->ranks->size > 1)
+static rf_status run_shell(engine *engine, const arguments *given, rf_error *error) {
+    if (engine->ranks->size > 1)
         return usage_error(error, "the shell starts its own ranks: run it without a launcher");
-    RF_TRY(job_options_apply(session, given, error));
+    RF_TRY(job_options_apply(engine, given, error));
     front_isolate_queries();
-    return shell_main(session) == 0 ? RF_OK : error_set(error, "%s", "");
+    return shell_main(engine) == 0 ? RF_OK : error_set(error, "%s", "");
 }
 
 const command run_command = {

@@ -3,7 +3,7 @@
 
 #include "jobs/descriptor/document.h"
 #include "jobs/descriptor/settings.h"
-#include "jobs/engine/session.h"
+#include "jobs/engine/engine.h"
 
 // Texts that keep their place in the file, since parameters are filled in later and may fail.
 typedef struct {
@@ -49,14 +49,14 @@ typedef struct {
 MUST_CHECK rf_status descriptor_parse(rf_arena *arena, const char *file, rf_text text,
                                       job_descriptor *job, rf_error *error);
 
-// Loads the plugins, declares the tables and takes over the settings. The session must have the
+// Loads the plugins, declares the tables and takes over the settings. The engine must have the
 // parameters already.
-COLLECTIVE MUST_CHECK rf_status descriptor_apply(const job_descriptor *job, session *session,
+COLLECTIVE MUST_CHECK rf_status descriptor_apply(const job_descriptor *job, engine *engine,
                                                  rf_error *error);
 // One of the job's texts, with its parameters filled in.
-MUST_CHECK rf_status descriptor_text(session *session, const document_node *node, const char **text,
+MUST_CHECK rf_status descriptor_text(engine *engine, const document_node *node, const char **text,
                                      rf_error *error);
 // One of the job's paths, with its parameters filled in, as seen from the working folder. If
 // `node` is NULL, `path` stays as it is; for an output of `-`, which is stdout, it becomes NULL.
-MUST_CHECK rf_status descriptor_path(const job_descriptor *job, session *session,
+MUST_CHECK rf_status descriptor_path(const job_descriptor *job, engine *engine,
                                      const document_node *node, const char **path, rf_error *error);

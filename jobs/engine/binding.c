@@ -2,12 +2,12 @@
 
 #include "jobs/catalog/catalog.h"
 
-static session *session_of(void *owner) { return *(session **)owner; }
+static engine *engine_of(void *owner) { return *(engine **)owner; }
 
 static rf_status find_table(void *owner, rf_arena *arena, ast_name name, named_table *table,
                             rf_error *error) {
     const catalog_table *found;
-    RF_TRY(catalog_find_table(session_of(owner)->catalog, arena, name.database, name.name, &found,
+    RF_TRY(catalog_find_table(engine_of(owner)->catalog, arena, name.database, name.name, &found,
                               error));
     // A stored view is parsed anew each time, from text that stays.
     *table = (named_table){found->kind == TABLE_FILES ? &found->spec : NULL,
@@ -21,21 +21,15 @@ static rf_status find_table(void *owner, rf_arena *arena, ast_name name, named_t
 
 static rf_status find_function(void *owner, ast_name name, const function_entry **entry,
                                rf_error *error) {
-    return catalog_find_function(session_of(owner)->catalog, name.database, name.name, entry,
-                                 error);
+    return catalog_find_function(engine_of(owner)->catalog, name.database, name.name, entry, error);
 }
 
 static const char *enter(void *owner, const void *home) {
-    catalog_enter(session_of(owner)->catalog, home);
-    return session_of(owner)->base_folder;
+    catalog_enter(engine_of(owner)->catalog, home);
+    return engine_of(owner)->host.base_folder;
 }
 
-static rf_status share(void *owner, fact_producer produce, void *data, rf_bytes *fact,
-                       rf_error *error) {
-    return session_share(session_of(owner), produce, data, fact, error);
-}
-
-sql_host session_as_host(session **owner) {
+sql_host engine_as_host(engine **owner) {
     const struct view_home *home = catalog_enter((*owner)->catalog, NULL);
     catalog_enter((*owner)->catalog, home);
     return (sql_host){.home = home,
@@ -45,6 +39,5 @@ sql_host session_as_host(session **owner) {
                       .temp_folder = (*owner)->run.temp_folder,
                       .find_table = find_table,
                       .find_function = find_function,
-                      .enter = enter,
-                      .share = share};
+                      .enter = enter};
 }

@@ -2,7 +2,7 @@
 #include "jobs/engine/query.h"
 
 #include "jobs/engine/binding.h"
-#include "jobs/launch/front.h"
+#include "jobs/engine/query_files.h"
 #include "jobs/sql/binder.h"
 #include "runtime/checkpoint/checkpoint.h"
 #include "runtime/plan/walk.h"
@@ -13,7 +13,7 @@
 enum { STATUS_NEEDS_RANKS = 200 };
 
 typedef struct {
-    session *session; // first, for session_as_host
+    engine *engine; // first, for engine_as_host
     const ast_query *query;
     const output_settings *output; // NULL if the plan goes to another use
     plan_user use;
@@ -22,7 +22,7 @@ typedef struct {
     bool awaits_ranks;
     query_facts facts;
     with_results results;
-    memory_budget budget;
+    size_t guarded_tables;
     rf_arena arena;    // of the current binding
     const plan *bound; // NULL while the query must be bound anew
     run_stats stats;
@@ -35,36 +35,22 @@ static void release(running_query *running) {
 }
 
 static execution execution_of(running_query *running, rf_error *error) {
-    return (execution){.ranks = running->session->ranks,
-                       .settings = &running->session->run,
+    return (execution){.ranks = running->engine->ranks,
+                       .settings = &running->engine->run,
                        .stats = &running->stats,
-                       .budget = &running->budget,
+                       .budget = &running->engine->budget,
                        .error = error};
 }
 
-typedef struct {
-    const plan *bound;
-    const output_settings *output;
-} output_question;
-
-static rf_status check_output_on_root(void *context, rf_bytes *fact, rf_error *error) {
-    const output_question *asked = context;
-    (void)fact;
-    return output_check(asked->output, asked->bound, error);
-}
-
-static rf_status check_output(running_query *running, const plan *bound, rf_error *error) {
-    session *session = running->session;
+static rf_status guard_files(running_query *running, const plan *bound, rf_error *error) {
+    const query_facts *facts = &running->facts;
+    size_t known = running->guarded_tables;
+    running->guarded_tables = facts->source_count;
     if (!running->output)
         return RF_OK;
-    // A query that prints must not read what a later one of its script will overwrite.
-    output_question asked = {bound, running->output->path ? running->output : &session->output};
-    if (!asked.output->path)
-        return RF_OK;
-    rf_bytes nothing = {0};
-    rf_status status = session_share(session, check_output_on_root, &asked, &nothing, error);
-    bytes_release(&nothing);
-    return status;
+    query_files files = {&running->engine->guard, bound, running->output,
+                         facts->sources,          known, facts->source_count};
+    return comm_share(running->engine->ranks, query_files_guard, &files, NULL, error);
 }
 
 static plan *note_scan(void *reads_files, plan *node) {
@@ -79,16 +65,16 @@ static rf_status run_definitions(void *context, const plan *query, const plan **
     plan_walk(query, note_scan, NULL, &reads_files);
     if (reads_files && running->awaits_ranks)
         return STATUS_NEEDS_RANKS;
-    RF_TRY(check_output(running, query, error));
+    RF_TRY(guard_files(running, query, error));
     execution run = execution_of(running, error);
     return with_run(&run, &running->results, &running->arena, query, ready);
 }
 
 static rf_status bind(running_query *running, rf_error *error) {
-    sql_host host = session_as_host(&running->session);
+    sql_host host = engine_as_host(&running->engine);
     host.run_definitions = run_definitions;
     // A checkpoint, like the checker, takes an aggregate together with the files below it.
-    host.shares_work = running->output && !running->session->run.checkpoint_folder;
+    host.shares_work = running->output && !running->engine->run.checkpoint_folder;
     rf_status status;
     do {
         arena_reset(&running->arena);
@@ -97,7 +83,7 @@ static rf_status bind(running_query *running, rf_error *error) {
                                       &running->bound, error);
     } while (status == STATUS_RETRY);
     RF_TRY(status);
-    return check_output(running, running->bound, error);
+    return guard_files(running, running->bound, error);
 }
 
 static rf_status attempt(running_query *running, rf_error *error) {
@@ -112,15 +98,15 @@ static rf_status attempt(running_query *running, rf_error *error) {
 }
 
 // The query is bound already if it could be, so that forked ranks scan while MPI is still starting.
-static rf_status run_attempts(session *session, void *context, rf_error *error) {
+static rf_status run_attempts(engine *engine, void *context, rf_error *error) {
     running_query *running = context;
-    running->session = session;
+    running->engine = engine;
     running->awaits_ranks = false;
     rf_status status;
     while ((status = attempt(running, error)) == STATUS_RETRY)
         running->bound = NULL;
-    if (status == RF_OK && running->output && session->shows_stats)
-        stats_report(&running->stats, session->ranks);
+    if (status == RF_OK && running->output && engine->shows_stats)
+        stats_report(&running->stats, engine->ranks);
     return status;
 }
 
@@ -137,10 +123,10 @@ static uint64_t input_size(const query_facts *facts) {
 }
 
 static rf_status start(running_query *running, rf_error *error) {
-    session *session = running->session;
-    running->stats.enabled = session->shows_stats;
+    engine *engine = running->engine;
+    running->stats.enabled = engine->shows_stats;
     if (!running->output)
-        return run_attempts(session, running, error);
+        return run_attempts(engine, running, error);
     running->awaits_ranks = true;
     rf_status status = bind(running, error);
     if (status != RF_OK && status != STATUS_NEEDS_RANKS)
@@ -148,40 +134,42 @@ static rf_status start(running_query *running, rf_error *error) {
     // A stream waits more than it works, so it gets more ranks only if the user asks.
     uint64_t size =
         running->bound && stream_below(running->bound) ? 0 : input_size(&running->facts);
-    return front_run(session, size, run_attempts, running, error);
+    if (!engine->run_on_ranks)
+        return run_attempts(engine, running, error);
+    return engine->run_on_ranks(engine, size, run_attempts, running, error);
 }
 
-rf_status query_write(session *session, const ast_query *query, const output_settings *output,
+rf_status query_write(engine *engine, const ast_query *query, const output_settings *output,
                       rf_error *error) {
-    running_query running = {session, query, output, write_rows, .context = (void *)output};
+    running_query running = {engine, query, output, write_rows, .context = (void *)output};
     rf_status status = start(&running, error);
     release(&running);
     return status;
 }
 
-rf_status query_use(session *session, const ast_query *query, plan_user use, void *context,
+rf_status query_use(engine *engine, const ast_query *query, plan_user use, void *context,
                     rf_error *error) {
-    running_query running = {session, query, NULL, use, .context = context};
+    running_query running = {engine, query, NULL, use, .context = context};
     rf_status status = start(&running, error);
     release(&running);
     return status;
 }
 
-rf_status query_inspect(session *session, const ast_query *query, plan_report report,
+rf_status query_inspect(engine *engine, const ast_query *query, plan_report report,
                         const output_settings *output, rf_error *error) {
-    running_query running = {session, query, output, .awaits_ranks = !report,
+    running_query running = {engine, query, output, .awaits_ranks = !report,
                              .facts.spares_pipes = !report};
     rf_status status = bind(&running, error);
     if (status == RF_OK && report)
-        status = rows_write(session, report(&running.arena, running.bound), output, error);
+        status = rows_write(engine, report(&running.arena, running.bound), output, error);
     release(&running);
     return !report && (status == STATUS_ENOUGH || status == STATUS_NEEDS_RANKS) ? RF_OK : status;
 }
 
-rf_status rows_write(session *session, const plan *rows, const output_settings *output,
+rf_status rows_write(engine *engine, const plan *rows, const output_settings *output,
                      rf_error *error) {
     run_stats stats = {0};
     execution run = {
-        .ranks = session->ranks, .settings = &session->run, .stats = &stats, .error = error};
+        .ranks = engine->ranks, .settings = &engine->run, .stats = &stats, .error = error};
     return write_result(&run, rows, output);
 }

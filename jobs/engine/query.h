@@ -1,22 +1,22 @@
 // Runs one query: binds it, gives it to the ranks, and starts again while the scan asks for that.
 #pragma once
 
-#include "jobs/engine/session.h"
+#include "jobs/engine/engine.h"
 #include "jobs/sql/ast.h"
 
-COLLECTIVE MUST_CHECK rf_status query_write(session *session, const ast_query *query,
+COLLECTIVE MUST_CHECK rf_status query_write(engine *engine, const ast_query *query,
                                             const output_settings *output, rf_error *error);
 
 // Calls `use` in this process, and prints no statistics.
-COLLECTIVE MUST_CHECK rf_status query_use(session *session, const ast_query *query, plan_user use,
+COLLECTIVE MUST_CHECK rf_status query_use(engine *engine, const ast_query *query, plan_user use,
                                           void *context, rf_error *error);
 
 // Binds it without running it. Unless `report` is NULL, writes the rows that it makes of the plan.
 typedef const plan *(*plan_report)(rf_arena *arena, const plan *query);
-COLLECTIVE MUST_CHECK rf_status query_inspect(session *session, const ast_query *query,
+COLLECTIVE MUST_CHECK rf_status query_inspect(engine *engine, const ast_query *query,
                                               plan_report report, const output_settings *output,
                                               rf_error *error);
 
 // For a PLAN_VALUES.
-COLLECTIVE MUST_CHECK rf_status rows_write(session *session, const plan *rows,
+COLLECTIVE MUST_CHECK rf_status rows_write(engine *engine, const plan *rows,
                                            const output_settings *output, rf_error *error);

@@ -8,13 +8,16 @@
 #include "jobs/sql/plan/nodes.h"
 #include "udaf/base/files.h"
 
-// A script that is being gone through. Its text and statements last as long as the session, since
+// A script that is being gone through. Its text and statements last as long as the engine, since
 // a view may point into them.
 typedef struct {
-    session *session;
+    engine *engine;
     const sql_script *script;
     size_t offset;
+    size_t statement_count;
     size_t last_start, last_rows_start; // of the last statement, and the last one that has rows
+    bool has_rows;
+    const char *output_path; // as the guard gave it
     rf_arena scratch;
     rf_error *error;
 } script_run;
@@ -34,32 +37,30 @@ static bool has_rows(const ast_statement *statement) {
     }
 }
 
-static rf_status expand(const void *session, rf_arena *arena, const char *text,
-                        const char **expanded, rf_error *error) {
-    return session_expand(session, arena, text, expanded, error);
-}
-
-static rf_status set_parameter(session *session, const ast_statement *statement, rf_error *error) {
-    return session_set_parameter(session, statement->name.name, statement->value, error) == RF_OK
+static rf_status set_parameter(engine *engine, const ast_statement *statement, rf_error *error) {
+    return engine_set_parameter(engine, statement->name.name, statement->value, error) == RF_OK
                ? RF_OK
                : span_locate(statement->span, error);
 }
 
-// `trial` stands in for the session, so that the script's SETs can be tried out.
-static rf_status read_through(script_run *run, session *trial) {
-    const session *real = run->session;
+// `trial` stands in for the engine, so that the script's SETs can be tried out.
+static rf_status read_through(script_run *run, engine *trial) {
+    const engine *real = run->engine;
     for (size_t i = 0; i < real->parameter_count; i++)
-        RF_TRY(session_set_parameter(
+        RF_TRY(engine_set_parameter(
             trial, arena_printf(&run->scratch, "hivevar:%s", real->parameters[i].name),
             real->parameters[i].value, run->error));
     const ast_statement *statement;
     for (size_t offset = 0;;) {
         arena_reset(&run->scratch);
         RF_TRY(sql_parse_next(&run->scratch, run->script, &offset,
-                              &(parameter_source){expand, trial}, &statement, run->error));
+                              &(parameter_source){real->host.parameters.expand, trial}, &statement,
+                              run->error));
         if (!statement)
             return RF_OK;
+        run->statement_count++;
         run->last_start = statement->span.start;
+        run->has_rows |= has_rows(statement);
         if (has_rows(statement))
             run->last_rows_start = statement->span.start;
         else if (statement->kind == STATEMENT_SET)
@@ -67,24 +68,40 @@ static rf_status read_through(script_run *run, session *trial) {
     }
 }
 
+// Before any statement runs, so that none of them reads what a later one will overwrite.
+static rf_status claim_output(void *context, rf_bytes *unused, rf_error *error) {
+    (void)unused;
+    script_run *run = context;
+    RF_TRY(output_check(&run->engine->output, error));
+    guard_begin_statement(&run->engine->guard, run->last_rows_start != run->last_start);
+    return guard_write(&run->engine->guard, &run->output_path, WRITE_OUTPUT, 0, error);
+}
+
 // Checks the whole script's syntax and parameters.
 static rf_status open_script(script_run *run, const sql_script *script) {
-    rf_arena *arena = &run->session->arena;
+    rf_arena *arena = &run->engine->arena;
     sql_script kept = {arena_string(arena, script->text),
                        script->file ? arena_string(arena, script->file) : NULL, script->first_line};
     run->script = arena_copy(arena, &kept, sizeof kept);
-    session trial = {0};
+    engine trial = {0};
     rf_status status = read_through(run, &trial);
     arena_release(&trial.arena);
-    return status;
+    RF_TRY(status);
+    run->output_path = run->engine->output.path;
+    return run->output_path && run->has_rows
+               ? comm_share(run->engine->ranks, claim_output, run, NULL, run->error)
+               : RF_OK;
 }
 
 static rf_status next_statement(script_run *run, const ast_statement **statement) {
     arena_reset(&run->scratch);
-    catalog_refresh(run->session->catalog);
-    run->session->context.memory.was_refused = false;
-    return sql_parse_next(&run->session->arena, run->script, &run->offset,
-                          &(parameter_source){expand, run->session}, statement, run->error);
+    catalog_refresh(run->engine->catalog);
+    run->engine->context.memory.was_refused = false;
+    RF_TRY(sql_parse_next(&run->engine->arena, run->script, &run->offset,
+                          &run->engine->host.parameters, statement, run->error));
+    guard_begin_statement(&run->engine->guard,
+                          *statement && (*statement)->span.start != run->last_start);
+    return RF_OK;
 }
 
 static rf_status choose_folder_format(const ast_table_definition *table, output_settings *output,
@@ -116,30 +133,29 @@ static rf_status choose_folder_format(const ast_table_definition *table, output_
 
 static rf_status choose_output(script_run *run, const ast_statement *statement,
                                output_settings *output) {
-    const session *session = run->session;
-    *output = session->output;
-    if (statement->span.start != run->last_rows_start)
-        output->path = NULL;
+    const engine *engine = run->engine;
+    *output = engine->output;
+    output->path = statement->span.start == run->last_rows_start ? run->output_path : NULL;
     if (statement->kind != STATEMENT_INSERT_DIRECTORY)
         return RF_OK;
     if (!*statement->path)
         return span_error(statement->span, run->error, "the directory's path is empty");
-    *output =
-        (output_settings){.path = path_join(&run->scratch, session->base_folder, statement->path),
-                          .is_folder = true,
-                          .format = FORMAT_HIVE_TEXT};
+    *output = (output_settings){
+        .path = path_join(&run->scratch, engine->host.base_folder, statement->path),
+        .is_folder = true,
+        .format = FORMAT_HIVE_TEXT};
     if (choose_folder_format(&statement->table, output, run->error))
         return span_locate(statement->span, run->error);
     return RF_OK;
 }
 
 static rf_status show_parameters(script_run *run, const char *name, const output_settings *output) {
-    const session *session = run->session;
+    const engine *engine = run->engine;
     parameter asked = {.name = name};
     if (name)
-        RF_TRY(session_parameter(session, name, &asked.value, run->error));
-    const parameter *shown = name ? &asked : session->parameters;
-    size_t count = name ? 1 : session->parameter_count;
+        RF_TRY(engine_parameter(engine, name, &asked.value, run->error));
+    const parameter *shown = name ? &asked : engine->parameters;
+    size_t count = name ? 1 : engine->parameter_count;
     rf_value *cells = ARENA_ARRAY(&run->scratch, rf_value, 2 * count);
     for (size_t i = 0; i < count; i++) {
         cells[2 * i].text = arena_text(&run->scratch, text_of(shown[i].name));
@@ -147,28 +163,28 @@ static rf_status show_parameters(script_run *run, const char *name, const output
     }
     const plan *rows =
         node_text_rows(&run->scratch, (const char *const[]){"key", "value"}, 2, cells, count);
-    return rows_write(run->session, rows, output, run->error);
+    return rows_write(run->engine, rows, output, run->error);
 }
 
 static rf_status run_statement(script_run *run, const ast_statement *statement) {
-    session *session = run->session;
+    engine *engine = run->engine;
     const char *name = statement->name.name;
     output_settings output;
     RF_TRY(choose_output(run, statement, &output));
     switch (statement->kind) {
     case STATEMENT_QUERY:
     case STATEMENT_INSERT_DIRECTORY:
-        return query_write(session, statement->query, &output, run->error);
+        return query_write(engine, statement->query, &output, run->error);
     case STATEMENT_DESCRIBE:
-        return query_inspect(session, statement->query, plan_describe, &output, run->error);
+        return query_inspect(engine, statement->query, plan_describe, &output, run->error);
     case STATEMENT_EXPLAIN:
-        return query_inspect(session, statement->query, plan_explain, &output, run->error);
+        return query_inspect(engine, statement->query, plan_explain, &output, run->error);
     case STATEMENT_SET:
         if (!statement->value)
             return show_parameters(run, name, &output);
         if (setting_is_tuning(name))
             notice("SET %s tunes nothing here, and is passed over", name);
-        return set_parameter(session, statement, run->error);
+        return set_parameter(engine, statement, run->error);
     case STATEMENT_UPKEEP:
         notice("%.*s is passed over: each query lists and reads its files anew",
                TEXT_ARGS(span_text(statement->span)));
@@ -177,14 +193,16 @@ static rf_status run_statement(script_run *run, const ast_statement *statement) 
         break;
     }
     const plan *rows = NULL;
-    RF_TRY(catalog_run(session->catalog, &run->scratch, statement, &rows, run->error));
-    return rows ? rows_write(session, rows, &output, run->error) : RF_OK;
+    RF_TRY(catalog_run(engine->catalog, &run->scratch, statement, &rows, run->error));
+    return rows ? rows_write(engine, rows, &output, run->error) : RF_OK;
 }
 
 static rf_status finish(script_run *run, rf_status status) {
     arena_release(&run->scratch);
-    catalog_refresh(run->session->catalog);
-    return status == STATUS_ENOUGH ? RF_OK : status; // the reader has closed the pipe
+    catalog_refresh(run->engine->catalog);
+    status = status == STATUS_ENOUGH ? RF_OK : status; // the reader has closed the pipe
+    status = guard_end_script(&run->engine->guard, status, run->error);
+    return run->statement_count > 1 ? comm_agree(run->engine->ranks, status, run->error) : status;
 }
 
 // With `use`, the last statement's plan goes there.
@@ -198,23 +216,23 @@ static rf_status run_script(script_run *run, const sql_script *script, plan_user
             return use ? error_set(run->error, "the job must end with a query") : RF_OK;
         if (use && statement->span.start == run->last_start &&
             (statement->kind == STATEMENT_QUERY || statement->kind == STATEMENT_INSERT_DIRECTORY))
-            return query_use(run->session, statement->query, use, context, run->error);
+            return query_use(run->engine, statement->query, use, context, run->error);
         if (!use || !(has_rows(statement) || statement->kind == STATEMENT_INSERT_DIRECTORY))
             RF_TRY(run_statement(run, statement));
     }
 }
 
-rf_status session_with_plan(session *session, const sql_script *script, plan_user use,
-                            void *context, rf_error *error) {
-    script_run run = {session, .error = error};
+rf_status engine_with_plan(engine *engine, const sql_script *script, plan_user use, void *context,
+                           rf_error *error) {
+    script_run run = {engine, .error = error};
     return finish(&run, run_script(&run, script, use, context));
 }
 
-rf_status session_run(session *session, const sql_script *script, rf_error *error) {
-    return session_with_plan(session, script, NULL, NULL, error);
+rf_status engine_run(engine *engine, const sql_script *script, rf_error *error) {
+    return engine_with_plan(engine, script, NULL, NULL, error);
 }
 
-static bool changes_only_the_session(const ast_statement *statement) {
+static bool changes_only_the_engine(const ast_statement *statement) {
     return statement->temporary || statement->kind == STATEMENT_ADD_PLUGIN ||
            statement->kind == STATEMENT_USE ||
            (statement->kind == STATEMENT_SET && statement->value);
@@ -229,19 +247,19 @@ static rf_status check_script(script_run *run, const sql_script *script) {
             return RF_OK;
         output_settings output;
         RF_TRY(choose_output(run, statement, &output));
-        if (changes_only_the_session(statement)) {
+        if (changes_only_the_engine(statement)) {
             RF_TRY(run_statement(run, statement));
             continue;
         }
         if (statement->query)
-            RF_TRY(query_inspect(run->session, statement->query, NULL, &output, run->error));
+            RF_TRY(query_inspect(run->engine, statement->query, NULL, &output, run->error));
         // The check must leave out what changes a file or the catalog, and later names may need it.
         if (!has_rows(statement) && statement->kind != STATEMENT_UPKEEP)
             return RF_OK;
     }
 }
 
-rf_status session_check(session *session, const sql_script *script, rf_error *error) {
-    script_run run = {session, .error = error};
+rf_status engine_check(engine *engine, const sql_script *script, rf_error *error) {
+    script_run run = {engine, .error = error};
     return finish(&run, check_script(&run, script));
 }

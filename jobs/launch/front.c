@@ -2,8 +2,9 @@
 #include "jobs/launch/front.h"
 
 #include "jobs/launch/keeper.h"
+#include "jobs/launch/launcher.h"
 #include "jobs/launch/machine.h"
-#include "runtime/ranks/world.h"
+#include "runtime/ranks/rank_group.h"
 #include "udaf/base/files.h"
 
 #include <stdio.h>
@@ -24,9 +25,9 @@ void front_limit_ranks(int most) { most_ranks = MIN(most, MAX_LOCAL_RANKS); }
 
 void front_isolate_queries(void) { isolates_queries = true; }
 
-static int choose_rank_count(const session *session, uint64_t input_bytes) {
-    if (session->requested_ranks)
-        return session->requested_ranks;
+static int choose_rank_count(const engine *engine, uint64_t input_bytes) {
+    if (engine->requested_ranks)
+        return engine->requested_ranks;
     uint64_t useful =
         input_bytes == UINT64_MAX ? RANKS_FOR_A_PIPE : input_bytes / BYTES_WORTH_A_RANK;
     if (useful < 2)
@@ -93,7 +94,7 @@ static rf_status run_forked(forked_job *job, bool *may_repeat, rf_error *error) 
     job->outcome = outcome;
     rf_status status = RF_OK;
     if (job->size > 1)
-        status = local_mpi_prepare(&job->mpi, job->size, job->session->run.temp_folder, error);
+        status = local_mpi_prepare(&job->mpi, job->size, job->engine->run.temp_folder, error);
     if (status == RF_OK) {
         fork_and_wait(job);
         status = outcome->status;
@@ -107,14 +108,14 @@ static rf_status run_forked(forked_job *job, bool *may_repeat, rf_error *error) 
     return status;
 }
 
-rf_status front_run(session *session, uint64_t input_bytes, ranked_work work, void *context,
+rf_status front_run(engine *engine, uint64_t input_bytes, ranked_work work, void *context,
                     rf_error *error) {
-    if (session->ranks->size > 1 || world_is_launched())
-        return work(session, context, error);
-    forked_job job = {.session = session,
+    if (engine->ranks->size > 1 || launcher_is_present())
+        return work(engine, context, error);
+    forked_job job = {.engine = engine,
                       .work = work,
                       .context = context,
-                      .size = choose_rank_count(session, input_bytes),
+                      .size = choose_rank_count(engine, input_bytes),
                       .front = getpid()};
     if (job.size > MAX_LOCAL_RANKS) {
         error_set(error, "%d ranks are more than the %d for one host", job.size, MAX_LOCAL_RANKS);
@@ -123,10 +124,10 @@ rf_status front_run(session *session, uint64_t input_bytes, ranked_work work, vo
     bool may_repeat;
     if (job.size > 1) {
         rf_status status = run_forked(&job, &may_repeat, error);
-        if (!may_repeat || session->requested_ranks || input_bytes == UINT64_MAX)
+        if (!may_repeat || engine->requested_ranks || input_bytes == UINT64_MAX)
             return status;
         notice("running on one core, because MPI does not start here; `-n 2` shows why");
         job.size = 1;
     }
-    return isolates_queries ? run_forked(&job, &may_repeat, error) : work(session, context, error);
+    return isolates_queries ? run_forked(&job, &may_repeat, error) : work(engine, context, error);
 }

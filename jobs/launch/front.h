@@ -1,14 +1,12 @@
 // Gives a query to a rank per core when the process was started alone.
 #pragma once
 
-#include "jobs/engine/session.h"
+#include "jobs/engine/engine.h"
 
-typedef rf_status (*ranked_work)(session *session, void *context, rf_error *error);
-
-// Calls `work`: here, if the session has its ranks already or the input is small; otherwise in
-// forked ranks, each with a copy of this process in which `session->ranks` is the new group. Only
-// the status and the error come back from them.
-COLLECTIVE MUST_CHECK rf_status front_run(session *session, uint64_t input_bytes, ranked_work work,
+// An engine's `run_on_ranks`. Calls `work`: here, if the engine has its ranks already or the input
+// is small; otherwise in forked ranks, each with a copy of this process in which `engine->ranks` is
+// the new group. Only the status and the error come back from them.
+COLLECTIVE MUST_CHECK rf_status front_run(engine *engine, uint64_t input_bytes, ranked_work work,
                                           void *context, rf_error *error);
 
 // From now on it chooses no more ranks than this, though -n may ask for more.

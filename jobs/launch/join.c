@@ -94,7 +94,7 @@ static communicator_handle start_mpi(const launcher *by) {
 }
 
 rf_status join_launched_ranks(rank_group *ranks, rf_error *error) {
-    *ranks = world_alone();
+    *ranks = rank_group_alone();
     const launcher *by = launcher_find();
     int tasks = by && by->size_variable ? environment_number(by->size_variable) : 0;
     if (!by || tasks == 1)
@@ -103,7 +103,7 @@ rf_status join_launched_ranks(rank_group *ranks, rf_error *error) {
     // Open MPI finds the other tasks through PMIx. Without it MPI_Init aborts or stands alone.
     bool has_pmix = getenv("PMIX_RANK");
     if (has_pmix)
-        RF_TRY(world_from_communicator(start_mpi(by), ranks, error));
+        RF_TRY(rank_group_from_communicator(start_mpi(by), ranks, error));
     if (tasks ? ranks->size != tasks : !has_pmix || ranks->rank != rank) {
         // Without a count the first task takes itself for the whole job, so the others must speak.
         ranks->rank = has_pmix && !tasks ? 0 : rank;

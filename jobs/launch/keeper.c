@@ -56,7 +56,7 @@ static rank_group connect_rank(void *context) {
     rank_group ranks;
     rf_error ignored;
     // An MPI that ignored the variables would take this rank's share for the whole input.
-    if (world_from_communicator(mpi_start(), &ranks, &ignored) != RF_OK ||
+    if (rank_group_from_communicator(mpi_start(), &ranks, &ignored) != RF_OK ||
         ranks.rank != start->rank || ranks.size != start->size)
         _exit(EXIT_FAILURE);
     *start->stage = STAGE_JOINED;
@@ -74,15 +74,15 @@ static _Noreturn void become_rank(const forked_job *job, int rank, int channel, 
 
     job_outcome *outcome = job->outcome;
     rank_start start = {rank, job->size, channel, &outcome->stages[rank]};
-    rank_group ranks = world_alone();
+    rank_group ranks = rank_group_alone();
     if (job->size > 1)
-        ranks = world_connect_later(rank, job->size, connect_rank, &start);
-    job->session->ranks = &ranks;
-    if (!job->session->memory_per_rank)
+        ranks = rank_group_connect_later(rank, job->size, connect_rank, &start);
+    *job->engine->ranks = ranks;
+    if (!job->engine->memory_per_rank)
         memory_set_limit(machine_memory_share(job->size));
 
     rf_error error = {0};
-    rf_status status = job->work(job->session, job->context, &error);
+    rf_status status = job->work(job->engine, job->context, &error);
     fflush(NULL);
     if (rank == 0) {
         outcome->error = error;

@@ -22,7 +22,7 @@ typedef struct {
 } job_outcome;
 
 typedef struct {
-    session *session;
+    engine *engine;
     ranked_work work;
     void *context;
     int size;

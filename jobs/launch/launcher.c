@@ -37,7 +37,7 @@ const launcher *launcher_find(void) {
     return NULL;
 }
 
-bool world_is_launched(void) { return launcher_find() != NULL; }
+bool launcher_is_present(void) { return launcher_find() != NULL; }
 
 int launcher_rank(void) {
     const launcher *by = launcher_find();

@@ -25,7 +25,7 @@ pid_t launcher_find_starter(const launcher *by);
 // MPI program runs. There this takes them out of the environment, so the rest finds no launcher.
 void launcher_forget_if_foreign(void);
 
-bool world_is_launched(void);
+bool launcher_is_present(void);
 // If so, stdout may be a terminal of the launcher's making, wherever the output then goes.
 bool launcher_carries_output(void);
 // By the launcher's word, without MPI; 0 without a launcher.

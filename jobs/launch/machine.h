@@ -1,7 +1,7 @@
 // What this process may use of its machine.
 #pragma once
 
-#include "jobs/launch/launcher.h"
+#include "udaf/base/base.h"
 
 // By the CPU affinity and the cgroup's quota.
 int machine_usable_cores(void);

@@ -16,7 +16,7 @@
 enum { PATIENCE_SECONDS = 2 };
 
 typedef struct {
-    session *session;
+    engine *engine;
     rf_arena *arena;
     rf_text prefix;
     completions found;
@@ -42,7 +42,7 @@ static void offer(word_search *search, rf_text word, const char *before, const c
 }
 
 // In a process of its own, which can print nothing, take no input and cannot keep the user waiting.
-static void run_aside(session *session, const char *sql, rf_bytes *csv) {
+static void run_aside(engine *engine, const char *sql, rf_bytes *csv) {
     int ends[2];
     if (pipe(ends) != 0)
         return;
@@ -54,10 +54,10 @@ static void run_aside(session *session, const char *sql, rf_bytes *csv) {
         dup2(ends[1], STDOUT_FILENO);
         dup2(nowhere, STDERR_FILENO);
         alarm(PATIENCE_SECONDS);
-        session->output = (output_settings){.format = FORMAT_CSV, .omits_header = true};
-        session->requested_ranks = 1;
-        session->run.checkpoint_folder = NULL;
-        _exit(session_run(session, &(sql_script){sql, NULL, 1}, &error));
+        engine->output = (output_settings){.format = FORMAT_CSV, .omits_header = true};
+        engine->requested_ranks = 1;
+        engine->run.checkpoint_folder = NULL;
+        _exit(engine_run(engine, &(sql_script){sql, NULL, 1}, &error));
     }
     close(ends[1]);
     for (ssize_t got; (got = read(ends[0], bytes_reserve(csv, 64 * KIB), 64 * KIB)) > 0;)
@@ -70,7 +70,7 @@ static void run_aside(session *session, const char *sql, rf_bytes *csv) {
 // Offers the first column of a statement's rows.
 static void offer_rows(word_search *search, const char *sql, const char *after) {
     rf_bytes csv = {0};
-    run_aside(search->session, sql, &csv);
+    run_aside(search->engine, sql, &csv);
     row_list rows = rows_read(search->arena, &(csv_dialect){.delimiter = ',', .quote = '"'},
                               bytes_text(&csv), true, SIZE_MAX);
     for (size_t i = 0; i < rows.count; i++) {
@@ -157,15 +157,15 @@ static void sort_without_repeats(completions *found) {
     found->count = kept;
 }
 
-completions completions_find(session *session, rf_arena *arena, const char *statement,
-                             size_t cursor, const char *previous) {
+completions completions_find(engine *engine, rf_arena *arena, const char *statement, size_t cursor,
+                             const char *previous) {
     size_t start = open_string(statement, cursor);
     bool is_path = start > 0;
     for (start = is_path ? start : cursor;
          !is_path && start > 0 && is_word_byte(statement[start - 1]);)
         start--;
     word_search search = {
-        session, arena, {statement + start, cursor - start}, {.typed = cursor - start}};
+        engine, arena, {statement + start, cursor - start}, {.typed = cursor - start}};
     if (is_path) {
         offer_paths(&search);
         return search.found;

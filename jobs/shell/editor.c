@@ -16,7 +16,7 @@
 enum { HISTORY_ENTRIES = 1000, MOST_WORDS_LISTED = 100, LIST_WIDTH = 78 };
 
 struct line_editor {
-    session *session;
+    engine *engine;
     EditLine *line;
     History *history;
     const char *history_path;
@@ -75,7 +75,7 @@ static unsigned char complete(EditLine *line, int key) {
     // At the start of a line it is a pasted script's indentation.
     if (strspn(statement + editor->statement->size, " ") >= in_line)
         return el_insertstr(line, "    ") == 0 ? CC_REFRESH : CC_ERROR;
-    completions found = completions_find(editor->session, &editor->scratch, statement, cursor,
+    completions found = completions_find(editor->engine, &editor->scratch, statement, cursor,
                                          bytes_string(&editor->previous));
     if (found.count == 0 || found.typed > in_line)
         return CC_ERROR;
@@ -95,14 +95,14 @@ static unsigned char cancel(EditLine *line, int key) {
     return CC_EOF;
 }
 
-line_editor *editor_new(session *session) {
+line_editor *editor_new(engine *engine) {
     // SQL is UTF-8 whatever the locale, and libedit drops the bytes that the locale does not know.
     setlocale(LC_CTYPE, "C.UTF-8");
     line_editor *editor = NEW(line_editor);
-    editor->session = session;
+    editor->engine = engine;
     editor->history = history_init();
     editor->history_path =
-        path_join(&session->arena, home_folder(&session->arena, HOME_DATA), "history");
+        path_join(&engine->arena, home_folder(&engine->arena, HOME_DATA), "history");
     HistEvent event;
     history(editor->history, &event, H_SETSIZE, HISTORY_ENTRIES);
     history(editor->history, &event, H_SETUNIQUE, 1);

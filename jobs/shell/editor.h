@@ -1,11 +1,11 @@
 // The shell's prompt on a terminal: line editing, history and the Tab key.
 #pragma once
 
-#include "jobs/engine/session.h"
+#include "jobs/engine/engine.h"
 
 typedef struct line_editor line_editor;
 
-line_editor *editor_new(session *session);
+line_editor *editor_new(engine *engine);
 void editor_free(line_editor *editor);
 
 typedef enum { LINE_READ, LINE_CANCELLED, LINE_END_OF_INPUT } line_outcome;

@@ -39,7 +39,7 @@ static bool is_command(rf_text statement, const char *word) {
     return text_is_word(text, word);
 }
 
-static bool run(session *session, line_editor *editor, rf_bytes *statement) {
+static bool run(engine *engine, line_editor *editor, rf_bytes *statement) {
     rf_text text = without_ending(bytes_text(statement), " \t\r\n");
     if (text.length == 0)
         return true;
@@ -48,8 +48,7 @@ static bool run(session *session, line_editor *editor, rf_bytes *statement) {
     current_context->is_interrupted = false;
     rf_error error;
     double start = clock_seconds();
-    rf_status status =
-        session_run(session, &(sql_script){bytes_string(statement), NULL, 1}, &error);
+    rf_status status = engine_run(engine, &(sql_script){bytes_string(statement), NULL, 1}, &error);
     if (status != RF_OK)
         error_print(&error);
     else
@@ -57,8 +56,8 @@ static bool run(session *session, line_editor *editor, rf_bytes *statement) {
     return status == RF_OK;
 }
 
-int shell_main(session *session) {
-    line_editor *editor = isatty(STDIN_FILENO) ? editor_new(session) : NULL;
+int shell_main(engine *engine) {
+    line_editor *editor = isatty(STDIN_FILENO) ? editor_new(engine) : NULL;
     if (editor) {
         // Ranks hear of it from the front process; a table that is being opened hears of it here.
         context_expect_interrupt(INTERRUPT_CANCELS);
@@ -79,7 +78,7 @@ int shell_main(session *session) {
         else if (outcome == LINE_READ && !sql_is_complete(bytes_string(&statement)))
             continue;
         else if (outcome != LINE_CANCELLED)
-            has_failed |= !run(session, editor, &statement);
+            has_failed |= !run(engine, editor, &statement);
         statement.size = 0;
     }
     bytes_release(&statement);

@@ -1,7 +1,7 @@
-// `rankfold shell`: statements typed one after another into one session.
+// `rankfold shell`: statements typed one after another into one engine.
 #pragma once
 
-#include "jobs/engine/session.h"
+#include "jobs/engine/engine.h"
 
-// Returns the exit status. The session has one rank.
-int shell_main(session *session);
+// Returns the exit status. The engine has one rank.
+int shell_main(engine *engine);

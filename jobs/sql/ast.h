@@ -188,7 +188,7 @@ typedef struct {
 } ast_function_definition;
 
 typedef enum {
-    // The session runs these.
+    // The engine runs these.
     STATEMENT_QUERY,
     STATEMENT_DESCRIBE, // `query`; DESCRIBE t is DESCRIBE SELECT * FROM t
     STATEMENT_EXPLAIN,

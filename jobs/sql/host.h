@@ -30,10 +30,6 @@ typedef struct {
     // Looks names up in this home from now on. Gives the folder that
     // relative paths start from there, or NULL for the working folder.
     const char *(*enter)(void *context, const void *home);
-    // The root calls `produce`, and every rank gets its bytes or its error.
-    COLLECTIVE rf_status (*share)(void *context,
-                                  rf_status (*produce)(void *data, rf_bytes *fact, rf_error *error),
-                                  void *data, rf_bytes *fact, rf_error *error);
     // Does what with_run does, for a subquery whose value binding cannot do without. Any status
     // but RF_OK ends the binding with that status.
     COLLECTIVE rf_status (*run_definitions)(void *context, const plan *query, const plan **ready,

@@ -46,7 +46,7 @@ static void write_word(rf_bytes *out, const char *word) {
 static rf_status checked_text(script_writer *writer, const document_node *node, const char *allowed,
                               const char **text) {
     rf_error *error = writer->error;
-    RF_TRY(descriptor_text(writer->request->session, node, text, error));
+    RF_TRY(descriptor_text(writer->request->engine, node, text, error));
     if (consists_of(*text, allowed))
         return RF_OK;
     node_locate(node, error_set(error, "'%s' cannot be passed to a launcher", *text), error);
@@ -64,7 +64,7 @@ static rf_status checked_name(script_writer *writer, const document_node *node, 
 // The first `most` hosts, or all for 0.
 static rf_status write_host_list(script_writer *writer, const char *option, size_t most) {
     text_list hosts = writer->resources->hosts;
-    rf_arena *arena = &writer->request->session->arena;
+    rf_arena *arena = &writer->request->engine->arena;
     rf_bytes list = {0};
     rf_status status = RF_OK;
     for (size_t i = 0; i < hosts.count && status == RF_OK; i++) {
@@ -84,7 +84,7 @@ static rf_status write_hostfile(script_writer *writer, const char *option) {
     const submission *request = writer->request;
     const document_node *node = writer->resources->hostfile;
     const char *path = NULL;
-    RF_TRY(descriptor_path(request->job, request->session, node, &path, writer->error));
+    RF_TRY(descriptor_path(request->job, request->engine, node, &path, writer->error));
     if (strpbrk(path, "\n\r") || access(path, R_OK) != 0)
         return node_locate(node, error_set(writer->error, "cannot read the hostfile %s", path),
                            writer->error);
@@ -123,7 +123,7 @@ static rf_status write_extra_directives(script_writer *writer) {
 static const char *job_name(const submission *request) {
     const char *given_name = request->job->name;
     char *name =
-        arena_string(&request->session->arena, given_name && *given_name ? given_name : "rankfold");
+        arena_string(&request->engine->arena, given_name && *given_name ? given_name : "rankfold");
     for (char *c = name; *c; c++)
         if (!strchr(PLAIN, *c) || *c == '/')
             *c = '_';
@@ -143,7 +143,7 @@ static rf_status write_directives(script_writer *writer) {
         bytes_printf(out, "#SBATCH --ntasks=%d\n", request->ranks);
     if (resources->nodes)
         bytes_printf(out, "#SBATCH --nodes=%d\n", resources->nodes);
-    size_t memory = request->session->memory_per_rank;
+    size_t memory = request->engine->memory_per_rank;
     if (memory)
         bytes_printf(out, "#SBATCH --mem-per-cpu=%zuM\n",
                      (memory + memory / 4 + ALLOCATION_MARGIN) / MIB);

@@ -5,7 +5,7 @@
 #include "jobs/descriptor/descriptor.h"
 
 typedef struct {
-    session *session; // with the job's parameters
+    engine *engine; // with the job's parameters
     const job_descriptor *job;
     const char *job_path; // absolute
     bool uses_slurm;

@@ -60,12 +60,12 @@ static bool may_run_twice(rf_arena *arena, const sql_script *script) {
 }
 
 static void add_word(submission *request, const char *word) {
-    ARENA_APPEND(&request->session->arena, request->command, request->command_length, word);
+    ARENA_APPEND(&request->engine->arena, request->command, request->command_length, word);
 }
 
 // Each option is one word, so that mpirun cannot take a value such as ":" for its own.
 static rf_status describe_command(submission *request, const arguments *given, rf_error *error) {
-    rf_arena *arena = &request->session->arena;
+    rf_arena *arena = &request->engine->arena;
     char path[PATH_MAX];
     if (!getcwd(path, sizeof path))
         return error_from_errno(error, "cannot find the working folder");
@@ -89,13 +89,13 @@ static rf_status describe_command(submission *request, const arguments *given, r
     return RF_OK;
 }
 
-static rf_status check_output_folder(session *session, rf_error *error) {
-    if (!session->output.path)
+static rf_status check_output_folder(engine *engine, rf_error *error) {
+    if (!engine->output.path)
         return RF_OK;
-    const char *folder = dirname(arena_string(&session->arena, session->output.path));
-    if (access(folder, W_OK) == 0 || access(session->output.path, W_OK) == 0)
+    const char *folder = dirname(arena_string(&engine->arena, engine->output.path));
+    if (access(folder, W_OK) == 0 || access(engine->output.path, W_OK) == 0)
         return RF_OK;
-    return error_from_errno(error, "cannot write %s", session->output.path);
+    return error_from_errno(error, "cannot write %s", engine->output.path);
 }
 
 // sbatch passes the environment on, and the new job's srun would take the variables of the present
@@ -131,21 +131,21 @@ static rf_status become_launcher(bool uses_slurm, bool waits, rf_bytes *script, 
     return error_hint(error, "without Slurm, put `launcher: mpirun` under `resources`");
 }
 
-static rf_status submit(session *session, const arguments *given, rf_error *error) {
-    if (session->ranks->size > 1)
+static rf_status submit(engine *engine, const arguments *given, rf_error *error) {
+    if (engine->ranks->size > 1)
         return usage_error(error,
                            "submit starts the launcher itself; under one, use `rankfold run`");
     if (strcmp(given->operands[0], "-") == 0)
         return usage_error(error, "submit needs a file, which the job reads when it starts");
-    submission request = {.session = session};
-    RF_TRY(job_open(session, given->operands[0], given, &request.job, error));
-    RF_TRY(session_check(session, &request.job->query, error));
-    RF_TRY(check_output_folder(session, error));
+    submission request = {.engine = engine};
+    RF_TRY(job_open(engine, given->operands[0], given, &request.job, error));
+    RF_TRY(engine_check(engine, &request.job->query, error));
+    RF_TRY(check_output_folder(engine, error));
     RF_TRY(describe_command(&request, given, error));
     const job_resources *resources = &request.job->resources;
-    request.uses_slurm = uses_slurm(&session->arena, resources);
-    request.may_run_twice = may_run_twice(&session->arena, &request.job->query);
-    request.ranks = session->requested_ranks ? session->requested_ranks : resources->ranks;
+    request.uses_slurm = uses_slurm(&engine->arena, resources);
+    request.may_run_twice = may_run_twice(&engine->arena, &request.job->query);
+    request.ranks = engine->requested_ranks ? engine->requested_ranks : resources->ranks;
 
     rf_bytes script = {0};
     rf_status status = submission_write_script(&request, &script, error);

@@ -3,7 +3,7 @@
 
 #include "runtime/output/compress.h"
 #include "runtime/output/settings.h"
-#include "runtime/ranks/world.h"
+#include "runtime/ranks/rank_group.h"
 #include "udaf/base/clock.h"
 #include "udaf/base/drafts.h"
 #include "udaf/base/files.h"
@@ -57,13 +57,12 @@ static void adopt_draft(destination *self, int fd) {
         (void)fchmod(fd, (mode_t)self->target.mode);
 }
 
-rf_status destination_open(destination *self, const output_settings *settings, const plan *query,
-                           rf_error *error) {
+rf_status destination_open(destination *self, const output_settings *settings, rf_error *error) {
     if (settings->format == FORMAT_UNSET) {
         RF_TRY(output_check_name(settings->path, error));
         self->compression = output_compression(settings);
     }
-    RF_TRY(target_find(settings, query, &self->arena, &self->target, error));
+    RF_TRY(target_find(settings, &self->arena, &self->target, error));
     if (self->target.kind == TARGET_STDOUT)
         self->fd = STDOUT_FILENO;
     else if (self->target.kind != TARGET_STREAM)
@@ -125,7 +124,7 @@ static void accept_invitation(destination *self, bool on_one_host, rf_text invit
 
 bool destination_share(destination *self, rank_group *ranks, bool to_append) {
     // Appends from several hosts may overwrite each other.
-    bool on_one_host = world_ranks_on_this_host(ranks) == ranks->size;
+    bool on_one_host = rank_group_count_on_host(ranks) == ranks->size;
     if (to_append && !on_one_host)
         return false;
     rf_bytes invitation = {0};

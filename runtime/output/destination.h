@@ -19,7 +19,7 @@ typedef struct {
 // It leaves `fd` at -1 where opening must wait until there is a result. Settings without a format
 // are for text that is no query's result, which is compressed here if the name says so.
 MUST_CHECK rf_status destination_open(destination *self, const output_settings *settings,
-                                      const plan *query, rf_error *error);
+                                      rf_error *error);
 // Opens it now, if that had to wait.
 MUST_CHECK rf_status destination_prepare(destination *self, rf_error *error);
 

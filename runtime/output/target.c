@@ -2,7 +2,6 @@
 #include "runtime/output/target.h"
 
 #include "runtime/output/settings.h"
-#include "runtime/stream/stream.h"
 #include "udaf/base/files.h"
 
 #include <dirent.h>
@@ -15,34 +14,6 @@
 
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-static bool source_has_file(const input_table *source, const struct stat *file) {
-    struct stat input;
-    for (size_t i = 0; i < source->file_count; i++)
-        if (source->files[i].inode == file->st_ino && stat(source->files[i].path, &input) == 0 &&
-            input.st_dev == file->st_dev)
-            return true;
-    return false;
-}
-
-static bool plan_reads_file(const plan *node, const struct stat *file) {
-    if (node->kind == PLAN_SCAN)
-        return source_has_file(node->scan.source, file);
-    if (node->kind == PLAN_STREAM)
-        return node->stream->source && source_has_file(node->stream->source, file);
-    for (size_t i = 0; i < node->child_count; i++)
-        if (plan_reads_file(node->children[i], file))
-            return true;
-    return false;
-}
-
-static rf_status check_not_input(const char *name, const struct stat *file, const plan *query,
-                                 rf_error *error) {
-    if (!S_ISREG(file->st_mode) || !plan_reads_file(query, file))
-        return RF_OK;
-    error_set(error, "the output '%s' is also an input of this query", name);
-    return error_hint(error, "write to another path: Rankfold never overwrites a job's input");
 }
 
 static rf_status check_earlier_result(const char *path, rf_error *error) {
@@ -81,8 +52,28 @@ static const char *follow_links(rf_arena *arena, const char *path) {
     return path;
 }
 
-static rf_status find_file(const char *name, const plan *query, rf_arena *arena,
-                           output_target *target, rf_error *error) {
+const char *target_resolve(rf_arena *arena, const char *path) {
+    path = follow_links(arena, path);
+    char resolved[PATH_MAX];
+    const char *parent = parent_of(arena, path), *name = basename(arena_string(arena, path));
+    if (realpath(parent, resolved))
+        return path_join(arena, resolved, name);
+    return errno == ENOENT && strcmp(parent, path) != 0
+               ? path_join(arena, target_resolve(arena, parent), name)
+               : path;
+}
+
+bool target_is_stdout(const char *path) {
+    return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
+bool target_is_descriptor(const char *path) {
+    return starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") ||
+           starts_with(path, "/proc/");
+}
+
+static rf_status find_file(const char *name, rf_arena *arena, output_target *target,
+                           rf_error *error) {
     struct stat file;
     bool exists = stat(target->path, &file) == 0;
     if (!exists && (errno != ENOENT || !*name))
@@ -91,37 +82,28 @@ static rf_status find_file(const char *name, const plan *query, rf_arena *arena,
         error_set(error, "the output '%s' is a folder", name);
         return error_hint(error, "name a file, or use INSERT OVERWRITE DIRECTORY");
     }
-    if (exists)
-        RF_TRY(check_not_input(name, &file, query, error));
     if (exists && access(target->path, W_OK) != 0)
         return error_from_errno(error, "cannot write '%s'", name);
-    if (exists && (!S_ISREG(file.st_mode) || starts_with(name, "/dev/std") ||
-                   starts_with(name, "/dev/fd/") || starts_with(name, "/proc/"))) {
+    if (exists && (!S_ISREG(file.st_mode) || target_is_descriptor(name))) {
         target->kind = TARGET_STREAM;
         return RF_OK;
     }
     target->mode = exists ? (int)(file.st_mode & 0777) : -1;
     target->path = follow_links(arena, target->path);
     target->parent = parent_of(arena, target->path);
-    if (stream_follows_path(stream_below(query), target->path)) {
-        error_set(error, "the output '%s' would become an input of this query's stream", name);
-        return error_hint(error, "write it outside what the stream follows");
-    }
     if (access(target->parent, W_OK | X_OK) == 0)
         return RF_OK;
     error_from_errno(error, "cannot write '%s' in the folder '%s'", name, target->parent);
     return error_hint(error, "the output's folder must exist and be writable");
 }
 
-rf_status target_find(const output_settings *settings, const plan *query, rf_arena *arena,
-                      output_target *target, rf_error *error) {
+rf_status target_find(const output_settings *settings, rf_arena *arena, output_target *target,
+                      rf_error *error) {
     const char *name = settings->path;
     *target = (output_target){.kind = TARGET_FILE, .path = name, .mode = -1};
-    if (!name || strcmp(name, "-") == 0 || strcmp(name, "/dev/stdout") == 0) {
-        struct stat file;
+    if (target_is_stdout(name)) {
         target->kind = TARGET_STDOUT;
-        return fstat(STDOUT_FILENO, &file) == 0 ? check_not_input("stdout", &file, query, error)
-                                                : RF_OK;
+        return RF_OK;
     }
     if (settings->is_folder && *name && access(name, F_OK) != 0 && errno == ENOENT) {
         target->kind = TARGET_NEW_FOLDER;
@@ -136,14 +118,14 @@ rf_status target_find(const output_settings *settings, const plan *query, rf_are
         RF_TRY(check_earlier_result(name, error));
         *target = (output_target){TARGET_FOLDER, path_join(arena, name, PART_FILE), NULL, -1};
     }
-    return find_file(target->path, query, arena, target, error);
+    return find_file(target->path, arena, target, error);
 }
 
-rf_status output_check(const output_settings *settings, const plan *query, rf_error *error) {
+rf_status output_check(const output_settings *settings, rf_error *error) {
     output_settings resolved;
     RF_TRY(output_resolve(settings, &resolved, error));
     rf_arena arena = {0};
-    rf_status status = target_find(&resolved, query, &arena, &(output_target){0}, error);
+    rf_status status = target_find(&resolved, &arena, &(output_target){0}, error);
     arena_release(&arena);
     return status;
 }

@@ -22,5 +22,10 @@ typedef struct {
     int mode;           // of the file being replaced, or -1
 } output_target;
 
-MUST_CHECK rf_status target_find(const output_settings *settings, const plan *query,
-                                 rf_arena *arena, output_target *target, rf_error *error);
+MUST_CHECK rf_status target_find(const output_settings *settings, rf_arena *arena,
+                                 output_target *target, rf_error *error);
+
+// The same for every spelling of the path, even if no file is there yet.
+const char *target_resolve(rf_arena *arena, const char *path);
+bool target_is_stdout(const char *path); // takes NULL
+bool target_is_descriptor(const char *path);

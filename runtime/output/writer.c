@@ -233,7 +233,7 @@ rf_status writer_open(execution *run, const plan *query, const output_settings *
     if (self->view && query->kind == PLAN_VALUES)
         table_view_keep_all_rows(self->view);
     if (comm_is_root(run->ranks)) {
-        self->open_status = destination_open(&self->file, &resolved, query, &self->open_error);
+        self->open_status = destination_open(&self->file, &resolved, &self->open_error);
         line_format_header(self->format, &self->piece);
     }
     *sink = &self->sink;

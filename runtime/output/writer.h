@@ -29,9 +29,8 @@ MUST_CHECK rf_status output_option_set(output_settings *settings, const char *na
                                        const char *value, rf_error *error);
 
 // For the root, before a query starts, so that a long job does not fail at its end: whether the
-// path can be written, is none of the plan's inputs and, for a folder, holds no user's file.
-MUST_CHECK rf_status output_check(const output_settings *settings, const plan *query,
-                                  rf_error *error);
+// path can be written and, for a folder, holds no user's file.
+MUST_CHECK rf_status output_check(const output_settings *settings, rf_error *error);
 
 // Runs the plan into the output; it makes the same check, but reports only after the scan.
 // STATUS_ENOUGH means that the reader has closed the pipe, and the job should end quietly.

@@ -16,19 +16,20 @@ static int piece_at(size_t size, size_t offset) {
     return offset < size ? (int)MIN(size - offset, PIECE) : 0;
 }
 
-static void send_bytes(MPI_Comm world, int to, int tag, rf_text text) {
+static void send_bytes(MPI_Comm communicator, int to, int tag, rf_text text) {
     for (size_t at = 0; at < text.length; at += PIECE)
-        MPI_Send(text.data + at, piece_at(text.length, at), MPI_BYTE, to, tag, world);
+        MPI_Send(text.data + at, piece_at(text.length, at), MPI_BYTE, to, tag, communicator);
 }
 
-static void receive_bytes(MPI_Comm world, int from, int tag, char *data, size_t size) {
+static void receive_bytes(MPI_Comm communicator, int from, int tag, char *data, size_t size) {
     for (size_t at = 0; at < size; at += PIECE)
-        MPI_Recv(data + at, piece_at(size, at), MPI_BYTE, from, tag, world, MPI_STATUS_IGNORE);
+        MPI_Recv(data + at, piece_at(size, at), MPI_BYTE, from, tag, communicator,
+                 MPI_STATUS_IGNORE);
 }
 
-static void broadcast_bytes(MPI_Comm world, int from, void *data, size_t size) {
+static void broadcast_bytes(MPI_Comm communicator, int from, void *data, size_t size) {
     for (size_t at = 0; at < size; at += PIECE)
-        MPI_Bcast((char *)data + at, piece_at(size, at), MPI_BYTE, from, world);
+        MPI_Bcast((char *)data + at, piece_at(size, at), MPI_BYTE, from, communicator);
 }
 
 static void await_all(rank_group *ranks) {
@@ -91,6 +92,14 @@ void comm_broadcast(rank_group *ranks, int from, rf_bytes *bytes) {
     broadcast_bytes(link_communicator(ranks), from, bytes->data, size);
 }
 
+rf_status comm_share(rank_group *ranks, fact_producer produce, void *context, rf_bytes *fact,
+                     rf_error *error) {
+    RF_TRY(comm_agree(ranks, comm_is_root(ranks) ? produce(context, fact, error) : RF_OK, error));
+    if (fact)
+        comm_broadcast(ranks, 0, fact);
+    return RF_OK;
+}
+
 // Gives every rank all the sizes, and returns their sum.
 static size_t share_sizes(rank_group *ranks, uint64_t mine, uint64_t *sizes) {
     sizes[ranks->rank] = mine;
@@ -132,13 +141,14 @@ void comm_all_gather(rank_group *ranks, rf_text mine, rf_bytes *all, uint64_t *s
     gather(ranks, mine, all, sizes, true);
 }
 
-static void swap_bytes(MPI_Comm world, int to, rf_text outgoing, int from, char *incoming,
+static void swap_bytes(MPI_Comm communicator, int to, rf_text outgoing, int from, char *incoming,
                        size_t size) {
     for (size_t at = 0; at < MAX(outgoing.length, size); at += PIECE) {
         int sent = piece_at(outgoing.length, at), received = piece_at(size, at);
         MPI_Sendrecv(sent ? outgoing.data + at : NULL, sent, MPI_BYTE, sent ? to : MPI_PROC_NULL,
                      TAG_COLLECTIVE, received ? incoming + at : NULL, received, MPI_BYTE,
-                     received ? from : MPI_PROC_NULL, TAG_COLLECTIVE, world, MPI_STATUS_IGNORE);
+                     received ? from : MPI_PROC_NULL, TAG_COLLECTIVE, communicator,
+                     MPI_STATUS_IGNORE);
     }
 }
 
@@ -170,26 +180,26 @@ void comm_exchange(rank_group *ranks, const rf_text *outgoing, rf_bytes *incomin
 static int source_of(int from) { return from == COMM_ANY_RANK ? MPI_ANY_SOURCE : from; }
 
 void comm_send(rank_group *ranks, int to, int tag, rf_text message) {
-    MPI_Comm world = link_communicator(ranks);
+    MPI_Comm communicator = link_communicator(ranks);
     uint64_t size = message.length;
     MPI_Request request;
     if (size <= SHORT_MESSAGE)
-        MPI_Isend(&size, 1, MPI_UINT64_T, to, tag, world, &request);
+        MPI_Isend(&size, 1, MPI_UINT64_T, to, tag, communicator, &request);
     else
-        MPI_Issend(&size, 1, MPI_UINT64_T, to, tag, world, &request);
+        MPI_Issend(&size, 1, MPI_UINT64_T, to, tag, communicator, &request);
     link_wait_idly(&request, MPI_STATUS_IGNORE);
-    send_bytes(world, to, tag, message);
+    send_bytes(communicator, to, tag, message);
 }
 
 int comm_receive(rank_group *ranks, int from, int tag, rf_bytes *message) {
-    MPI_Comm world = link_communicator(ranks);
+    MPI_Comm communicator = link_communicator(ranks);
     uint64_t size;
     MPI_Request request;
     MPI_Status status;
-    MPI_Irecv(&size, 1, MPI_UINT64_T, source_of(from), tag, world, &request);
+    MPI_Irecv(&size, 1, MPI_UINT64_T, source_of(from), tag, communicator, &request);
     link_wait_idly(&request, &status);
     message->size = 0;
-    receive_bytes(world, status.MPI_SOURCE, tag, bytes_extend(message, size), size);
+    receive_bytes(communicator, status.MPI_SOURCE, tag, bytes_extend(message, size), size);
     return status.MPI_SOURCE;
 }
 

@@ -27,6 +27,11 @@ COLLECTIVE uint64_t comm_sum_before(rank_group *ranks, uint64_t value);
 
 // Replaces the other ranks' bytes with those of rank `from`.
 COLLECTIVE void comm_broadcast(rank_group *ranks, int from, rf_bytes *bytes);
+// The root calls `produce`, and every rank gets its bytes, unless `fact` is NULL, or its error.
+typedef rf_status (*fact_producer)(void *context, rf_bytes *fact, rf_error *error);
+COLLECTIVE MUST_CHECK rf_status comm_share(rank_group *ranks, fact_producer produce, void *context,
+                                           rf_bytes *fact, rf_error *error);
+
 // Appends every rank's bytes to `all` in rank order, on the root or on all ranks. `sizes`, unless
 // NULL, gets one size for each rank.
 COLLECTIVE void comm_gather(rank_group *ranks, rf_text mine, rf_bytes *all, uint64_t *sizes);
@@ -68,6 +73,7 @@ static inline rank_group comm_at(const rank_group *ranks, const char *site) {
 #define comm_all_combine(...) CHECKED(comm_all_combine, __VA_ARGS__)
 #define comm_sum_before(...) CHECKED(comm_sum_before, __VA_ARGS__)
 #define comm_broadcast(...) CHECKED(comm_broadcast, __VA_ARGS__)
+#define comm_share(...) CHECKED(comm_share, __VA_ARGS__)
 #define comm_gather(...) CHECKED(comm_gather, __VA_ARGS__)
 #define comm_all_gather(...) CHECKED(comm_all_gather, __VA_ARGS__)
 #define comm_exchange(...) CHECKED(comm_exchange, __VA_ARGS__)

@@ -1,7 +1,7 @@
 // MPI's start and end, for a program that owns its process. The engine calls neither.
 #pragma once
 
-#include "runtime/ranks/world.h"
+#include "runtime/ranks/rank_group.h"
 
 // Once in a process. It gives MPI_COMM_WORLD.
 communicator_handle mpi_start(void);

@@ -10,11 +10,11 @@ struct parcel_transfer {
 };
 
 void parcel_post(rank_group *ranks, int to, int tag, parcel *sent) {
-    MPI_Comm world = link_communicator(ranks);
+    MPI_Comm communicator = link_communicator(ranks);
     struct parcel_transfer *transfer = sent->transfer = NEW(struct parcel_transfer);
     transfer->size = sent->contents.size;
-    MPI_Isend(&transfer->size, 1, MPI_UINT64_T, to, tag, world, &transfer->requests[0]);
-    MPI_Issend(sent->contents.data, (int)transfer->size, MPI_BYTE, to, tag, world,
+    MPI_Isend(&transfer->size, 1, MPI_UINT64_T, to, tag, communicator, &transfer->requests[0]);
+    MPI_Issend(sent->contents.data, (int)transfer->size, MPI_BYTE, to, tag, communicator,
                &transfer->requests[1]);
 }
 

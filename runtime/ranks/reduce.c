@@ -24,7 +24,7 @@ void comm_reduce(rank_group *ranks, const void *frame, void *result, size_t size
         return;
     }
     link_check_site(ranks);
-    MPI_Comm world = link_communicator(ranks);
+    MPI_Comm communicator = link_communicator(ranks);
     current.combine = combine;
     current.context = context;
     current.frame_size = size;
@@ -37,7 +37,7 @@ void comm_reduce(rank_group *ranks, const void *frame, void *result, size_t size
     const int commutes = false;
     MPI_Op_create(combine_frames, commutes, &operation);
     // Not in place, for which Open MPI would make a copy of its own.
-    MPI_Reduce(frame, result, 1, frame_type, operation, 0, world);
+    MPI_Reduce(frame, result, 1, frame_type, operation, 0, communicator);
     MPI_Op_free(&operation);
     MPI_Type_free(&frame_type);
 }

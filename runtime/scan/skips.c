@@ -82,7 +82,7 @@ COLLECTIVE static rf_status write_rejects(execution *run, const plan *scan, skip
     destination file = {.fd = -1, .name = settings.path};
     rf_status status = flush_text(skips, run->error);
     if (status == RF_OK && comm_is_root(ranks))
-        status = destination_open(&file, &settings, scan, run->error);
+        status = destination_open(&file, &settings, run->error);
     if (status == RF_OK && comm_is_root(ranks))
         status = destination_prepare(&file, run->error);
 

@@ -123,7 +123,7 @@ static rf_status append_rejects(text_supply *self) {
     destination *file = &self->rejects;
     rf_error *error = self->run->error;
     if (file->fd < 0) {
-        RF_TRY(destination_open(file, &(output_settings){.path = file->name}, self->scan, error));
+        RF_TRY(destination_open(file, &(output_settings){.path = file->name}, error));
         RF_TRY(destination_prepare(file, error));
         RF_TRY(destination_publish(file, error));
     }

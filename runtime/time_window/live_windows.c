@@ -5,7 +5,7 @@
 
 #include "runtime/operators/operators.h"
 #include "runtime/output/writer.h"
-#include "runtime/ranks/world.h"
+#include "runtime/ranks/rank_group.h"
 #include "runtime/stream/link.h"
 #include "runtime/stream/tally.h"
 #include "runtime/time_window/grouping.h"
@@ -187,7 +187,7 @@ static rf_status open_late_rows(live_windows *self, const char *path) {
     // Without the file's name and `proctime`, the rows can be read again as they were.
     if (fields.kind == PLAN_STREAM)
         fields.column_count = MIN(fields.column_count, fields.stream->source->column_count - 1);
-    RF_TRY(output_check(&settings, &fields, self->run->error));
+    RF_TRY(output_check(&settings, self->run->error));
     return writer_open(self->intake.run, &fields, &settings, &self->intake.late_rows);
 }
 
@@ -229,7 +229,7 @@ rf_status live_windows_run(execution *run, const plan *node, row_sink *out) {
     self.input = stream_with_link(takes_filter ? node->children[0]->children[0] : node->children[0],
                                   self.link, &arena);
 
-    rank_group alone = world_alone();
+    rank_group alone = rank_group_alone();
     execution own = *run;
     own.ranks = self.is_dealt ? run->ranks : &alone;
     plan ordered = *node;

@@ -1,9 +1,9 @@
 // allocations OUTPUT EXPECTED SQL: runs the statements again and again, and each time one rank is
 // refused its Nth allocation, alone or with all that follow. Every run must give the expected file
 // or the error for a refusal, on all ranks alike, and give back all its memory.
-#include "jobs/engine/session.h"
+#include "jobs/engine/engine.h"
 #include "runtime/ranks/mpi_process.h"
-#include "runtime/ranks/world.h"
+#include "runtime/ranks/rank_group.h"
 #include "udaf/base/files.h"
 
 #include <stdio.h>
@@ -62,15 +62,15 @@ static void check(bool holds, const char *what, const rf_error *error) {
     exit(EXIT_FAILURE);
 }
 
-static rf_status run_once(rank_group *ranks, char *const *words, rf_error *error) {
-    session *engine;
-    RF_TRY(session_open(ranks, &engine, error));
+static rf_status run_once(rank_group ranks, char *const *words, rf_error *error) {
+    engine *engine;
+    RF_TRY(engine_open(ranks, &engine, error));
     engine->output.path = words[0];
     engine->run.temp_folder = ".";
     engine->context.memory.limit = 64 * MIB;
     context_enter(&engine->context);
-    rf_status status = session_run(engine, &(sql_script){words[2], NULL, 1}, error);
-    session_close(engine);
+    rf_status status = engine_run(engine, &(sql_script){words[2], NULL, 1}, error);
+    engine_close(engine);
     return status;
 }
 
@@ -85,10 +85,12 @@ static uint64_t try_refusing(rank_group *ranks, char *const *words, int victim, 
                              uint64_t last, uint64_t *failures) {
     rf_error error = {0};
     int descriptor = free_descriptor();
-    allocations.made = allocations.held = 0;
+    allocations.held = 0;
+    rank_group own = rank_group_first(ranks, ranks->size);
+    allocations.made = 0;
     allocations.first_refused = first;
     allocations.last_refused = ranks->rank == victim ? last : 0;
-    rf_status status = run_once(ranks, words, &error);
+    rf_status status = run_once(own, words, &error);
     allocations.last_refused = 0;
     uint64_t sums[] = {status != RF_OK, ranks->rank == victim ? allocations.made : 0};
     comm_all_combine(ranks, COMBINE_SUM, sums, COUNT_OF(sums));
@@ -111,8 +113,8 @@ static uint64_t try_refusing(rank_group *ranks, char *const *words, int victim, 
 int main(int argc, char **argv) {
     rank_group ranks;
     rf_error error = {0};
-    check(argc == 4 && world_from_communicator(mpi_start(), &ranks, &error) == RF_OK, "no start",
-          &error);
+    check(argc == 4 && rank_group_from_communicator(mpi_start(), &ranks, &error) == RF_OK,
+          "no start", &error);
     uint64_t runs = 0, failures = 0;
     for (int victim = 0; victim < ranks.size; victim++) {
         uint64_t count = try_refusing(&ranks, argv + 1, victim, 0, 0, &failures);
@@ -123,7 +125,7 @@ int main(int argc, char **argv) {
     }
     if (comm_is_root(&ranks))
         printf("%zu runs, %zu errors\n", (size_t)runs, (size_t)failures);
-    world_release(&ranks);
+    rank_group_release(&ranks);
     mpi_end();
     return 0;
 }

@@ -1,6 +1,6 @@
 // A user's MPI program. `caller during|after RANK COMMAND` runs a command on that rank, while MPI
 // runs or once it has ended. `caller groups` makes rank groups from its own communicators.
-#include "runtime/ranks/world.h"
+#include "runtime/ranks/rank_group.h"
 
 #include <mpi.h>
 #include <stdio.h>
@@ -20,9 +20,9 @@ static void check_groups(int rank) {
     rank_group all, same_parity, none;
     MPI_Comm half;
     MPI_Comm_split(MPI_COMM_WORLD, rank % 2, -rank, &half);
-    CHECK(world_from_communicator(MPI_Comm_c2f(MPI_COMM_WORLD), &all, &error) == RF_OK);
-    CHECK(world_from_communicator(MPI_Comm_c2f(half), &same_parity, &error) == RF_OK);
-    CHECK(world_from_communicator(MPI_Comm_c2f(MPI_COMM_NULL), &none, &error) != RF_OK);
+    CHECK(rank_group_from_communicator(MPI_Comm_c2f(MPI_COMM_WORLD), &all, &error) == RF_OK);
+    CHECK(rank_group_from_communicator(MPI_Comm_c2f(half), &same_parity, &error) == RF_OK);
+    CHECK(rank_group_from_communicator(MPI_Comm_c2f(MPI_COMM_NULL), &none, &error) != RF_OK);
     MPI_Comm_free(&half);
     CHECK(same_parity.rank == (rank == 0) && same_parity.size == 2 - rank % 2);
 
@@ -39,9 +39,9 @@ static void check_groups(int rank) {
     CHECK(received == rank);
 
     CHECK(sum_over(&all, 1 << rank) == 7);
-    world_release(&all);
+    rank_group_release(&all);
     CHECK(sum_over(&same_parity, 1 << rank) == (rank == 1 ? 2 : 5));
-    world_release(&same_parity);
+    rank_group_release(&same_parity);
     CHECK(MPI_Barrier(MPI_COMM_WORLD) == MPI_SUCCESS);
 }
 
@@ -52,7 +52,7 @@ static void run_if(bool is_chosen, const char *command) {
 int main(int argc, char **argv) {
     rf_error error;
     rank_group ranks;
-    CHECK(argc > 1 && world_from_communicator(0, &ranks, &error) != RF_OK);
+    CHECK(argc > 1 && rank_group_from_communicator(0, &ranks, &error) != RF_OK);
     int rank;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -62,6 +62,6 @@ int main(int argc, char **argv) {
     run_if(is_chosen && strcmp(argv[1], "during") == 0, argv[argc - 1]);
     MPI_Finalize();
     run_if(is_chosen && strcmp(argv[1], "after") == 0, argv[argc - 1]);
-    CHECK(world_from_communicator(0, &ranks, &error) != RF_OK);
+    CHECK(rank_group_from_communicator(0, &ranks, &error) != RF_OK);
     return 0;
 }

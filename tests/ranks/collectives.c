@@ -143,20 +143,20 @@ int main(int argc, char **argv) {
     unit = argc > 1 ? strtoull(argv[1], NULL, 10) : 700;
     rank_group ranks;
     rf_error error;
-    CHECK(world_from_communicator(mpi_start(), &ranks, &error) == RF_OK);
+    CHECK(rank_group_from_communicator(mpi_start(), &ranks, &error) == RF_OK);
     if (argc > 2)
         part_ways(&ranks);
     check_numbers(&ranks);
     check_agreement(&ranks);
     check_bytes(&ranks);
     check_reduce(&ranks);
-    rank_group most = world_first_ranks(&ranks, MAX(ranks.size - 1, 1));
+    rank_group most = rank_group_first(&ranks, MAX(ranks.size - 1, 1));
     if (most.size)
         check_numbers(&most);
-    world_release(&most);
+    rank_group_release(&most);
     if (comm_is_root(&ranks))
         printf("%d ranks agree\n", ranks.size);
-    world_release(&ranks);
+    rank_group_release(&ranks);
     mpi_end();
     return 0;
 }

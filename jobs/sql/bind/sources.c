@@ -86,8 +86,8 @@ static rf_status open_source(binder *binder, const table_spec *spec, const plan_
     if (!name_is_known(&facts->source_keys, key)) {
         source_request request = {binder, spec, .stream = stream};
         rf_bytes fact = {0};
-        rf_status status = binder->host->share(binder->host->context, open_on_root, &request, &fact,
-                                               binder->error);
+        rf_status status =
+            comm_share(binder->host->ranks, open_on_root, &request, &fact, binder->error);
         rf_cursor shared = cursor_over(bytes_text(&fact));
         if (status == RF_OK && !request.source)
             request.source = table_read(&shared);

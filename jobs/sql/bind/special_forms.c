@@ -61,8 +61,7 @@ static rf_status read_clock(void *context, rf_bytes *fact, rf_error *error) {
 rf_status query_start_time(binder *binder, const expression **out) {
     if (!binder->facts->now) {
         rf_bytes fact = {0};
-        rf_status status =
-            binder->host->share(binder->host->context, read_clock, NULL, &fact, binder->error);
+        rf_status status = comm_share(binder->host->ranks, read_clock, NULL, &fact, binder->error);
         rf_cursor shared = cursor_over(bytes_text(&fact));
         binder->facts->now = (int64_t)cursor_u64(&shared);
         bytes_release(&fact);

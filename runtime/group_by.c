@@ -1,4 +1,4 @@
-// GROUP BY as an operator of a plan.
+// GROUP BY as an operator of a plan: its groups come from a checkpoint, a roll-up or its input.
 #include "runtime/aggregate/aggregator.h"
 #include "runtime/aggregate/roll_up.h"
 #include "runtime/checkpoint/checkpoint.h"

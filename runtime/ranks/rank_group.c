@@ -1,5 +1,5 @@
 // Rank groups and their communicators.
-#include "runtime/ranks/world.h"
+#include "runtime/ranks/rank_group.h"
 
 #include "runtime/ranks/link.h"
 #include "udaf/base/clock.h"
@@ -25,8 +25,9 @@ static rank_group group_owning(MPI_Comm communicator) {
     return ranks;
 }
 
-rf_status world_from_communicator(communicator_handle handle, rank_group *ranks, rf_error *error) {
-    *ranks = world_alone();
+rf_status rank_group_from_communicator(communicator_handle handle, rank_group *ranks,
+                                       rf_error *error) {
+    *ranks = rank_group_alone();
     int has_started, has_ended, joins_two_groups;
     MPI_Initialized(&has_started);
     MPI_Finalized(&has_ended);
@@ -44,16 +45,16 @@ rf_status world_from_communicator(communicator_handle handle, rank_group *ranks,
     return RF_OK;
 }
 
-rank_group world_connect_later(int rank, int size, rank_group (*connect)(void *context),
-                               void *context) {
+rank_group rank_group_connect_later(int rank, int size, rank_group (*connect)(void *context),
+                                    void *context) {
     struct comm_link *link = NEW(struct comm_link);
     *link = (struct comm_link){MPI_COMM_NULL, size, connect, context};
     return (rank_group){.rank = rank, .size = size, .link = link};
 }
 
-rank_group world_first_ranks(rank_group *ranks, int count) {
+rank_group rank_group_first(rank_group *ranks, int count) {
     if (ranks->size == 1)
-        return world_alone();
+        return rank_group_alone();
     // The ranks left out may wait here for a long time, which they should do idly.
     uint64_t nothing = 0;
     comm_all_combine(ranks, COMBINE_SUM, &nothing, 1);
@@ -64,14 +65,14 @@ rank_group world_first_ranks(rank_group *ranks, int count) {
     return is_member ? group_owning(communicator) : (rank_group){0};
 }
 
-void world_release(rank_group *ranks) {
+void rank_group_release(rank_group *ranks) {
     if (ranks->link && ranks->link->communicator != MPI_COMM_NULL)
         MPI_Comm_free(&ranks->link->communicator);
     memory_free(ranks->link);
     *ranks = (rank_group){0};
 }
 
-int world_ranks_on_this_host(rank_group *ranks) {
+int rank_group_count_on_host(rank_group *ranks) {
     if (ranks->size == 1)
         return 1;
     struct comm_link *link = ranks->link;
