@@ -1,4 +1,4 @@
 // The rankfold program.
-#include "jobs/cli/program.h"
+#include "jobs/program.h"
 
 int main(int argc, char **argv) { return program_run(argv + (argc > 0)); }

@@ -1,5 +1,5 @@
 // Picks the command, runs it on this process's ranks, and gives the exit status.
-#include "jobs/cli/program.h"
+#include "jobs/program.h"
 
 #include "jobs/cli/command.h"
 #include "jobs/launch/front.h"
