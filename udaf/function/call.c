@@ -1,7 +1,7 @@
 // Calls into bound functions.
 #include "udaf/function/call.h"
 
-#include "udaf/exact/sum.h"
+#include "udaf/function/exact_sum.h"
 #include "udaf/function/result.h"
 
 VECTORISED static void add_nulls(uint8_t *restrict into, const uint8_t *restrict nulls,

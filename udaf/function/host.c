@@ -3,7 +3,7 @@
 
 #include "udaf/base/budget.h"
 #include "udaf/base/memory.h"
-#include "udaf/exact/sum.h"
+#include "udaf/function/exact_sum.h"
 #include "udaf/function/result.h"
 #include "udaf/value/calendar.h"
 

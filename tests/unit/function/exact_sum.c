@@ -1,7 +1,7 @@
 // Exact sums and ratios, against the hardware's own correctly rounded operations.
+#include "udaf/function/exact_sum.h"
 #include "tests/unit/function/calls.h"
 #include "udaf/base/random.h"
-#include "udaf/exact/sum.h"
 #include "udaf/function/host.h"
 
 #include <math.h>

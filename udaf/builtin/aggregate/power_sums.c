@@ -2,7 +2,7 @@
 #include "udaf/builtin/aggregate/power_sums.h"
 
 #include "udaf/builtin/aggregate/aggregate.h"
-#include "udaf/exact/sum.h"
+#include "udaf/function/exact_sum.h"
 
 #include <math.h>
 

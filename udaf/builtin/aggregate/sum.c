@@ -1,8 +1,8 @@
 // sum and avg. For each input type they have one buffer and one `update`, so a query that asks for
 // both adds only once.
-#include "udaf/exact/sum.h"
 #include "udaf/builtin/aggregate/aggregate.h"
 #include "udaf/function/decimal.h"
+#include "udaf/function/exact_sum.h"
 #include "udaf/function/host.h"
 
 __extension__ typedef unsigned __int128 uint128;

@@ -1,5 +1,5 @@
 // The wide form is Neal's small superaccumulator (arXiv:1505.05571), cut to the range in use.
-#include "udaf/exact/sum.h"
+#include "udaf/function/exact_sum.h"
 
 #include "udaf/function/host.h"
 
