@@ -142,10 +142,9 @@ static const char *nearest_keyword(const sql_token *token) {
     if (!token || token->kind != TOKEN_NAME || strlen(token->text) < 4)
         return NULL;
     suggestion search = {.wanted = token->text};
-    suggestion_offer(&search, "FROM"); // the first offer wins a tie, and FORM is as near to FOR
     for (size_t i = 0; sql_keyword(i); i++)
         suggestion_offer(&search, sql_keyword(i));
-    return search.distance == 1 ? search.best : NULL;
+    return search.best;
 }
 
 // A wrong word is often taken for an alias, so that the error comes one token later.

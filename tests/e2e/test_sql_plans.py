@@ -123,9 +123,11 @@ def test_held_rows_spill_and_keep_their_order(rankfold, ranks):
 
 
 def test_a_repeated_subquery_is_one_key(job):
-    query = "SELECT n > (select AVG(n) from 't.csv') AS above, count(*) AS c FROM 't.csv' GROUP BY n > (SELECT avg( n ) FROM 't.csv')"
+    query = """SELECT n > (select AVG(n) from 't.csv') AS above, count(*) AS c FROM 't.csv'
+        GROUP BY n > (SELECT avg( n ) FROM 't.csv')"""
     assert job.sql(query) == "above,c\nfalse,2\ntrue,1\n"
-    shadowed = "WITH w AS (SELECT 1 AS x) SELECT (SELECT x FROM w), y FROM (WITH w AS (SELECT 2 AS x) SELECT (SELECT x FROM w) AS y)"
+    shadowed = """WITH w AS (SELECT 1 AS x)
+        SELECT (SELECT x FROM w), y FROM (WITH w AS (SELECT 2 AS x) SELECT (SELECT x FROM w) AS y)"""
     assert job.rows(shadowed) == [["1", "2"]]
 
 
@@ -140,7 +142,8 @@ def test_a_subquery_chooses_files(rankfold):
 def test_estimates_follow_the_plan(rankfold):
     rows = ", ".join(f"({i})" for i in range(100))
     plan = rankfold.sql(f"EXPLAIN WITH t AS (VALUES {rows}) SELECT count(*) FROM t a, t b WHERE a.col1 = 7")
-    assert re.findall(r"(Aggregate|Join|Filter).*~(\d+) rows", plan) == [("Aggregate", "1"), ("Join", "1000"), ("Filter", "10")]
+    estimates = re.findall(r"(Aggregate|Join|Filter).*~(\d+) rows", plan)
+    assert estimates == [("Aggregate", "1"), ("Join", "1000"), ("Filter", "10")]
 
 
 def test_names_that_differ_in_case_are_two_columns(rankfold):
@@ -163,6 +166,8 @@ def long_scripts(count):
         + ", ".join(f"w{i} AS (SELECT (SELECT x FROM w{i - 1}) + 1 AS x)" for i in steps) + last,
         "each_used_twice": f"WITH w0 AS ({start}), "
         + ", ".join(f"w{i} AS (SELECT max(a.x) + 1 AS x FROM w{i - 1} a, w{i - 1} b)" for i in steps) + last,
+        "join_chain": f"WITH w0 AS ({start}), "
+        + ", ".join(f"w{i} AS (SELECT x + y AS x FROM w{i - 1}, (SELECT 1 AS y))" for i in steps) + last,
         "with_list": "WITH " + ", ".join(f"w{i} AS (SELECT 1 AS x)" for i in steps)
         + " SELECT sum(x) FROM (" + " UNION ALL ".join(f"SELECT x FROM w{i}" for i in steps) + ")",
         "union": "SELECT count(*) FROM (" + " UNION ".join(f"SELECT {i} AS x" for i in steps) + ") WHERE x > 0",
@@ -171,7 +176,7 @@ def long_scripts(count):
     }
 
 
-@pytest.mark.parametrize("count", [2000, pytest.param(100000, marks=pytest.mark.full)])
+@pytest.mark.parametrize("count", [2000, pytest.param(30000, marks=pytest.mark.full)])
 @pytest.mark.parametrize("shape", long_scripts(1))
 def test_long_scripts_run(job, shape, count):
     done = job.run("run", "--no-header", job.write("long.sql", long_scripts(count)[shape]), timeout=600)

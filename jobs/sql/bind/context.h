@@ -39,7 +39,6 @@ typedef struct {
     ast_words mentioned, strings;
     name_index distinct_mentioned;
     bool takes_all_columns; // the SELECT being bound has a `*`
-    name_index sources_met; // by their keys
 
     size_t depth, work, work_allowed;
     sql_span deepest; // where STATUS_TOO_DEEP arose
@@ -136,6 +135,7 @@ COLLECTIVE MUST_CHECK rf_status bind_join(binder *binder, const ast_from *join, 
 COLLECTIVE MUST_CHECK rf_status bind_generator(binder *binder, const ast_expression *call,
                                                bool outer, relation *table);
 
+bool reads_stream(const binder *binder, const plan *rows);
 // Whether the call is read_csv, read_stream or random_stream.
 bool is_reader(const ast_expression *call);
 COLLECTIVE MUST_CHECK rf_status bind_reader(binder *binder, const ast_expression *call,

@@ -56,54 +56,91 @@ static rf_status bind_values(binder *binder, ast_list rows, relation *out) {
     return RF_OK;
 }
 
-static rf_status cast_columns(binder *binder, sql_span span, const relation *branch,
-                              const rf_type *const *types, const plan **out) {
-    scope names = scope_new(binder, branch, "UNION");
-    expression_list values = node_columns(binder->arena, branch->plan);
-    for (size_t i = 0; i < values.count; i++)
-        RF_TRY(coerce(&names, span, types[i], &values.items[i]));
-    *out = node_project(binder->arena, branch->plan, values, NULL);
+typedef struct {
+    scope names;
+    sql_span span;
+    expression_list values; // its shown columns, then the twins of quotients
+} union_branch;
+
+static union_branch open_branch(binder *binder, const relation *rows, sql_span span) {
+    union_branch branch = {scope_new(binder, rows, "UNION"), .span = span};
+    for (size_t i = 0; i < rows->plan->column_count; i++)
+        if (rows->columns[i].visibility == SHOWN)
+            expression_list_add(binder->arena, &branch.values, scope_column_at(&branch.names, i));
+    return branch;
+}
+
+// Gives all branches one type in this column, and says what the union's column is.
+static rf_status unite_column(binder *binder, union_branch *branches, size_t count, size_t column,
+                              scope_column *name, bool *has_quotient) {
+    const rf_type *type = type_of(RF_NULL);
+    for (union_branch *branch = branches; branch < branches + count; branch++) {
+        const expression *value = branch->values.items[column];
+        RF_TRY(widen_type(binder, branch->span, value->type, &type));
+        name->doubt = name->doubt ? name->doubt : scope_doubt(&branch->names, value);
+    }
+    for (union_branch *branch = branches; branch < branches + count; branch++) {
+        RF_TRY(coerce(&branch->names, branch->span, type, &branch->values.items[column]));
+        *has_quotient |= quotients_in_double(&branch->names, branch->values.items[column]) != NULL;
+    }
+    if (branches->values.items[column]->type != type) { // alike, but for an INT's digits, say
+        expression *first =
+            arena_copy(binder->arena, branches->values.items[column], sizeof *first);
+        first->type = type;
+        branches->values.items[column] = first;
+    }
     return RF_OK;
 }
 
 // The rows of some branches, one after another, under the first one's names.
-static rf_status unite(binder *binder, const ast_query *const *queries, const relation *branches,
+static rf_status unite(binder *binder, const ast_query *const *queries, const relation *inputs,
                        size_t count, relation *out) {
     rf_arena *arena = binder->arena;
-    size_t width = branches[0].plan->column_count;
-    const rf_type **types = null_types(arena, width);
-    scope_column *names = arena_copy(arena, branches[0].columns, width * sizeof *names);
+    union_branch *branches = ARENA_ARRAY(arena, union_branch, count);
     for (size_t b = 0; b < count; b++) {
-        const plan *branch = branches[b].plan;
-        if (branch->column_count != width)
-            return wrong_width(binder, queries[b]->span, branch->column_count, width);
-        for (size_t i = 0; i < width; i++) {
-            RF_TRY(widen_type(binder, queries[b]->span, branch->columns[i].type, &types[i]));
-            names[i].pair = NULL;
-            names[i].doubt = names[i].doubt ? names[i].doubt : branches[b].columns[i].doubt;
+        branches[b] = open_branch(binder, &inputs[b], queries[b]->span);
+        if (branches[b].values.count != branches->values.count)
+            return wrong_width(binder, queries[b]->span, branches[b].values.count,
+                               branches->values.count);
+    }
+    size_t width = branches->values.count;
+    scope_column *names = ARENA_ARRAY(arena, scope_column, 2 * width);
+    const char **labels = ARENA_ARRAY(arena, const char *, 2 * width);
+    for (size_t i = 0; i < width; i++) {
+        names[i] = inputs->columns[branches->values.items[i]->column];
+        names[i].pair = NULL;
+        labels[i] = names[i].name;
+        bool has_quotient = false;
+        RF_TRY(unite_column(binder, branches, count, i, &names[i], &has_quotient));
+        if (!has_quotient)
+            continue;
+        names[i].pair = &names[i];
+        labels[branches->values.count] = labels[i];
+        names[branches->values.count] =
+            (scope_column){.name = labels[i], .visibility = HIDDEN, .pair = names[i].pair};
+        for (union_branch *branch = branches; branch < branches + count; branch++) {
+            const expression *twin = branch->values.items[i];
+            RF_TRY(coerce(&branch->names, branch->span, type_of(RF_DOUBLE), &twin));
+            expression_list_add(arena, &branch->values, twin);
         }
     }
-    const plan **plans = ARENA_ARRAY(arena, const plan *, count);
-    for (size_t b = 0; b < count; b++)
-        RF_TRY(cast_columns(binder, queries[b]->span, &branches[b], types, &plans[b]));
-    rf_column *columns = ARENA_ARRAY(arena, rf_column, width);
-    for (size_t i = 0; i < width; i++)
-        columns[i] = (rf_column){names[i].name, types[i]};
-    *out = (relation){node_copy(arena, &(plan){PLAN_UNION, columns, width, .children = plans,
-                                               .child_count = count}),
-                      .columns = names};
+    plan *node = node_over(arena, PLAN_UNION,
+                           node_project(arena, inputs->plan, branches->values, labels), NULL, 0);
+    for (size_t b = 1; b < count; b++)
+        ARENA_APPEND(arena, node->children, node->child_count,
+                     node_project(arena, inputs[b].plan, branches[b].values, labels));
+    *out = (relation){node, .columns = names};
     return RF_OK;
 }
 
 static rf_status bind_union(binder *binder, const ast_query *query, relation *out) {
     relation *branches = ARENA_ARRAY(binder->arena, relation, query->branch_count);
-    for (size_t i = 0; i < query->branch_count; i++) {
+    for (size_t i = 0; i < query->branch_count; i++)
         RF_TRY(bind_query(binder, query->branches[i], &branches[i]));
-        branches[i] = relation_without_hidden(binder, &branches[i]);
-    }
     size_t first = 0;
     if (query->distinct_branches) {
         RF_TRY(unite(binder, query->branches, branches, query->distinct_branches, out));
+        *out = relation_without_hidden(binder, out);
         out->plan = node_distinct(binder->arena, out->plan);
         first = query->distinct_branches - 1;
         branches[first] = *out;

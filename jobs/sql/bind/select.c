@@ -1,6 +1,5 @@
 // One SELECT: its items, WHERE, grouping, HAVING, DISTINCT, ORDER BY and LIMIT, in that order.
 #include "jobs/sql/bind/grouping.h"
-#include "runtime/stream/stream.h"
 
 typedef struct {
     binder *binder;
@@ -187,7 +186,7 @@ static rf_status apply_order(selection *work) {
     if (!is_limited && !work->order.values.count)
         return RF_OK;
     // Keys break ties, which spares the aggregate from sorting all its groups first.
-    bool keys_break_ties = work->group_keys.count && !stream_below(work->rows);
+    bool keys_break_ties = work->group_keys.count && !reads_stream(work->binder, work->rows);
     for (size_t i = 0; keys_break_ties && i < work->group_keys.count; i++)
         ordering_add(arena, &work->order, work->group_keys.items[i],
                      (sort_key){.nulls_first = true});

@@ -35,14 +35,17 @@ typedef struct {
     input_table *source;       // on the root
 } source_request;
 
-static rf_status refuse_pipe(const input_table *table, rf_error *error) {
-    for (size_t i = 0; i < table->file_count; i++) {
+static rf_status check_read_once(binder *binder, input_table *table) {
+    rf_error *error = binder->error;
+    void **met = binder_memo(binder, arena_printf(binder->arena, "stream %p", (void *)table));
+    for (size_t i = 0; *met && i < table->file_count; i++) {
         if (table->files[i].is_pipe) {
             error_set(error, "the query reads '%s' twice, but a pipe can only be read once",
                       table->files[i].name);
             return error_hint(error, "save it to a file first");
         }
     }
+    *met = table;
     return RF_OK;
 }
 
@@ -98,9 +101,6 @@ static rf_status open_source(binder *binder, const table_spec *spec, const plan_
         name_add(&facts->source_keys, &facts->arena, key);
     }
     *source = facts->sources[name_find(&facts->source_keys, key)];
-    if (name_is_known(&binder->sources_met, key))
-        return refuse_pipe(*source, binder->error);
-    name_add(&binder->sources_met, binder->arena, key);
     return RF_OK;
 }
 
@@ -126,6 +126,9 @@ rf_status bind_files(binder *binder, const table_spec *spec, relation *out) {
     input_table *source;
     RF_TRY(open_source(binder, spec, NULL, &source));
     *out = scan_of(binder, source);
+    // All uses get one node, so that the optimizer knows to hold the rows of a pipe.
+    void **scan = binder_memo(binder, arena_printf(binder->arena, "scan %p", (void *)source));
+    out->plan = *scan = *scan ? *scan : (void *)out->plan;
     return RF_OK;
 }
 
@@ -188,10 +191,15 @@ rf_status bind_stream(binder *binder, const table_spec *spec, relation *out) {
         RF_TRY(stream_configure(stream, spec, binder->arena, binder->error));
         RF_TRY(read_durations(binder, spec, stream));
         RF_TRY(open_source(binder, spec, stream, &stream->source));
+        RF_TRY(check_read_once(binder, stream->source));
         fields = scan_of(binder, stream->source);
     }
     *out = with_proctime(binder, &fields, stream);
     return RF_OK;
+}
+
+bool reads_stream(const binder *binder, const plan *rows) {
+    return binder->stream_count && stream_below(rows);
 }
 
 bool is_reader(const ast_expression *call) {

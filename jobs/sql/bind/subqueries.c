@@ -2,7 +2,6 @@
 #include "jobs/sql/bind/grouping.h"
 
 #include "jobs/sql/syntax/lexer.h"
-#include "runtime/stream/stream.h"
 #include "udaf/text/ascii.h"
 
 #include <inttypes.h>
@@ -41,7 +40,7 @@ static rf_status bind_rows(const scope *names, const ast_expression *node, const
     binder->around = names;
     RF_TRY(bind_query(binder, node->query, &result));
     binder->around = names->outer;
-    if (stream_below(result.plan))
+    if (reads_stream(binder, result.plan))
         return refuse(
             binder, node->span,
             "a subquery cannot read a stream: the query would wait for its end, and never print",
@@ -56,7 +55,8 @@ static rf_status bind_rows(const scope *names, const ast_expression *node, const
             position = i;
     if (shown != 1) {
         span_error(node->span, binder->error, "this subquery must have one column, not %zu", shown);
-        return error_hint(binder->error, "to match several columns, JOIN its DISTINCT rows");
+        return error_hint(binder->error,
+                          "select one; for IN with several, JOIN the subquery's DISTINCT rows");
     }
     scope inside = scope_new(binder, &result, "a subquery");
     const expression *value = scope_column_at(&inside, position);

@@ -27,7 +27,7 @@ static inline plan *child_of(const plan *node, size_t index) {
 column_id new_column_id(optimizer *self);
 // Gives the node its input's columns where it passes them on. The others keep their ids, or get
 // new ones if the node has none yet. It serves as a `leave` rule whose context is the optimizer.
-plan *derive_columns(void *self, plan *node);
+plan *derive_columns(void *context, plan *node);
 // Each of the node's columns as an expression.
 expression_list columns_by_id(optimizer *self, const plan *node);
 // A projection that passes all columns on, under new ids.

@@ -14,7 +14,8 @@ static rf_status overflow(rf_call *call, rf_row row) {
             arena_printf(call_arena(call), "%s and %s", operands, shown_argument(call, row, 1));
     return with_hint(
         call, rf_fail(call, "overflow: the result for %s does not fit in %s", operands, type),
-        "cast to DOUBLE, or use try_add, try_subtract or try_multiply to get NULL");
+        "cast integers to DECIMAL(38,0), or else to DOUBLE, which rounds; try_add, try_subtract "
+        "and try_multiply give NULL instead");
 }
 
 static rf_status division_by_zero(rf_call *call) {
