@@ -146,6 +146,17 @@ def test_estimates_follow_the_plan(rankfold):
     assert estimates == [("Aggregate", "1"), ("Join", "1000"), ("Filter", "10")]
 
 
+def test_a_file_s_estimate_is_near_its_rows(rankfold):
+    rankfold.write("t.csv", "a,b\n" + "1234567,7654321\n" * 100)
+    assert "(~100 rows)" in rankfold.sql("EXPLAIN SELECT * FROM 't.csv'")
+
+
+def test_a_stored_view_may_not_use_itself(rankfold):
+    rankfold.sql("CREATE VIEW a AS SELECT 1 AS x; CREATE VIEW b AS SELECT * FROM a")
+    rankfold.sql("CREATE OR REPLACE VIEW a AS SELECT * FROM b")
+    assert "no view may use itself" in rankfold.error("SELECT * FROM a")
+
+
 def test_names_that_differ_in_case_are_two_columns(rankfold):
     table = "FROM VALUES (1, 20), (2, 10) AS v(t, T)"
     assert rankfold.sql(f"SELECT sum(t) AS a, sum(T) AS b {table}") == "a,b\n3,30\n"

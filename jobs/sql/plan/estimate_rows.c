@@ -34,8 +34,19 @@ static double selectivity(const expression *condition) {
                                                 : share_otherwise;
 }
 
+// A table's estimated size also counts the work of opening its files.
+static uint64_t data_size(const input_table *table) {
+    uint64_t stored = 0;
+    for (const table_file *file = table->files; file < table->files + table->file_count; file++) {
+        if (file->is_pipe || file->compression != COMPRESSION_NONE)
+            return table->estimated_size;
+        stored += file->size;
+    }
+    return stored;
+}
+
 static double scanned_rows(const plan_scan *scan) {
-    uint64_t size = scan->source->estimated_size;
+    uint64_t size = data_size(scan->source);
     double fields = (double)MAX(scan->source->column_count - 1, 1);
     double rows =
         size == UINT64_MAX ? rows_of_unknown_input : (double)size / bytes_per_field / fields;
