@@ -139,10 +139,10 @@ static void put_plan(description *out, const plan *node) {
         put_number(out, node->generate.outer);
         break;
     case PLAN_JOIN:
-        put_expressions(out, node->join.input_keys, node->join.key_count);
-        put_expressions(out, node->join.lookup_keys, node->join.key_count);
+        put_expressions(out, node->join.left_keys, node->join.key_count);
+        put_expressions(out, node->join.right_keys, node->join.key_count);
         put_expression(out, node->join.residual);
-        put_number(out, node->join.keeps_unmatched);
+        put_number(out, node->join.kind);
         break;
     case PLAN_AGGREGATE:
         put_aggregate(out, &node->aggregate);
@@ -167,6 +167,7 @@ static void put_plan(description *out, const plan *node) {
             put_number(out, node->shared.columns[i]);
         out->result.obstacle = "it reads the held rows of a WITH query or a view";
         break;
+    case PLAN_ORDINAL:
     case PLAN_WITH:
     case PLAN_UNION:
         break;

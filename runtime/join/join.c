@@ -98,7 +98,7 @@ ALWAYS_INLINE rf_status add_pair(joiner *self, uint32_t left, uint32_t right) {
 static rf_status join_rows(void *context, const rf_batch *rows, const rf_batch *keys) {
     joiner *self = context;
     const lookup_table *lookup = &self->lookup;
-    bool keeps_unmatched = self->relay.node->join.keeps_unmatched;
+    bool keeps_unmatched = self->relay.node->join.kind == JOIN_LEFT;
     uint32_t groups[BATCH_ROWS];
     lookup_find(&self->lookup, keys, groups);
     self->input = rows;
@@ -123,7 +123,7 @@ rf_status join_run(execution *run, const plan *node, row_sink *out) {
     self.residual = join->residual ? evaluator_new(&join->residual, 1) : NULL;
     rf_status status = lookup_build(run, node, &self.lookup);
     if (status == RF_OK)
-        status = relay_run(&self.relay, join->input_keys, join->key_count);
+        status = relay_run(&self.relay, join->left_keys, join->key_count);
     lookup_release(&self.lookup);
     evaluator_free(self.residual);
     return status;

@@ -98,7 +98,7 @@ COLLECTIVE static rf_status share_rows(collector *self, lookup_table *lookup) {
 
 static rf_status number_keys(lookup_table *lookup, const plan_join *join, uint32_t *groups,
                              rf_error *error) {
-    evaluator *keys = evaluator_new(join->lookup_keys, join->key_count);
+    evaluator *keys = evaluator_new(join->right_keys, join->key_count);
     rf_batch rows = row_table_rows(&lookup->table);
     rf_status status = RF_OK;
     for (size_t first = 0; first < rows.count && status == RF_OK; first += BATCH_ROWS) {
@@ -131,7 +131,7 @@ static rf_status index_rows(lookup_table *lookup, const plan_join *join, rf_erro
     rf_status status = join->key_count > 0 ? number_keys(lookup, join, groups, error) : RF_OK;
     list_rows_by_key(lookup, groups, MAX(lookup->keys.rows.count, 1));
     memory_free(groups);
-    if (join->keeps_unmatched) {
+    if (join->kind == JOIN_LEFT) {
         size_t width = lookup->table.column_count;
         rf_vector *nulls = ARENA_ARRAY(&lookup->arena, rf_vector, width);
         for (size_t i = 0; i < width; i++)
@@ -147,7 +147,7 @@ rf_status lookup_build(execution *run, const plan *node, lookup_table *lookup) {
         .table = row_table_new(node->children[1]->columns, node->children[1]->column_count)};
     const rf_type **types = ARENA_ARRAY(&lookup->arena, const rf_type *, join->key_count);
     for (size_t i = 0; i < join->key_count; i++)
-        types[i] = join->lookup_keys[i]->type;
+        types[i] = join->right_keys[i]->type;
     lookup->key_format = row_format_new(&lookup->arena, types, join->key_count, true);
     lookup->keys = group_table_new(&lookup->key_format, 0);
 

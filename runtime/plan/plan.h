@@ -36,12 +36,43 @@ typedef struct {
     bool outer;
 } plan_generate;
 
-// The input's columns, then those of the lookup table, which every rank holds whole.
+typedef enum {
+    // The left child's columns, then the right's.
+    JOIN_INNER,
+    JOIN_LEFT,
+    JOIN_RIGHT,
+    JOIN_FULL,
+    JOIN_SINGLE, // a left join in which a row's second match is an error
+    // Each left row gets a mark: true if it has a match, else NULL if a pair is unknown, else
+    // false.
+    JOIN_SEMI, // the left rows whose mark is true
+    JOIN_ANTI, // the left rows whose mark is false
+    JOIN_MARK, // the left child's columns, then the mark
+} join_kind;
+
+// What a NULL on either side of a key makes of a pair of rows.
+typedef enum {
+    NULL_DIFFERS, // no match, as in ON a = b
+    NULL_EQUALS,  // a match with another NULL only, as in a <=> b
+    NULL_UNKNOWN, // unknown if all else matches, as in IN; for JOIN_ANTI and JOIN_MARK
+} null_rule;
+
+// Rows come in the order of the left child, then of the right, and unmatched right rows last,
+// whichever side is built. With `order_is_free` they come in any order, which may cost less.
 typedef struct {
-    const expression *const *input_keys, *const *lookup_keys; // pairwise of one type
+    join_kind kind;
+    // Pairwise of one type, each over its own child's columns. There may be none.
+    const expression *const *left_keys, *const *right_keys;
+    const null_rule *null_rules; // one for each key, or NULL for NULL_DIFFERS throughout
     size_t key_count;
-    const expression *residual; // the rest of ON, over the node's columns; may be NULL
-    bool keeps_unmatched;
+    // The rest of ON, over the left child's columns and then the right's; may be NULL.
+    const expression *residual;
+    bool builds_left; // the left child is thought the smaller, so it runs first and is held
+    // Which of the kind's columns is behind each of the node's; NULL if it has them all.
+    const size_t *columns;
+    // JOIN_SINGLE: points its error at the SQL; may be NULL.
+    rf_status (*locate)(const void *place, rf_error *error);
+    const void *place;
 } plan_join;
 
 typedef struct {
@@ -107,6 +138,8 @@ typedef struct {
     struct definition_result *result;
 } plan_shared;
 
+enum { ORDINAL_COLUMNS = 2 };
+
 // Tells a column from all others of the statement, while the plan is optimized.
 typedef size_t column_id;
 
@@ -118,6 +151,8 @@ typedef enum {
     PLAN_PROJECT,
     PLAN_GENERATE,
     PLAN_JOIN,
+    // The input's columns, then ORDINAL_COLUMNS of BIGINT by which its rows sort in input order.
+    PLAN_ORDINAL,
     PLAN_AGGREGATE,
     PLAN_SORT,
     PLAN_LIMIT,
@@ -133,7 +168,7 @@ struct plan {
     plan_kind kind;
     const rf_column *columns;
     size_t column_count;
-    // None for a source; a join's input, then its lookup table; a union's branches.
+    // None for a source; a join's left and right; a union's branches.
     const plan **children;
     size_t child_count;
     const column_id *ids;     // of its columns; only the optimizer goes by them

@@ -88,11 +88,12 @@ static bool visit_lists(rf_arena *arena, plan *node, list_visitor visit, void *c
         return visit(context, &node->generate.arguments,
                      node->generate.function->call.argument_count);
     case PLAN_JOIN:
-        return visit(context, &node->join.input_keys, node->join.key_count) ||
-               visit(context, &node->join.lookup_keys, node->join.key_count) ||
+        return visit(context, &node->join.left_keys, node->join.key_count) ||
+               visit(context, &node->join.right_keys, node->join.key_count) ||
                visit_one(visit, context, &node->join.residual);
     case PLAN_AGGREGATE:
         return visit_aggregate(arena, &node->aggregate, visit, context);
+    case PLAN_ORDINAL:
     case PLAN_STREAM:
     case PLAN_VALUES:
     case PLAN_SORT:

@@ -56,7 +56,7 @@ rf_status bind_join(binder *binder, const ast_from *from, relation *out) {
     // plan_push_filters finds the keys among the conditions.
     ARENA_APPEND(arena, node->children, node->child_count, lookup);
     node->join = (plan_join){.residual = expression_all_of(arena, join.conditions),
-                             .keeps_unmatched = from->outer};
+                             .kind = from->outer ? JOIN_LEFT : JOIN_INNER};
     *out = from->on ? join.both : relation_narrowed(binder, &join.both, order);
     return RF_OK;
 }

@@ -58,7 +58,7 @@ static double joined_rows(const plan *node) {
     double left = node->children[0]->rows, right = node->children[1]->rows;
     double rows = (node->join.key_count ? fmax(left, right) : left * right) *
                   selectivity(node->join.residual);
-    return node->join.keeps_unmatched ? fmax(rows, left) : rows;
+    return node->join.kind == JOIN_LEFT ? fmax(rows, left) : rows;
 }
 
 static double rows_of(const optimizer *self, const plan *node) {
@@ -90,6 +90,7 @@ static double rows_of(const optimizer *self, const plan *node) {
         return 1;
     case PLAN_SORT:
     case PLAN_UNION:
+    case PLAN_ORDINAL:
     case PLAN_WITH:
         break;
     }

@@ -168,11 +168,14 @@ static void say_node(explanation *out, const plan *node) {
                  node->generate.function->call.argument_count);
         break;
     case PLAN_JOIN:
-        say(out, node->join.keeps_unmatched ? "Left join" : "Join");
-        say_part(out, " ", input, node->join.input_keys, node->join.key_count);
-        say_part(out, " with the lookup's ", node->children[1], node->join.lookup_keys,
+        say(out, node->join.kind == JOIN_LEFT ? "Left join" : "Join");
+        say_part(out, " ", input, node->join.left_keys, node->join.key_count);
+        say_part(out, " with the lookup's ", node->children[1], node->join.right_keys,
                  node->join.key_count);
         say_part(out, " where ", node, &node->join.residual, 1);
+        break;
+    case PLAN_ORDINAL:
+        say(out, "Number the rows");
         break;
     case PLAN_AGGREGATE:
         say_aggregate(out, input, &node->aggregate);

@@ -20,7 +20,7 @@ typedef struct {
     plan *node;
     expression_list above, on_files;
     expression_list *below; // for each child
-    expression_list input_keys, lookup_keys;
+    expression_list left_keys, right_keys;
 } filter_move;
 
 static plan *filtered(optimizer *self, plan *input, expression_list conditions) {
@@ -134,9 +134,9 @@ static bool move_to_keys(filter_move *move, const expression *condition) {
         const expression *left = condition->operands[side], *right = condition->operands[1 - side];
         if (sides_used(move, left) != LEFT_SIDE || sides_used(move, right) != RIGHT_SIDE)
             continue;
-        expression_list_add(arena, &move->input_keys,
+        expression_list_add(arena, &move->left_keys,
                             matches_nulls ? without_nulls(arena, left) : left);
-        expression_list_add(arena, &move->lookup_keys,
+        expression_list_add(arena, &move->right_keys,
                             matches_nulls ? without_nulls(arena, right) : right);
         return !matches_nulls;
     }
@@ -164,7 +164,7 @@ static void move_into_branches(filter_move *move, const expression *condition,
 static bool move_down(filter_move *move, const expression *condition,
                       const expression_list *branch_columns) {
     const plan *node = move->node;
-    bool is_inner_join = node->kind == PLAN_JOIN && !node->join.keeps_unmatched;
+    bool is_inner_join = node->kind == PLAN_JOIN && node->join.kind == JOIN_INNER;
     if (is_inner_join && move_to_keys(move, condition))
         return true;
     bool would_see_more_rows = move->above.count || is_inner_join ||
@@ -254,9 +254,9 @@ static plan *push(pushing *work, plan *node, expression_list conditions) {
     if (node->kind == PLAN_SCAN)
         node->scan.file_filter = expression_all_of(self->arena, move.on_files);
     if (node->kind == PLAN_JOIN) {
-        node->join.input_keys = move.input_keys.items;
-        node->join.lookup_keys = move.lookup_keys.items;
-        node->join.key_count = move.input_keys.count;
+        node->join.left_keys = move.left_keys.items;
+        node->join.right_keys = move.right_keys.items;
+        node->join.key_count = move.left_keys.count;
     }
     return filtered(self, node, move.above);
 }

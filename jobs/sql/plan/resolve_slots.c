@@ -25,13 +25,13 @@ static void resolve_shared(const resolving *work, plan *node) {
     node->shared = (plan_shared){work->numbers[node->shared.number], .columns = columns};
 }
 
-static void shift_lookup_keys(rf_arena *arena, plan *node) {
+static void shift_right_keys(rf_arena *arena, plan *node) {
     expression_list keys = {0};
     for (size_t i = 0; i < node->join.key_count; i++)
         expression_list_add(
             arena, &keys,
-            expression_shift(arena, node->join.lookup_keys[i], node->children[0]->column_count));
-    node->join.lookup_keys = keys.items;
+            expression_shift(arena, node->join.right_keys[i], node->children[0]->column_count));
+    node->join.right_keys = keys.items;
 }
 
 static plan *resolve(void *context, plan *node) {
@@ -42,7 +42,7 @@ static plan *resolve(void *context, plan *node) {
     renumber_columns(self->arena, node, noted_slot, self);
     node_rewrite(self->arena, node, renumber_subquery, work);
     if (node->kind == PLAN_JOIN)
-        shift_lookup_keys(self->arena, node);
+        shift_right_keys(self->arena, node);
     if (node->kind == PLAN_SHARED)
         resolve_shared(work, node);
     return node;

@@ -15,7 +15,7 @@ static uint64_t scanned_bytes(const plan *node, uint64_t otherwise) {
 
 static bool is_backwards(const plan *join) {
     uint64_t left = scanned_bytes(join->children[0], UINT64_MAX);
-    return !join->join.keeps_unmatched && left <= SMALL_TABLE_BYTES &&
+    return join->join.kind == JOIN_INNER && left <= SMALL_TABLE_BYTES &&
            scanned_bytes(join->children[1], 0) > LEAST_SIZE_RATIO * left;
 }
 
@@ -36,11 +36,11 @@ static plan *swap(void *context, plan *node) {
     if (node->kind != PLAN_JOIN || !node->order_is_free || !is_backwards(node))
         return node;
     const plan *left = node->children[0];
-    const expression *const *left_keys = node->join.input_keys;
+    const expression *const *left_keys = node->join.left_keys;
     node->children[0] = node->children[1];
-    node->join.input_keys = node->join.lookup_keys;
+    node->join.left_keys = node->join.right_keys;
     node->children[1] = left;
-    node->join.lookup_keys = left_keys;
+    node->join.right_keys = left_keys;
     return node;
 }
 
