@@ -3,7 +3,7 @@
 #include "runtime/aggregate/bit_packing.h"
 #include "udaf/base/memory.h"
 
-enum { FEWEST_BUCKETS = 512 };
+enum { FEWEST_BUCKETS = 512, SLICE_GROUPS_PER_BUCKET = 40 };
 
 bucket_store buckets_new(execution *run, const group_layout *layout, unsigned level) {
     size_t count = round_up(FEWEST_BUCKETS, level ? 1 : (size_t)run->ranks->size);
@@ -52,12 +52,9 @@ static rf_status store_chunk(bucket_store *store, size_t bucket, rf_bytes *bytes
                        ((const chunk_header *)bytes->data)->position, packed);
 }
 
-rf_status buckets_add_groups(bucket_store *store, const live_groups *groups, uint64_t position) {
-    RF_TRY(buckets_seal(store));
+static rf_status add_slice(bucket_store *store, const live_groups *groups, uint64_t position) {
     size_t total = groups->rows.count;
-    uint32_t *buckets = memory_try_zeroed((2 * total + store->count + 2) * sizeof *buckets);
-    if (!buckets)
-        return memory_refused(store->run->error);
+    uint32_t *buckets = NEW_ARRAY(uint32_t, 2 * total + store->count + 2);
     uint32_t *order = buckets + total, *starts = order + total;
     for (size_t i = 0; i < total; i++)
         buckets[i] = partition_of_hash(routing_hash(store, &groups->rows, i), store->count);
@@ -75,6 +72,18 @@ rf_status buckets_add_groups(bucket_store *store, const live_groups *groups, uin
     bytes_release(&bytes);
     memory_free(buckets);
     return status;
+}
+
+// Groups are visited by bucket, which is in no order. A slice of them stays in the cache meanwhile.
+rf_status buckets_add_groups(bucket_store *store, const live_groups *groups, uint64_t position) {
+    RF_TRY(buckets_seal(store));
+    size_t step = SLICE_GROUPS_PER_BUCKET * store->count;
+    for (size_t first = 0; first < groups->rows.count; first += step) {
+        live_groups slice = *groups;
+        slice.rows = packed_slice(&groups->rows, first, step);
+        RF_TRY(add_slice(store, &slice, position));
+    }
+    return RF_OK;
 }
 
 static rf_status seal_chunk(bucket_store *store, open_chunk *filling) {

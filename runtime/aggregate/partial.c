@@ -4,6 +4,7 @@
 
 enum {
     FIRST_TRIAL_GROUPS = 1 << 17,
+    SHORT_LIVED_GROUPS = 1 << 14,
     DEEPEST_LEVEL = 4,
     SAMPLE_ONE_IN = 256,
     SAMPLE_BITS = 1 << 20,
@@ -61,10 +62,8 @@ static bool may_flush(const partial *groups) {
            !groups->live.layout->needs_every_row;
 }
 
-// A plugin may refuse a row, and only here is it known which row that is.
 static bool may_skip_table(const partial *groups) {
-    return groups->buckets.level == 0 && !groups->live.layout->has_plugin &&
-           groups->live.run->settings->merge != MERGE_REDUCE;
+    return groups->buckets.level == 0 && groups->live.run->settings->merge != MERGE_REDUCE;
 }
 
 static rf_status spill(memory_claim *claim) {
@@ -93,7 +92,8 @@ static rf_status review_table(partial *groups) {
         return RF_OK;
     // So few repeats mean a million keys or more, whose table would miss the cache on every row.
     groups->trial_groups = SIZE_MAX;
-    if (groups->rows_in_table > count + count / 12)
+    bool is_better_kept = groups->live.layout->has_plugin && groups->live.run->ranks->size == 1;
+    if (groups->rows_in_table > count + count / 12 || is_better_kept)
         return RF_OK;
     groups->skips_table = true;
     groups->sample.seen = NEW_ARRAY(uint64_t, SAMPLE_BITS / 64);
@@ -146,9 +146,29 @@ static rf_status skip_table(partial *groups, size_t stage, const rf_batch *input
     return store_inputs(groups, stage, &rows);
 }
 
+// A plugin may refuse a row, and only while its batch is at hand can that row be named. So where
+// rows would skip the table, a plugin's go through one that is emptied before it outgrows the
+// cache.
+static bool stores_inputs(const partial *groups) {
+    const group_layout *layout = groups->live.layout;
+    return groups->skips_table && (!layout->has_plugin || layout->needs_every_row);
+}
+
+static rf_status empty_short_lived_table(partial *groups) {
+    live_groups live = group_set_live(&groups->live);
+    for (size_t i = 0; groups->sample.seen && i < live.rows.count; i++)
+        sample_keys(groups, &(uint64_t){routing_hash(&groups->buckets, &live.rows, i)}, 1);
+    run_phase phase = stats_enter(groups->live.run->stats, PHASE_SERIALIZE);
+    rf_status status = buckets_add_groups(&groups->buckets, &live, groups->position);
+    stats_enter(groups->live.run->stats, phase);
+    group_set_clear(&groups->live);
+    groups->rows_in_table = 0;
+    return status;
+}
+
 // Slices keep packed rows in the cache, and keep new groups with huge buffers under the limit.
 static size_t slice_rows(const partial *groups) {
-    if (groups->skips_table)
+    if (stores_inputs(groups))
         return 256;
     if (layout_key_count(groups->live.layout) == 0)
         return BATCH_ROWS;
@@ -158,6 +178,8 @@ static size_t slice_rows(const partial *groups) {
 static rf_status update_table(partial *groups, size_t stage, const rf_batch *inputs) {
     RF_TRY(group_set_update(&groups->live, stage, inputs->columns, inputs->count));
     groups->rows_in_table += inputs->count;
+    if (groups->skips_table && group_set_count(&groups->live) >= SHORT_LIVED_GROUPS)
+        return empty_short_lived_table(groups);
     return review_table(groups);
 }
 
@@ -168,7 +190,7 @@ rf_status partial_push(partial *groups, size_t stage, const rf_batch *inputs) {
         count = MIN(slice_rows(groups), inputs->count - first);
         rf_batch slice = batch_slice(&groups->scratch, inputs, first, count);
         slice.count = count = batch_rows_within(&slice, 0, budget_batch_bytes());
-        if ((groups->skips_table ? skip_table : update_table)(groups, stage, &slice) != RF_OK) {
+        if ((stores_inputs(groups) ? skip_table : update_table)(groups, stage, &slice) != RF_OK) {
             groups->live.run->error->row += (uint32_t)first;
             return RF_FAILED;
         }

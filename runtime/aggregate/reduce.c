@@ -118,14 +118,28 @@ static size_t first_capacity(const group_set *local, const rf_bytes *frame) {
     return round_up(capacity + sizeof(rf_error), 8);
 }
 
+// For large frames, where it is worth a message to learn that the system refused one.
+COLLECTIVE static rf_status reserve_frames(execution *run, rf_bytes *frame, size_t margin,
+                                           rf_bytes *reduced) {
+    bool has_room = bytes_try_reserve(frame, margin) &&
+                    (!comm_is_root(run->ranks) || bytes_try_reserve(reduced, frame->size + margin));
+    rf_status status =
+        comm_agree(run->ranks, has_room ? RF_OK : memory_refused(run->error), run->error);
+    if (status != RF_OK)
+        bytes_release(reduced);
+    return status;
+}
+
 // Gives the capacity for another try, or 0 if this one was enough.
 static rf_status try_reduce(const group_set *local, rf_bytes *frame, size_t capacity,
                             uint64_t *next_capacity) {
     execution *run = local->run;
-    frame_merger merger = {.merged = group_set_new(run, local->layout), .capacity = capacity};
     size_t margin = sizeof(frame_header) + capacity - frame->size;
-    memset(bytes_extend(frame, margin), 0, margin);
     rf_bytes reduced = {0};
+    if (capacity > LARGEST_AUTOMATIC_FRAME)
+        RF_TRY(reserve_frames(run, frame, margin, &reduced));
+    frame_merger merger = {.merged = group_set_new(run, local->layout), .capacity = capacity};
+    memset(bytes_extend(frame, margin), 0, margin);
     bytes_extend(&reduced, comm_is_root(run->ranks) ? frame->size : 0);
     comm_reduce(run->ranks, frame->data, reduced.data, frame->size, combine_frames, &merger);
     run->stats->bytes[PHASE_SEND] += frame->size - reduced.size;
@@ -190,17 +204,18 @@ rf_status reduce_groups(group_set *local, group_results *results, bool is_forced
     size_t least_size = group_set_count(local) * layout_key_size(local->layout);
     if (!is_forced && MAX(least_size, group_set_size(local) / 8) > largest_frame)
         largest_frame = 0;
-    uint64_t least[] = {largest_frame, is_large_flat_buffer(local)};
+    char *result = NULL;
+    uint64_t least[] = {largest_frame, reduce_buffer_prepare(local, largest_frame, &result)};
     comm_all_combine(run->ranks, COMBINE_MIN, least, COUNT_OF(least));
     largest_frame = least[0];
     *is_done = false;
-    if (least[1] && local->layout->payload_size <= largest_frame)
-        RF_TRY(reduce_buffer(local, results, is_done));
+    rf_status status = least[1] ? reduce_buffer(local, result, results, is_done) : RF_OK;
+    memory_free(result);
     if (*is_done || largest_frame == 0)
-        return RF_OK;
+        return status;
 
     rf_bytes frame = {0};
-    rf_status status = reduce_into(local, &frame, largest_frame, is_done);
+    status = reduce_into(local, &frame, largest_frame, is_done);
     run->stats->reduces += *is_done;
     if (*is_done && comm_is_root(run->ranks))
         status = evaluate_at_root(local, &frame, results);

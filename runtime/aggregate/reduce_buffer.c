@@ -19,11 +19,18 @@ typedef struct {
     rf_status status;
 } buffer_merger;
 
-bool is_large_flat_buffer(const group_set *local) {
+bool reduce_buffer_prepare(const group_set *local, size_t largest_frame, char **result) {
     const group_layout *layout = local->layout;
-    return layout_key_count(layout) == 0 && layout->payload_size >= LARGE_BUFFER &&
-           !layout->has_serializer && !layout->is_order_sensitive &&
-           buffer_pool_size(local->pool) == 0;
+    if (layout_key_count(layout) > 0 || layout->payload_size < LARGE_BUFFER ||
+        layout->payload_size > largest_frame || layout->has_serializer ||
+        layout->is_order_sensitive || buffer_pool_size(local->pool) > 0)
+        return false;
+    if (!comm_is_root(local->run->ranks))
+        return true;
+    // Past a few dozen pages, one huge page is quicker to touch for the first time.
+    size_t size = local->table.rows.stride + sizeof(frame_trailer) + READ_PADDING;
+    *result = memory_try_allocate(size < 192 * KIB ? size : MAX(size, 2 * MIB - 4 * KIB));
+    return *result;
 }
 
 static frame_trailer *trailer_of(const group_set *local, const void *frame) {
@@ -50,19 +57,13 @@ static void combine_buffers(void *context, const void *earlier_frame, void *late
     stats_enter(local->run->stats, phase);
 }
 
-// Past a few dozen pages, one huge page is quicker to touch for the first time.
-static char *allocate_result(size_t size) {
-    size += READ_PADDING;
-    return memory_allocate(size < 192 * KIB ? size : MAX(size, 2 * MIB - 4 * KIB));
-}
-
-rf_status reduce_buffer(group_set *local, group_results *results, bool *is_done) {
+rf_status reduce_buffer(group_set *local, char *result, group_results *results, bool *is_done) {
     execution *run = local->run;
     bool is_root = comm_is_root(run->ranks);
     const void *frame = local->table.rows.data;
     size_t size = local->table.rows.stride + sizeof(frame_trailer);
     live_groups merged = group_set_live(local);
-    merged.rows.data = is_root ? allocate_result(size) : NULL;
+    merged.rows.data = result;
     *trailer_of(local, frame) = (frame_trailer){0};
     buffer_merger merger = {local, RF_OK};
     comm_reduce(run->ranks, frame, merged.rows.data, size, combine_buffers, &merger);
@@ -81,6 +82,5 @@ rf_status reduce_buffer(group_set *local, group_results *results, bool *is_done)
         status = is_root ? results_add(results, &merged) : RF_OK;
     }
     *is_done = !outcome.is_unusable || status != RF_OK;
-    memory_free(merged.rows.data);
     return status;
 }

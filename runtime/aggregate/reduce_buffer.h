@@ -5,10 +5,10 @@
 #include "runtime/aggregate/group_set.h"
 #include "runtime/aggregate/results.h"
 
-// Whether this rank's groups are such a buffer.
-bool is_large_flat_buffer(const group_set *local);
+// Whether this rank's groups are such a buffer. The root then gets room for the result, to free.
+bool reduce_buffer_prepare(const group_set *local, size_t largest_frame, char **result);
 
 // As reduce_groups, where that holds on all ranks. It gives up, with the buffers as they were, if a
 // merge makes one point to memory.
-COLLECTIVE MUST_CHECK rf_status reduce_buffer(group_set *local, group_results *results,
-                                              bool *is_done);
+COLLECTIVE MUST_CHECK rf_status reduce_buffer(group_set *local, char *result,
+                                              group_results *results, bool *is_done);

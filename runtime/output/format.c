@@ -157,6 +157,21 @@ static rf_vector column_from(const line_format *self, const rf_batch *batch, siz
     return column;
 }
 
+// Some cell from row `first` on was refused. This finds the earliest.
+static rf_status refuse_row(line_format *self, const rf_batch *batch, size_t first,
+                            rf_error *error) {
+    self->rules.refused = (rf_text){0};
+    for (size_t row = first;; row++) {
+        for (size_t i = 0; i < self->column_count; i++) {
+            make_cells(self, column_from(self, batch, i, row), 1, &(rf_text){0});
+            if (self->rules.refused.data) {
+                refuse_cell(self, i, error);
+                return error_at_row(error, row);
+            }
+        }
+    }
+}
+
 static rf_status format_by_cells(line_format *self, const rf_batch *batch, size_t first,
                                  size_t rows, rf_bytes *out, rf_error *error) {
     size_t size = rows * (self->part_count + self->label_size);
@@ -165,7 +180,7 @@ static rf_status format_by_cells(line_format *self, const rf_batch *batch, size_
         size += make_cells(self, column_from(self, batch, i, first), rows, cells);
         part_of_column(self, i)->cells = cells;
         if (self->rules.refused.data)
-            return refuse_cell(self, i, error);
+            return refuse_row(self, batch, first, error);
     }
     join_cells(self->parts, self->part_count, rows, bytes_reserve(out, size + READ_PADDING));
     out->size += size;

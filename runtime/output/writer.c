@@ -225,7 +225,7 @@ rf_status writer_open(execution *run, const plan *query, const output_settings *
         .compression = output_compression(&resolved),
         .format = line_format_new(&resolved, query->columns, query->column_count),
         .file = {.fd = -1, .name = resolved.path},
-        .held.store.temp_folder = run->settings->temp_folder,
+        .held.store.run = run,
     };
     if (resolved.format == FORMAT_TABLE)
         self->view = table_view_new(query->columns, query->column_count, resolved.omits_header);

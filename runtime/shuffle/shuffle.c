@@ -314,6 +314,10 @@ bool shuffle_deliver(shuffle *const *sides, size_t side_count, rf_status *status
 
 static rf_status read_fragment(shuffle *self, rf_text *contents) {
     const fragment *next = &fragments_in(&self->delivered)[self->next_read++];
+    // With one partition for each rank the others have left, and ours is read as it was added.
+    if (next->home == IN_OUTGOING && self->total_sizes &&
+        self->partition_count == (size_t)self->ranks->size)
+        spool_forget_before(&self->outgoing, next->place);
     if (next->home == IN_LAST_ROUND)
         *contents = (rf_text){self->last_round.data + next->place.offset, next->place.size};
     else

@@ -72,14 +72,6 @@ static rf_status spill(memory_claim *claim) {
 }
 
 static spool_contents *contents_of(spool *self) {
-    if (!self->run) { // TRANSITIONAL
-        static run_stats stats;
-        static memory_budget budget;
-        static run_settings settings;
-        static execution run = {.settings = &settings, .budget = &budget, .stats = &stats};
-        settings.temp_folder = self->temp_folder;
-        self->run = &run;
-    }
     if (!self->contents) {
         self->contents = NEW(spool_contents);
         *self->contents = (spool_contents){.claim = {.budget = self->run->budget, .spill = spill},

@@ -7,7 +7,6 @@
 // Start with {.run = run}.
 typedef struct {
     execution *run;
-    const char *temp_folder;
     struct spool_contents *contents;
 } spool;
 
