@@ -19,6 +19,8 @@ endforeach()
 
 add_executable(collectives ranks/collectives.c)
 target_link_libraries(collectives PRIVATE runtime)
+add_executable(shuffles ranks/shuffles.c)
+target_link_libraries(shuffles PRIVATE runtime)
 add_executable(caller ranks/caller.c)
 target_link_libraries(caller PRIVATE runtime)
 

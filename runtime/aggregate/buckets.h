@@ -26,12 +26,9 @@ bucket_store buckets_new(execution *run, const group_layout *layout, unsigned le
 // Leaves it empty and ready.
 void buckets_release(bucket_store *store);
 
-// A hash that shares no bits with the table's slots or with other levels.
 static inline uint64_t routing_hash(const bucket_store *store, const packed_rows *rows,
                                     size_t row) {
-    const row_format *format = &store->layout->key_format;
-    uint64_t hash = row_hash(format, packed_row(rows, row), format->words, rows->has_long_text);
-    return fold_product(hash + store->level * 0x632be59bd9b4e019U, 0xa0761d6478bd642fU);
+    return shuffle_hash(&store->layout->key_format, rows, row, store->level);
 }
 
 MUST_CHECK rf_status buckets_add_groups(bucket_store *store, const live_groups *groups,

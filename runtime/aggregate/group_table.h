@@ -4,7 +4,7 @@
 #pragma once
 
 #include "runtime/aggregate/key_index.h"
-#include "runtime/aggregate/packed_rows.h"
+#include "runtime/store/packed_rows.h"
 #include "udaf/base/error.h"
 
 #define NO_GROUP UINT32_MAX

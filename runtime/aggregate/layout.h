@@ -1,9 +1,9 @@
 // Where a grouping's buffers lie in a group's row, and which columns feed them.
 #pragma once
 
-#include "runtime/aggregate/packed_rows.h"
 #include "runtime/aggregate/percentile/held_values.h"
 #include "runtime/plan/plan.h"
+#include "runtime/store/packed_rows.h"
 
 #define NO_INPUT SIZE_MAX
 

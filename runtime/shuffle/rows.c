@@ -24,6 +24,20 @@ rf_status shuffle_add_rows(shuffle *self, const rf_batch *rows, const uint32_t *
     return status;
 }
 
+rf_status shuffle_add_by_key(shuffle *self, const rf_batch *rows, const row_format *format,
+                             const rf_vector *keys) {
+    rf_arena arena = {0};
+    packed_rows packed = {.stride = 8 * format->words, .count = rows->count};
+    packed.data = arena_allocate(&arena, packed.count * packed.stride);
+    pack_rows(format, keys, &arena, &packed);
+    uint32_t partitions[BATCH_ROWS];
+    size_t count = shuffle_partition_count(self);
+    for (size_t row = 0; row < rows->count; row++)
+        partitions[row] = partition_of_hash(shuffle_hash(format, &packed, row, 0), count);
+    arena_release(&arena);
+    return shuffle_add_rows(self, rows, partitions);
+}
+
 rf_status shuffle_push_rows(shuffle *self, const rf_column *columns, size_t column_count,
                             row_sink *out) {
     rf_arena arena = {0};

@@ -101,6 +101,8 @@ void shuffle_free(shuffle *self) {
         memory_free(arrays[i]);
 }
 
+size_t shuffle_partition_count(const shuffle *self) { return self->partition_count; }
+
 void list_by_partition(const uint32_t *partitions, size_t count, size_t partition_count,
                        uint32_t *starts, uint32_t *order) {
     for (size_t i = 0; i < count; i++)

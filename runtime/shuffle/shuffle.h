@@ -11,6 +11,7 @@
 #pragma once
 
 #include "runtime/execution.h"
+#include "runtime/store/packed_rows.h"
 
 typedef struct shuffle shuffle;
 
@@ -20,6 +21,15 @@ shuffle *shuffle_new(execution *run, size_t partition_count);
 // delivered and cannot hold, by other bits of the hash.
 shuffle *shuffle_new_local(execution *run, size_t partition_count);
 void shuffle_free(shuffle *self);
+
+size_t shuffle_partition_count(const shuffle *self);
+
+// A key's hash, which shares no bits with a hash table's slots or with other levels of splitting.
+static inline uint64_t shuffle_hash(const row_format *format, const packed_rows *keys, size_t row,
+                                    unsigned level) {
+    uint64_t hash = row_hash(format, packed_row(keys, row), format->words, keys->has_long_text);
+    return fold_product(hash + level * 0x632be59bd9b4e019U, 0xa0761d6478bd642fU);
+}
 
 static inline uint32_t partition_of_hash(uint64_t hash, size_t partition_count) {
     return (uint32_t)((hash >> 32) * partition_count >> 32);

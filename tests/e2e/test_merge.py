@@ -254,3 +254,10 @@ def test_a_set_that_outgrows_memory_is_not_updated_again(rankfold):
     script = "SELECT size(collect_set(repeat('x', {}) || v)) FROM 't.csv'"
     for padding in range(0, 80, 8):  # either the values or their index may be the first not to fit
         assert "collect_set: out of memory" in rankfold.error(script.format(padding), "--memory", "16M", "-n", 1)
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 5])
+def test_the_shuffle_keeps_order_and_its_limit_under_skew(rankfold, ranks):
+    rankfold.binary = rankfold.build / "tests/shuffles"
+    done = rankfold.run(ranks=ranks)
+    assert (done.returncode, done.stdout) == (0, f"{ranks} ranks agree\n"), done.stderr

@@ -36,23 +36,23 @@ static void select_between(uint64_t *values, size_t first, size_t end, const uin
     uint64_t random = values[first] + end;
     while (place_count > 0) {
         uint64_t pivot = choose_pivot(values + first, end - first, &random);
-        size_t split = first + move_below(values + first, end - first, pivot), settled;
+        size_t split = first + move_below(values + first, end - first, pivot), below;
         if (split == first) {
             // The pivot is the least value, so all its copies are in place once in front.
             split += move_below(values + first, end - first, pivot + 1);
-            settled = places_below(places, place_count, split);
-            for (size_t i = 0; i < settled; i++)
+            below = places_below(places, place_count, split);
+            for (size_t i = 0; i < below; i++)
                 found[i] = pivot;
-        } else if ((settled = places_below(places, place_count, split)) == place_count) {
+        } else if ((below = places_below(places, place_count, split)) == place_count) {
             end = split;
             continue;
-        } else if (settled > 0) {
-            select_between(values, first, split, places, settled, found);
+        } else if (below > 0) {
+            select_between(values, first, split, places, below, found);
         }
         first = split;
-        places += settled;
-        found += settled;
-        place_count -= settled;
+        places += below;
+        found += below;
+        place_count -= below;
     }
 }
 
@@ -156,7 +156,9 @@ static rf_status narrow(selection *self, const value_range *range, const uint64_
         if (part.task.place_count == 0)
             continue;
         part.highest = part.lowest + MIN((UINT64_C(1) << shift) - 1, range->highest - part.lowest);
-        part.is_copied = part.lowest < part.highest && own[bin] * 8 <= memory_available() / 4;
+        part.is_copied =
+            part.lowest < part.highest &&
+            own[bin] * 8 <= MAX(budget_room(self->run->budget) / 4, budget_batch_bytes());
         if (part.is_copied) {
             next[bin] = bytes_extend(&part.copy, own[bin] * 8);
             copies = true;

@@ -1,4 +1,4 @@
-#include "runtime/aggregate/packed_rows.h"
+#include "runtime/store/packed_rows.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
