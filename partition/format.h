@@ -86,6 +86,11 @@ typedef struct table_format {
     // ---- Rows ----
 
     table_decoder *(*new_decoder)(void);
+    // May be NULL. `tail` is the end of a file's data, from anywhere. Moves `row` on to the next
+    // record there that may be no data, such as a total, and fills in the error that it earns
+    // unless the query leaves it out. `row` starts zeroed.
+    bool (*find_footer_row)(input_table *table, size_t file, const char *temp_folder,
+                            const input_block *tail, input_block *row, rf_error *error);
 
     // ---- Widening ----
 

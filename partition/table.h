@@ -3,7 +3,6 @@
 #pragma once
 
 #include "udaf/base/context.h"
-#include "udaf/text/parse_time.h"
 #include "udaf/value/vector.h"
 
 // ---- What the user asks for ----
@@ -34,9 +33,6 @@ typedef struct {
     // The column names that the query mentions, which can make the first row a header.
     const char *const *mentioned;
     size_t mentioned_count;
-    // Its string literals, which can show that it reckons with a row of totals.
-    const char *const *strings;
-    size_t string_count;
     bool takes_all_columns; // the query has a `*`, or describes the table
     bool is_stream;         // types come from the first rows to arrive, without waiting for more
     bool follows; // its files may grow: the opening waits until one of them has a whole row
@@ -57,13 +53,18 @@ typedef struct {
     const char *name;
     const rf_type *type;
     column_origin origin;
-    date_order order;
+    unsigned notation;         // how the format reads its values, such as 04/05/2023 or 1,200
     bool declared;             // by the user or by the files, so it never widens
     const column_doubt *doubt; // may be NULL
     unsigned ruled_out;        // the types that some value did not fit, as the format numbers them
 } table_column;
 
-typedef enum { COMPRESSION_NONE, COMPRESSION_GZIP, COMPRESSION_ZSTD } compression_kind;
+typedef enum {
+    COMPRESSION_NONE,
+    COMPRESSION_GZIP,
+    COMPRESSION_ZSTD,
+    COMPRESSION_ZLIB
+} compression_kind;
 
 #define FIELD_ABSENT SIZE_MAX
 

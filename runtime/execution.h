@@ -48,6 +48,7 @@ typedef struct row_sink {
     const struct row_quota *quota;
     // It copies only values that it has measured, so sink_push need not cut batches for it.
     bool takes_wide_batches;
+    const expression *condition; // of a filter, which drops the rows that do not meet it; or NULL
 } row_sink;
 
 typedef struct row_quota {

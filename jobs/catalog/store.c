@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 // A writer may be copying a large file for LOAD DATA, while readers wait only for commits.
-enum { FORMAT_VERSION = 1, READER_WAIT_MS = 30 * 1000, WRITER_WAIT_MS = 30 * 60 * 1000 };
+enum { FORMAT_VERSION = 2, READER_WAIT_MS = 30 * 1000, WRITER_WAIT_MS = 30 * 60 * 1000 };
 
 static const char SCHEMA[] =
     "CREATE TABLE databases (name TEXT PRIMARY KEY);"
@@ -31,8 +31,18 @@ static const char SCHEMA[] =
     "  owner INTEGER REFERENCES tables ON DELETE CASCADE, name TEXT, value TEXT);"
     "CREATE TABLE loads ("
     "  id INTEGER PRIMARY KEY AUTOINCREMENT, owner INTEGER REFERENCES tables ON DELETE CASCADE,"
-    "  folders TEXT);"
-    "PRAGMA user_version = 1;";
+    "  folders TEXT);";
+
+// Version 1 had the same tables, but other defaults for reading files. These options keep the rows.
+static const char OPTIONS_OF_VERSION_1[] =
+    "WITH old (format, name, value) AS (VALUES ('hive', 'header', 'false'),"
+    "  ('hive', 'blank_lines', 'skip'), ('csv', 'header_rows', 'guess')) "
+    "INSERT INTO table_options SELECT t.id, old.name, value FROM tables t JOIN old USING (format) "
+    "WHERE NOT EXISTS (SELECT 1 FROM table_options o WHERE owner = t.id AND lower(o.name) = "
+    "old.name)";
+// A reader may be unable to write, so it upgrades a copy that hides the stored table.
+static const char COPY_OPTIONS[] =
+    "CREATE TEMP TABLE table_options AS SELECT * FROM main.table_options ORDER BY rowid";
 
 // Where each user has a group of their own, it is usual to let that group write.
 static bool is_own_group(gid_t id) {
@@ -113,11 +123,16 @@ static rf_status begin(store *store, bool writes, bool *is_blank) {
     if (sqlite3_open_v2(store->path, &store->database, SQLITE_OPEN_READWRITE, NULL) != SQLITE_OK)
         return fail(store);
     sqlite3_busy_timeout(store->database, writes ? WRITER_WAIT_MS : READER_WAIT_MS);
-    RF_TRY(execute(store, writes ? "PRAGMA foreign_keys = ON; BEGIN IMMEDIATE" : "BEGIN"));
+    RF_TRY(execute(store, writes ? "PRAGMA foreign_keys = ON; BEGIN IMMEDIATE"
+                                 : "PRAGMA temp_store = MEMORY; BEGIN"));
     store_rows rows = {0};
     RF_TRY(store_run(store, "PRAGMA user_version", NULL, &rows));
     long version = strtol(store_cell(&rows, 0, 0), NULL, 10);
     *is_blank = version == 0;
+    if (version == 1) {
+        RF_TRY(execute(store, writes ? "" : COPY_OPTIONS));
+        return execute(store, OPTIONS_OF_VERSION_1);
+    }
     if (version == 0 || version == FORMAT_VERSION)
         return RF_OK;
     error_set(store->error,
@@ -193,6 +208,7 @@ static rf_status transact(store *store, const store_job *job) {
     RF_TRY(begin(store, true, &is_blank));
     if (is_blank)
         RF_TRY(execute(store, SCHEMA));
+    RF_TRY(execute(store, arena_printf(&store->arena, "PRAGMA user_version = %d", FORMAT_VERSION)));
     RF_TRY(job->change(store, job->context));
     return execute(
         store, "DELETE FROM libraries WHERE hash NOT IN (SELECT library FROM functions); COMMIT");

@@ -1,6 +1,8 @@
 // Turns the clauses of CREATE TABLE, in Hive's or Spark's words, into read_csv options.
 #include "jobs/catalog/state.h"
 
+#include "udaf/text/parse_number.h"
+
 #include <strings.h>
 
 typedef struct {
@@ -17,6 +19,7 @@ typedef struct {
 static const synonym HIVE_PROPERTIES[] = {
     {"skip.header.line.count", "skip"},
     {"skip.footer.line.count", "skip_footer"},
+    {"serialization.format", "delimiter"},
     {"field.delim", "delimiter"},
     {"separatorChar", "delimiter"},
     {"quoteChar", "quote"},
@@ -30,7 +33,8 @@ static const synonym SPARK_OPTIONS[] = {
     {"sep", "delimiter"},          {"nullValue", "null_value"},
     {"dateFormat", "date_format"}, {"timestampFormat", "timestamp_format"},
     {"charset", "encoding"},       {"inferSchema", NULL},
-    {"multiLine", NULL},           {0},
+    {"multiLine", NULL},           {"enforceSchema", NULL},
+    {"compression", NULL},         {0},
 };
 
 static const synonym *synonym_of(const synonym *list, const char *name) {
@@ -51,11 +55,42 @@ static const char *schema_text(rf_arena *arena, const ast_columns *columns) {
         bytes_append_string(&text, i ? ", `" : "`");
         for (const char *c = columns->items[i].name; *c; c++)
             bytes_append(&text, *c == '`' ? "``" : c, *c == '`' ? 2 : 1);
-        bytes_printf(&text, "` %s", type_name(arena, columns->items[i].type));
+        bytes_printf(&text, "` %s", type_declaration(arena, columns->items[i].type));
     }
     const char *schema = columns->count ? arena_string(arena, bytes_string(&text)) : NULL;
     bytes_release(&text);
     return schema;
+}
+
+// Hive takes a number for the byte with that code.
+static const char *hive_delimiter(rf_arena *arena, const char *value) {
+    int64_t code;
+    bool is_code = value && parse_bigint(text_of(value), &code) && code > 0 && code < 128;
+    return is_code ? arena_printf(arena, "%c", (char)code) : value;
+}
+
+// Those that would change the rows, but for their usual value.
+static bool is_unsupported(const table_option *property) {
+    static const struct {
+        const char *name, *usual;
+    } refused[] = {{"escape.delim", NULL},
+                   {"line.delim", "\n"},
+                   {"input.regex", NULL},
+                   {"timestamp.formats", NULL},
+                   {"textinputformat.record.delimiter", "\n"},
+                   {"serialization.escape.crlf", "false"},
+                   {"serialization.last.column.takes.rest", "false"}};
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        if (strcasecmp(property->name, refused[i].name) == 0)
+            return !refused[i].usual || strcasecmp(property->value, refused[i].usual) != 0;
+    return false;
+}
+
+static bool has_option(const translation *table, const char *name) {
+    for (size_t i = 0; i < table->count; i++)
+        if (strcmp(table->options[i].name, name) == 0)
+            return true;
+    return false;
 }
 
 // Other properties are notes for other tools.
@@ -63,10 +98,15 @@ static rf_status add_hive_properties(translation *table, const ast_properties *p
                                      rf_error *error) {
     for (size_t i = 0; i < properties->count; i++) {
         const table_option *property = &properties->items[i];
-        if (strcasecmp(property->name, "escape.delim") == 0)
+        if (is_unsupported(property))
             return error_set(error, "the property %s is not supported", property->name);
         const synonym *known = synonym_of(HIVE_PROPERTIES, property->name);
-        add_option(table, known ? known->ours : NULL, property->value);
+        if (!known || (strcasecmp(known->theirs, "serialization.format") == 0 &&
+                       has_option(table, "delimiter")))
+            continue;
+        bool is_delimiter = strcmp(known->ours, "delimiter") == 0;
+        add_option(table, known->ours,
+                   is_delimiter ? hive_delimiter(table->arena, property->value) : property->value);
     }
     return RF_OK;
 }
@@ -92,24 +132,38 @@ static rf_status add_hive_format(translation *table, const ast_table_definition 
         error_set(error, "the SerDe %s is not supported", format->serde);
         return error_hint(error, "use ROW FORMAT DELIMITED, LazySimpleSerDe or OpenCSVSerde");
     }
-    add_option(table, "delimiter", format->field_delimiter);
+    add_option(table, "delimiter", hive_delimiter(table->arena, format->field_delimiter));
     add_option(table, "null_value", format->null_text);
     RF_TRY(add_hive_properties(table, &format->serde_properties, error));
     return add_hive_properties(table, &definition->properties, error);
 }
 
-static void add_spark_options(translation *table, const ast_properties *options) {
+// A value that does not fit is never nulled, even if PERMISSIVE.
+static rf_status add_spark_mode(translation *table, const char *mode, rf_error *error) {
+    bool drops = strcasecmp(mode, "DROPMALFORMED") == 0;
+    if (strcasecmp(mode, "PERMISSIVE") == 0)
+        return RF_OK;
+    if (!drops && strcasecmp(mode, "FAILFAST") != 0)
+        return error_set(error, "the mode is PERMISSIVE, DROPMALFORMED or FAILFAST, not '%s'",
+                         mode);
+    add_option(table, "on_error", drops ? "skip" : "error");
+    add_option(table, "short_rows", "error");
+    return RF_OK;
+}
+
+static rf_status add_spark_options(translation *table, const ast_properties *options,
+                                   rf_error *error) {
     for (size_t i = 0; i < options->count; i++) {
         const table_option *option = &options->items[i];
         const synonym *known = synonym_of(SPARK_OPTIONS, option->name);
         if (strcasecmp(option->name, "path") == 0)
             table->location = option->value;
-        else if (strcasecmp(option->name, "mode") == 0) // nothing is nulled, even if PERMISSIVE
-            add_option(table, "on_error",
-                       strcasecmp(option->value, "DROPMALFORMED") ? "error" : "skip");
+        else if (strcasecmp(option->name, "mode") == 0)
+            RF_TRY(add_spark_mode(table, option->value, error));
         else
             add_option(table, known ? known->ours : option->name, option->value);
     }
+    return RF_OK;
 }
 
 rf_status table_spec_from(rf_arena *arena, const ast_table_definition *definition, table_spec *spec,
@@ -125,7 +179,11 @@ rf_status table_spec_from(rf_arena *arena, const ast_table_definition *definitio
     add_option(&table, "schema", schema_text(arena, &definition->columns));
     if (!is_csv)
         RF_TRY(add_hive_format(&table, definition, error));
-    add_spark_options(&table, &definition->options);
+    if (is_csv && definition->columns.count > 0)
+        add_option(&table, "rules", "spark");
+    if (is_csv && definition->columns.count == 1) // a blank line is how its NULL is written
+        add_option(&table, "blank_lines", "keep");
+    RF_TRY(add_spark_options(&table, &definition->options, error));
     *spec = (table_spec){.paths = arena_copy(arena, &table.location, sizeof table.location),
                          .path_count = table.location != NULL,
                          .options = table.options,

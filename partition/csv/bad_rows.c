@@ -29,7 +29,7 @@ static const char *excerpt(rf_arena *arena, rf_text text) {
     return copy;
 }
 
-static void show_first_line(rf_text record, rf_error *error) {
+void show_first_line(rf_text record, rf_error *error) {
     rf_text line = {record.data, first_line_length(record)};
     while (ends_with_line_end(line))
         line.length--;
@@ -59,17 +59,23 @@ static const char *advice_on_width(bool has_few, rf_text record) {
     if (memmem(record.data, record.length, "\\\"", 2))
         return "if a backslash escapes quotes here, give escape => '\\\\'";
     if (has_few)
-        return "mend the row, or check `delimiter` and `comment`; skip_footer drops the last lines";
-    return "put quotes around a value that holds the delimiter; if the header lacks a name, give "
-           "header => false, skip => 1 and a schema";
+        return "short_rows => 'null' fills up such rows, skip_footer drops the last lines, and "
+               "`comment` drops marked ones; or check `delimiter`, or give `widths` for fields "
+               "that touch";
+    return "put quotes around a value that holds the delimiter; `skip` passes over titles and "
+           "skip_footer over the last lines; if the "
+           "header lacks a name, give header => false, skip => 1 and a schema";
 }
 
 rf_status bad_row_error(const file_shape *shape, const table_column *column, scan_outcome outcome,
                         const scan_fault *fault, rf_text record, rf_error *error) {
     if (outcome == SCAN_OPEN_QUOTE) {
-        error_set(error, "a quote opens in this row and is never closed");
-        error_hint(error, "close it, or give quote => '' if quotes are only text here, or "
-                          "escape => '\\\\' if a backslash escapes them" OR_SKIP);
+        error_set(error, "a quote opens in this row and is never closed at the end of its field");
+        error_hint(
+            error, "close it, or give quote => '' if quotes are only text here, or %s" OR_SKIP,
+            dialect_of(shape)->refuses_quoted_rows && !memmem(record.data, record.length, "\\\"", 2)
+                ? "quote => '\"' if a field holds both tabs and line breaks"
+                : "escape => '\\\\' if a backslash escapes them");
     } else if (outcome == SCAN_TOO_FEW_FIELDS || outcome == SCAN_TOO_MANY_FIELDS) {
         bool has_few = outcome == SCAN_TOO_FEW_FIELDS;
         error_set(error, "too %s fields: the row has %zu, and the table has %zu",

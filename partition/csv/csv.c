@@ -1,7 +1,6 @@
 #include "partition/csv/csv.h"
 
 #include "partition/csv/bad_rows.h"
-#include "partition/csv/detect/open_questions.h"
 
 static void write_details(rf_bytes *out, const input_table *table) {
     const csv_details *details = csv_details_of(table);
@@ -49,6 +48,7 @@ const table_format csv_format = {
     .whole_records = whole_records,
     .explain_long_record = long_record_error,
     .new_decoder = csv_new_decoder,
+    .find_footer_row = csv_find_footer_row,
     .widen = csv_widen,
-    .look_ahead = ruled_out_after,
+    .look_ahead = csv_look_ahead,
 };

@@ -1,7 +1,7 @@
 // The scanner as a table_decoder.
 #include "partition/csv/bad_rows.h"
 #include "partition/csv/csv.h"
-#include "partition/files/lines.h"
+#include "partition/csv/detect/inference.h"
 #include "udaf/base/memory.h"
 
 typedef struct {
@@ -29,18 +29,14 @@ static void begin_file(table_decoder *decoder, const input_table *table, const t
     const file_shape *shape = file->shape;
     arena_reset(&self->file_arena);
     csv_column *fields = ARENA_ARRAY(&self->file_arena, csv_column, count);
-    for (size_t i = 0; i < count; i++) {
-        const table_column *column = &table->columns[columns[i]];
-        fields[i] = (csv_column){shape->fields[columns[i]], column->type, column->order,
-                                 .declared = column->declared};
-    }
+    for (size_t i = 0; i < count; i++)
+        fields[i] = csv_column_of(&table->columns[columns[i]], shape->fields[columns[i]]);
     self->table = table;
     self->shape = shape;
     self->columns = columns;
     self->layout = (csv_layout){.dialect = *dialect_of(shape),
                                 .spelling = csv_details_of(table)->spelling,
                                 .width = shape->width,
-                                .ragged = csv_details_of(table)->ragged,
                                 .columns = fields,
                                 .column_count = count};
 }
@@ -78,11 +74,6 @@ static decode_outcome next(table_decoder *decoder, rf_batch *rows, decode_stop *
         block->offset + start, {block->text.data + start, fault->size}, .value = fault->field};
     if (self->outcome == SCAN_MISFIT || self->outcome == SCAN_BAD_UTF8)
         stop->column = self->columns[fault->column];
-    // An open quote runs to the end of the file, but only its own line is bad.
-    if (self->outcome == SCAN_OPEN_QUOTE) {
-        stop->text.length = first_line_length(stop->text);
-        begin_block(decoder, block, stop->offset + stop->text.length);
-    }
     self->stop = *stop;
     return self->outcome == SCAN_MISFIT ? DECODED_MISFIT : DECODED_BAD_ROW;
 }

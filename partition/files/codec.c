@@ -1,6 +1,7 @@
 // gzip, zstd and iconv behind one interface.
 #include "partition/files/codec.h"
 
+#include "udaf/base/files.h"
 #include "udaf/base/memory.h"
 
 #include <errno.h>
@@ -12,16 +13,25 @@
 #include <zlib.h>
 #endif
 
-bool compression_detect(rf_text start, compression_kind *kind) {
+bool compression_detect(const char *name, rf_text start, compression_kind *kind) {
     static const struct {
         rf_text magic;
         compression_kind kind;
     } formats[] = {
         {{"\x1f\x8b", 2}, COMPRESSION_GZIP},
         {{"\x28\xb5\x2f\xfd", 4}, COMPRESSION_ZSTD},
-        {{"\x50\x2a\x4d\x18", 4}, COMPRESSION_ZSTD}, // the skippable frame that pzstd puts first
+        {{"\x78\x9c", 2}, COMPRESSION_ZLIB},
     };
     *kind = COMPRESSION_NONE;
+    // zlib's other first bytes could be text, so they need the name that Hadoop gives such a file.
+    if (path_has_suffix(name, ".deflate") && start.length > 1 && *start.data != '\x1f')
+        *kind = COMPRESSION_ZLIB;
+    // Any of zstd's 16 skippable frames may come first.
+    if (start.length > 0 && (*start.data & 0xf0) == 0x50 &&
+        memcmp(start.data + 1, "\x2a\x4d\x18", MIN(start.length - 1, 3)) == 0) {
+        *kind = start.length > 3 ? COMPRESSION_ZSTD : COMPRESSION_NONE;
+        return start.length > 3;
+    }
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         rf_text magic = formats[i].magic;
         if (memcmp(start.data, magic.data, MIN(start.length, magic.length)) != 0)
@@ -33,10 +43,11 @@ bool compression_detect(rf_text start, compression_kind *kind) {
     return true;
 }
 
-// ---- gzip ----
+// ---- gzip, and zlib's own wrapper ----
 
 typedef struct {
     codec base;
+    bool is_zlib;
 #ifdef HAVE_ISAL
     struct inflate_state state;
     struct isal_gzip_header header;
@@ -50,8 +61,8 @@ typedef struct {
 static bool member_begin(gzip_codec *gzip) {
     isal_inflate_init(&gzip->state);
     isal_gzip_header_init(&gzip->header);
-    gzip->state.crc_flag = ISAL_GZIP_NO_HDR_VER;
-    gzip->is_in_header = true;
+    gzip->state.crc_flag = gzip->is_zlib ? ISAL_ZLIB : ISAL_GZIP_NO_HDR_VER;
+    gzip->is_in_header = !gzip->is_zlib;
     return true;
 }
 
@@ -73,7 +84,7 @@ static void gzip_free(codec *self) { memory_free(self); }
 static bool member_begin(gzip_codec *gzip) {
     enum { GZIP_WINDOW_BITS = 16 + MAX_WBITS };
     return inflateReset(&gzip->state) == Z_OK ||
-           inflateInit2(&gzip->state, GZIP_WINDOW_BITS) == Z_OK;
+           inflateInit2(&gzip->state, gzip->is_zlib ? MAX_WBITS : GZIP_WINDOW_BITS) == Z_OK;
 }
 
 static bool member_inflate(gzip_codec *gzip) {
@@ -95,7 +106,7 @@ static bool gzip_convert(codec *self, rf_cursor *in, rf_bytes *out, size_t size)
             cursor_take(in, 1);
         if (in->left == 0)
             return true;
-        if (*in->next != '\x1f' || !member_begin(gzip))
+        if ((!gzip->is_zlib && *in->next != '\x1f') || !member_begin(gzip))
             return false;
         self->is_unfinished = true;
     }
@@ -136,9 +147,11 @@ static void zstd_free(codec *self) {
 }
 
 codec *codec_for_compression(compression_kind kind) {
-    if (kind == COMPRESSION_GZIP) {
+    if (kind != COMPRESSION_ZSTD) {
         gzip_codec *gzip = NEW(gzip_codec);
-        gzip->base = (codec){.convert = gzip_convert, .free = gzip_free, .format = "gzip"};
+        gzip->is_zlib = kind == COMPRESSION_ZLIB;
+        gzip->base = (codec){
+            .convert = gzip_convert, .free = gzip_free, .format = gzip->is_zlib ? "zlib" : "gzip"};
         return &gzip->base;
     }
     zstd_codec *zstd = NEW(zstd_codec);
@@ -167,6 +180,13 @@ static bool encoding_convert(codec *self, rf_cursor *in, rf_bytes *out, size_t s
     return outcome != (size_t)-1 || errno != EILSEQ || room < size;
 }
 
+// Some encodings hold a letter back, in case an accent follows it.
+static void encoding_flush(codec *self, rf_bytes *out, size_t size) {
+    char *next = out->data + out->size;
+    iconv(((encoding_codec *)self)->converter, NULL, NULL, &next, &size);
+    out->size = (size_t)(next - out->data);
+}
+
 static void encoding_free(codec *self) {
     iconv_close(((encoding_codec *)self)->converter);
     memory_free(self);
@@ -177,7 +197,10 @@ codec *codec_for_encoding(const char *encoding) {
     if ((intptr_t)converter == -1)
         return NULL;
     encoding_codec *text = NEW(encoding_codec);
-    text->base = (codec){.convert = encoding_convert, .free = encoding_free, .format = encoding};
+    text->base = (codec){.convert = encoding_convert,
+                         .flush = encoding_flush,
+                         .free = encoding_free,
+                         .format = encoding};
     text->converter = converter;
     return &text->base;
 }

@@ -24,6 +24,7 @@ typedef struct {
 typedef struct open_folder {
     struct stat status;
     const struct open_folder *parent;
+    const char *pattern; // that follows a `**`: to be matched here, in place of taking every file
 } open_folder;
 
 static void add_file(path_listing *listing, const char *path) {
@@ -44,27 +45,36 @@ static bool is_inside_itself(const open_folder *folder) {
 }
 
 static rf_status add_folder(path_listing *listing, const char *path, const open_folder *parent);
+static rf_status add_matches(path_listing *listing, const char *path, size_t literal_length);
 
 static rf_status add_entry(path_listing *listing, const char *path, unsigned char type,
                            const open_folder *folder) {
     if (type == DT_LNK || type == DT_UNKNOWN) {
         struct stat status;
-        if (stat(path, &status) != 0)
+        bool is_found = stat(path, &status) == 0;
+        if (!is_found && folder && folder->pattern)
+            return RF_OK;
+        if (!is_found)
             return error_from_errno(listing->error, "cannot read %s", path + listing->base_length);
         type = IFTODT(status.st_mode);
     }
-    if (type == DT_REG)
+    if (type == DT_REG && !(folder && folder->pattern))
         add_file(listing, path);
     return type == DT_DIR ? add_folder(listing, path, folder) : RF_OK;
 }
 
 static rf_status add_folder(path_listing *listing, const char *path, const open_folder *parent) {
-    open_folder folder = {.parent = parent};
-    DIR *entries = stat(path, &folder.status) == 0 ? opendir(path) : NULL;
+    open_folder folder = {.parent = parent, .pattern = parent ? parent->pattern : NULL};
+    const char *place = *path ? path : ".";
+    DIR *entries = stat(place, &folder.status) == 0 ? opendir(place) : NULL;
     if (!entries)
         return error_from_errno(listing->error, "cannot list %s", path + listing->base_length);
-    const char *slash = path_has_suffix(path, "/") ? "" : "/";
+    const char *slash = !*path || path_has_suffix(path, "/") ? "" : "/";
     rf_status status = RF_OK;
+    if (folder.pattern && !is_inside_itself(&folder))
+        status = add_matches(listing,
+                             arena_printf(listing->arena, "%s%s%s", path, slash, folder.pattern),
+                             strlen(path));
     while (status == RF_OK && !is_inside_itself(&folder)) {
         errno = 0;
         const struct dirent *entry = readdir(entries);
@@ -91,21 +101,44 @@ static int stops_glob(const char *path, int error_number) {
     return error_number != ENOENT && error_number != ENOTDIR;
 }
 
-// The base folder is no part of the pattern, whatever its name holds.
-static const char *pattern_of(const path_listing *listing, const char *path) {
+// The first bytes are a folder, and no part of the pattern whatever its name holds.
+static const char *pattern_of(const path_listing *listing, const char *path,
+                              size_t literal_length) {
     char *pattern = arena_allocate(listing->arena, 2 * strlen(path) + 1);
     char *out = pattern;
-    for (size_t i = 0; i < listing->base_length; i++) {
+    for (size_t i = 0; i < literal_length; i++) {
         if (strchr(WILDCARDS, path[i]) || path[i] == '\\')
             *out++ = '\\';
         *out++ = path[i];
     }
-    stpcpy(out, path + listing->base_length);
+    stpcpy(out, path + literal_length);
     return pattern;
 }
 
-static rf_status add_matches(path_listing *listing, const char *path) {
-    const char *pattern = pattern_of(listing, path);
+// `stars` is a `**` that starts a name in the path: any number of folders. `**.csv` is `**/*.csv`.
+static rf_status add_deep_matches(path_listing *listing, const char *path, size_t literal_length,
+                                  const char *stars) {
+    const char *above = arena_text(listing->arena, (rf_text){path, (size_t)(stars - path)}).data;
+    open_folder top = {.pattern = stars[2] == '/' && stars[3] ? stars + 3 : stars + 1};
+    if (!*above)
+        return add_folder(listing, "", &top);
+    glob_t folders = {0};
+    rf_status status = RF_OK;
+    if (glob(pattern_of(listing, above, literal_length), GLOB_BRACE, stops_glob, &folders) ==
+        GLOB_ABORTED)
+        status = error_from_errno(listing->error, "cannot list %s", path + listing->base_length);
+    for (size_t i = 0; status == RF_OK && i < folders.gl_pathc; i++)
+        status =
+            add_entry(listing, arena_string(listing->arena, folders.gl_pathv[i]), DT_UNKNOWN, &top);
+    globfree(&folders);
+    return status;
+}
+
+static rf_status add_matches(path_listing *listing, const char *path, size_t literal_length) {
+    for (const char *stars = path + literal_length; (stars = strstr(stars, "**")); stars++)
+        if (stars == path || stars[-1] == '/')
+            return add_deep_matches(listing, path, literal_length, stars);
+    const char *pattern = pattern_of(listing, path, literal_length);
     bool takes_whole_folder = strcmp(basename(pattern), "*") == 0;
     glob_t matches = {0}, folders = {0};
     rf_status status = RF_OK;
@@ -142,7 +175,7 @@ static rf_status add_path(path_listing *listing, const char *path) {
     if (!strpbrk(name, WILDCARDS))
         return error_from_errno(listing->error, "cannot read %s", name);
     listing->fixed_length = strcspn(name, WILDCARDS);
-    return add_matches(listing, path);
+    return add_matches(listing, path, listing->base_length);
 }
 
 static int compare_files(const void *a, const void *b) {

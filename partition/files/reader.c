@@ -96,7 +96,9 @@ static rf_status stage_pull(file_reader *reader, stage *step, byte_supplier supp
         if (step->used > used_before)
             continue;
         if (step->input_has_ended) {
-            *has_ended = true;
+            if (step->codec->flush && !step->codec->is_unfinished)
+                step->codec->flush(step->codec, out, size);
+            *has_ended = out->size == size_before;
             return step->codec->is_unfinished ? stage_fail(reader, step, true, error) : RF_OK;
         }
         bytes_drop_front(&step->input, step->used);
@@ -123,7 +125,8 @@ static rf_status learn_compression(file_reader *reader, rf_error *error) {
         RF_TRY(supply_stored(reader, &step->input, MAGIC_BYTES - size_before,
                              &step->input_has_ended, error));
         reader->knows_compression =
-            compression_detect(bytes_text(&step->input), &reader->compression) ||
+            compression_detect(reader->stored.options.name, bytes_text(&step->input),
+                               &reader->compression) ||
             step->input_has_ended;
         if (reader->compression != COMPRESSION_NONE)
             step->codec = codec_for_compression(reader->compression);

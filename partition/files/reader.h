@@ -1,5 +1,5 @@
-// Reads a file or pipe from its start as text: unpacked if it starts as gzip or zstd does, and
-// turned into UTF-8 if it has an encoding. A UTF-8 BOM stays in the text.
+// Reads a file or pipe from its start as text: unpacked if it starts as gzip, zlib or zstd does,
+// and turned into UTF-8 if it has an encoding. A UTF-8 BOM stays in the text.
 #pragma once
 
 #include "partition/table.h"

@@ -70,7 +70,7 @@ static void put_scan(description *out, const plan *node) {
         const table_column *column = &source->columns[node->scan.columns[i]];
         put_string(out, column->name);
         put_number(out, column->origin);
-        put_number(out, column->order);
+        put_number(out, column->notation);
     }
     put_expression(out, node->scan.file_filter);
     put_expressions(out, node->scan.file_values, node->scan.file_value_count);

@@ -61,5 +61,5 @@ void findings_add_error(scan_findings *findings, finding_kind kind, size_t file,
 void findings_forget_faults(scan_findings *findings, bool keeps_ranges);
 
 static inline bool column_was_widened(const table_column *before, const table_column *after) {
-    return before->type != after->type || before->order != after->order;
+    return before->type != after->type || before->notation != after->notation;
 }

@@ -2,6 +2,7 @@
 
 #include "partition/files/listed_file.h"
 #include "runtime/scan/dealer.h"
+#include "runtime/scan/footer_rows.h"
 #include "runtime/scan/progress.h"
 #include "runtime/scan/splits.h"
 #include "runtime/scan/tags.h"
@@ -23,6 +24,7 @@ typedef struct {
     scan_journal *journal; // may be NULL
     row_feed *feed;
     block_reader blocks;
+    rf_bytes recent_text; // for footer_rows.h
     block_dealer dealer;
     uint64_t position;
 
@@ -85,11 +87,24 @@ static rf_status read_records(share_reader *pass, const input_range *range, rf_e
     block_reader *blocks = &pass->blocks;
     bool is_seekable = file_is_seekable(pass->source, file);
     bool may_deal = !is_seekable && range->end == END_OF_TEXT;
+    pass->recent_text.size = 0;
     while (!blocks_have_ended(blocks) && !findings->has_stopped) {
         stats_enter(pass->run->stats, PHASE_READ);
         input_block block;
         RF_TRY(blocks_next(blocks, &block, error));
+        uint64_t footer = UNKNOWN_OFFSET;
+        rf_error footer_error;
+        if (footer_rows_check(pass->feed, range->file, &block, &pass->recent_text, &footer,
+                              &footer_error) != RF_OK) {
+            *error = footer_error;
+            return RF_FAILED;
+        }
+        block.stop = MIN(block.stop, footer - MIN(footer, block.offset));
         size_t consumed = take_block(pass, range->file, &block, may_deal);
+        if (footer != UNKNOWN_OFFSET && !findings->has_stopped)
+            findings_add_error(findings, FINDING_BAD_ROW, range->file, footer, &footer_error);
+        footer_rows_note(pass->feed, range->file, (rf_text){block.text.data, consumed},
+                         &pass->recent_text);
         blocks_consume(blocks, consumed);
         pass->run->stats->bytes[PHASE_READ] += consumed;
         if (blocks_are_stuck(blocks)) {
@@ -188,5 +203,6 @@ void share_read(row_feed *feed, range_list all, scan_journal *journal) {
     rf_arena arena = {0};
     read_share(&pass, all, &arena);
     blocks_release(&pass.blocks);
+    bytes_release(&pass.recent_text);
     arena_release(&arena);
 }

@@ -16,7 +16,7 @@ def table(options):
 
 
 LAYOUTS = {
-    "decimal commas do not outvote semicolons": ("a;2,5\nb;3,5\n", "", '_c0,_c1\na,"2,5"\nb,"3,5"\n'),
+    "decimal commas do not outvote semicolons": ("a;2,5\nb;3,5\n", "", "_c0,_c1\na,2.5\nb,3.5\n"),
     "a list inside a field": ("id,tags\n1,a;b;c\n2,d;e;f\n", "", "id,tags\n1,a;b;c\n2,d;e;f\n"),
     "commas in prose": ("last, first;city\nDoe, J;Oslo\n", "", '"last, first",city\n"Doe, J",Oslo\n'),
     "bars": ("k|v\na|1\n", "", "k,v\na,1\n"),
@@ -32,7 +32,7 @@ LAYOUTS = {
     "row numbers from pandas": (",name\n0,x\n1,y\n", "", "_c0,name\n0,x\n1,y\n"),
     "row names from R": (",a,b\nr1,x,y\nr2,x,z\n", "", "_c0,a,b\nr1,x,y\nr2,x,z\n"),
     "a delimiter ends every line": ("k,v,\na,1,\n", "", "k,v\na,1\n"),
-    "repeated names": ("v,V,v_1\n1,2,3\n", "", "v,V_1_1,v_1\n1,2,3\n"),
+    "repeated names": ("v,v,v_1\n1,2,3\n", "", "v,v_1_1,v_1\n1,2,3\n"),
     "years look like data": ("name,2020\na,1\n", "", "_c0,_c1\nname,2020\na,1\n"),
     "unless told": ("name,2020\na,1\n", "header => true", "name,2020\na,1\n"),
     "a missing number in the first row": ("a,NA\nb,2\n", "", "_c0,_c1\na,\nb,2\n"),
@@ -47,11 +47,11 @@ LAYOUTS = {
     "digits in a date format": ("d,n\n20240131,7\n", "date_format => 'yyyyMMdd'", "d,n\n2024-01-31,7\n"),
     "a header with a gap above words": ("id,,city\nx,y,z\nq,r,s\n", "", "id,_c1,city\nx,y,z\nq,r,s\n"),
     "a title set apart above one column": ("Sales\r\n\r\namount\r\n1\r\n2\r\n", "", "amount\n1\n2\n"),
-    "blank lines between all rows": ("v\r\r\nnil\r\r\n1\r\r\n2\r\r\n", "", "v\nnil\n1\n2\n"),
-    "a word above numbers": ("v\r\nnil\r\n1\r\n2\r\n", "", "v\nnil\n1\n2\n"),
+    "blank lines between all rows": ("v\r\r\nnil\r\r\n1\r\r\n2\r\r\n", "header_rows => 1", "v\nnil\n1\n2\n"),
+    "a word above numbers": ("v\r\nnil\r\n1\r\n2\r\n", "header_rows => 1", "v\nnil\n1\n2\n"),
     "a table from psql": (" k | v \n---+---\n a | 1\n b | 2\n(2 rows)\n\n", "skip_footer => 1", "k,v\na,1\nb,2\n"),
     "a rule under the header": ("k,v\n----,---\na,1\n", "", "k,v\na,1\n"),
-    "a row of units": ("t,x\ns,m\n1,2\n3,4\n", "", "t,x\n1,2\n3,4\n"),
+    "a row of units": ("t,x\n[s],(m)\n1,2\n3,4\n", "", "t,x\n1,2\n3,4\n"),
     "units that are wanted": ("t,x\ns,m\n1,2\n3,4\n", "header => true", "t,x\ns,m\n1,2\n3,4\n"),
     "dashes under a schema": ("k,v\n---,---\n", "schema => 'k STRING'", "k,v\n---,---\n"),
     "dashes for missing values": ("k,v\n-,-\na,b\n", "", "k,v\n-,-\na,b\n"),
@@ -155,8 +155,9 @@ DOUBTS = {
     "$12": "replace",
     "(7.50)": "replace",
     "15 %": "replace",
-    "1 200,50": "decimal_mark",
-    "12,34,567": "thousands_mark",
+    "1,200": "decimal_mark",
+    "2,5": "decimal_mark",
+    "12 kg": "replace",
     "04/05/23": "date_format",
     "Jan-23": "date_format",
     "9/2023": "date_format",
@@ -196,14 +197,19 @@ def test_points_between_thousands_are_not_read_as_fractions(rankfold, text):
 @pytest.mark.parametrize(
     "text, cause",
     [
-        ("t,x\nnil,nil\n1,2\n3,4\n", "is read as data"),
+        ("t,x\nnil,nil\n1,2\n3,4\n", "header_rows => 2"),
         ("Title\nv\n1\n2\n", "skip => 1"),
-        ("k,v\na,b\nk,v\n", "t.csv:3: the header is repeated"),
     ],
 )
-def test_a_row_that_may_be_no_data_gets_a_notice(rankfold, text, cause):
+def test_a_row_that_may_be_no_data_is_an_error(rankfold, text, cause):
     rankfold.write("t.csv", text)
-    assert cause in rankfold.run("sql", "SELECT count(*) FROM 't.csv'").stderr
+    assert cause in rankfold.error("SELECT count(*) FROM 't.csv'")
+
+
+@pytest.mark.parametrize("row", ["a,b", "a,1"])
+def test_a_repeated_header_is_no_row(rankfold, row):
+    rankfold.write("t.csv", ("k,v\n" + f"{row}\n" * LATE) * 3)
+    assert rankfold.rows("SELECT count(*) FROM 't.csv'", "-n", 3) == [[str(3 * LATE)]]
 
 
 @pytest.mark.parametrize("rows", [2, 8190, LATE])

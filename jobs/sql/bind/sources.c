@@ -68,8 +68,6 @@ static rf_status open_on_root(void *context, rf_bytes *fact, rf_error *error) {
         return STATUS_ENOUGH;
     table_context wanted = {.mentioned = binder->mentioned.items,
                             .mentioned_count = binder->mentioned.count,
-                            .strings = binder->strings.items,
-                            .string_count = binder->strings.count,
                             .takes_all_columns = binder->takes_all_columns,
                             .is_stream = request->stream != NULL,
                             .temp_folder = binder->host->temp_folder};

@@ -6,16 +6,13 @@
 
 #include <utf8proc.h>
 
-size_t column_named(table_opening *opening, rf_text name, column_origin origin) {
-    input_table *source = opening->source;
-    size_t index = name_find(&opening->columns, name);
-    if (index != NAME_UNKNOWN)
-        return index;
-    name = arena_text(&source->arena, name);
-    ARENA_APPEND(&source->arena, source->columns, source->column_count,
-                 (table_column){.name = name.data, .type = type_of(RF_NULL), .origin = origin});
+size_t add_column(table_opening *opening, rf_text name) {
+    input_table *table = opening->source;
+    name = arena_text(&table->arena, name);
+    ARENA_APPEND(&table->arena, table->columns, table->column_count,
+                 (table_column){.name = name.data, .type = type_of(RF_NULL)});
     name_add(&opening->known_names, &opening->arena, name);
-    return name_add(&opening->columns, &opening->arena, name);
+    return name_add_exact(&opening->columns, &opening->arena, name);
 }
 
 // Returns the name itself if it is valid, and else a copy with ? for each bad byte.
@@ -49,14 +46,14 @@ static rf_status report_bad_name(const table_opening *opening, const table_file 
 
 // The query may leave out what is hard to see around a name, and the `#` that numpy puts first.
 static rf_text name_as_asked(const table_opening *opening, rf_text name) {
-    static const char *const paddings[] = {" ", "\t", "#", "\u00a0", "\u200b", "\ufeff"};
+    static const char *const paddings[] = {" ", "\t", "#", "%", "\u00a0", "\u200b", "\ufeff"};
     rf_text bare = name;
     for (size_t i = 0; i < COUNT_OF(paddings);) {
         rf_text padding = text_of(paddings[i]);
         size_t length = bare.length, rest = length - MIN(length, padding.length);
         if (text_has_prefix(bare, padding))
             text_advance(&bare, padding.length);
-        else if (*padding.data != '#' &&
+        else if (!strchr("#%", *padding.data) &&
                  text_equal((rf_text){bare.data + rest, length - rest}, padding))
             bare.length = rest;
         i = bare.length < length ? 0 : i + 1;
@@ -102,7 +99,7 @@ static void rename_repeats(const table_opening *opening, const table_file *file,
     bool *is_repeat = ARENA_ARRAY(arena, bool, count), is_told = false;
     for (size_t i = 0; i < count; i++) {
         size_t before = taken.count;
-        is_repeat[i] = name_add(&taken, arena, names[i]) < before;
+        is_repeat[i] = name_add_exact(&taken, arena, names[i]) < before;
     }
     for (size_t i = 0; i < count; i++) {
         if (!is_repeat[i])
@@ -118,17 +115,35 @@ static void rename_repeats(const table_opening *opening, const table_file *file,
     }
 }
 
+// A name means the column with its spelling, or else one in another letter case that is left over.
+static size_t *find_or_add_columns(table_opening *opening, const rf_text *names, size_t count,
+                                   rf_arena *arena) {
+    size_t *columns = ARENA_ARRAY(arena, size_t, count);
+    bool *is_taken = ARENA_ARRAY(arena, bool, opening->columns.count + count);
+    for (size_t i = 0; i < count; i++)
+        if ((columns[i] = name_find_exact(&opening->columns, names[i])) != NAME_UNKNOWN)
+            is_taken[columns[i]] = true;
+    for (size_t i = 0; i < count; i++) {
+        if (columns[i] != NAME_UNKNOWN)
+            continue;
+        columns[i] = name_find(&opening->columns, names[i]);
+        if (columns[i] == NAME_UNKNOWN || is_taken[columns[i]])
+            columns[i] = add_column(opening, names[i]);
+        is_taken[columns[i]] = true;
+    }
+    return columns;
+}
+
 rf_status match_columns(table_opening *opening, const table_file *file,
-                        const file_preamble *preamble, rf_arena *arena, const size_t **matched) {
+                        const file_preamble *preamble, rf_arena *arena, const size_t **columns) {
     rf_text *names = ARENA_ARRAY(arena, rf_text, preamble->width);
-    size_t *columns = ARENA_ARRAY(arena, size_t, preamble->width);
     for (size_t i = 0; i < preamble->width; i++)
         RF_TRY(name_of_field(opening, file, preamble, i, arena, &names[i]));
     take_names_as_asked(opening, names, preamble->width, arena);
     rename_repeats(opening, file, names, preamble->width, arena);
-    for (size_t i = 0; i < preamble->width; i++)
-        columns[i] = column_named(opening, names[i], COLUMN_FROM_FIELD);
-    *matched = columns;
+    *columns = find_or_add_columns(opening, names, preamble->width, arena);
+    for (size_t i = preamble->width; preamble->names && i-- > 1 && !preamble->names[i].text.length;)
+        name_add(&opening->spare, &opening->arena, opening->columns.names[(*columns)[i]]);
     if (opening->source->column_count > MAX_COLUMNS)
         return error_set(opening->error,
                          "with %s the table has more than the limit of 65,536 columns", file->name);
@@ -136,33 +151,66 @@ rf_status match_columns(table_opening *opening, const table_file *file,
 }
 
 static rf_status refuse_unknown(const table_opening *opening, const char *name) {
-    const input_table *source = opening->source;
+    const input_table *table = opening->source;
     suggestion nearest = {.wanted = name};
-    for (size_t i = 0; i < source->column_count; i++)
-        suggestion_offer(&nearest, source->columns[i].name);
+    for (size_t i = 0; i < table->column_count; i++)
+        suggestion_offer(&nearest, table->columns[i].name);
     error_set(opening->error, "the schema names a column %s, which the header of %s lacks", name,
-              source->files[0].name);
+              table->files[0].name);
     if (nearest.best)
         return error_hint(opening->error, "did you mean %s?", nearest.best);
     return error_hint(opening->error, "to name the columns by position give header => false, and "
                                       "skip => 1 if there is a header to pass over");
 }
 
-rf_status apply_schema(table_opening *opening) {
+rf_status complete_columns(table_opening *opening) {
     const table_settings *settings = &opening->settings;
-    input_table *source = opening->source;
-    for (size_t i = 0; i < settings->schema_count; i++) {
-        const rf_column *declared = &settings->schema[i];
+    input_table *table = opening->source;
+    rf_column *keys = NULL;
+    size_t key_count = 0;
+    for (size_t i = 0; i < settings->partition_count; i++)
+        ARENA_APPEND(&opening->arena, keys, key_count, settings->partitions[i]);
+    for (const rf_column *declared = settings->schema;
+         declared != settings->schema + settings->schema_count; declared++) {
         rf_text name = text_of(declared->name);
-        if (!name_is_known(&opening->columns, name)) {
-            if (is_folder_key(opening, name))
-                continue;
-            if (source->file_count > 0 && !settings->missing_columns_are_null)
-                return refuse_unknown(opening, declared->name);
+        size_t index = name_find_exact(&opening->columns, name);
+        index = index == NAME_UNKNOWN ? name_find(&opening->columns, name) : index;
+        if (index == NAME_UNKNOWN && is_folder_key(table, name)) {
+            ARENA_APPEND(&opening->arena, keys, key_count, *declared);
+            continue;
         }
-        size_t index = column_named(opening, name, COLUMN_FROM_FIELD);
-        source->columns[index].type = declared->type;
-        source->columns[index].declared = true;
+        if (index == NAME_UNKNOWN && table->file_count > 0 && !settings->missing_columns_are_null)
+            return refuse_unknown(opening, declared->name);
+        index = index == NAME_UNKNOWN ? add_column(opening, name) : index;
+        if (table->columns[index].declared)
+            return error_set(opening->error, "the column %s is declared twice", declared->name);
+        table->columns[index].type = declared->type;
+        table->columns[index].declared = true;
     }
-    return RF_OK;
+    folder_request request = {keys, key_count, settings->rules == RULES_HIVE, &opening->mentioned};
+    return add_folder_columns(table, &request, opening->error);
+}
+
+void drop_blank_spare_columns(table_opening *opening) {
+    input_table *table = opening->source;
+    size_t kept = 0;
+    for (size_t i = 0; i < table->column_count && opening->spare.count > 0; i++) {
+        rf_text name = text_of(table->columns[i].name);
+        for (size_t s = 0; s < table->shape_count; s++)
+            ((size_t *)table->shapes[s]->fields)[kept] = table->shapes[s]->fields[i];
+        table->columns[kept] = table->columns[i];
+        kept += !name_is_known(&opening->spare, name) || !is_blank(&table->columns[i]) ||
+                name_is_known(&opening->mentioned, name);
+    }
+    table->column_count = kept ? kept : table->column_count;
+    // A `*` must not hide a note that lies beyond the search, so that is a field too many.
+    for (size_t s = 0; s < table->shape_count && kept && opening->context->takes_all_columns; s++) {
+        file_shape *shape = (file_shape *)table->shapes[s];
+        size_t width = 0;
+        for (size_t i = 0; i < kept; i++)
+            width = MAX(width, shape->fields[i] + 1); // FIELD_ABSENT gives 0
+        ((csv_dialect *)dialect_of(shape))->optional_fields -=
+            MIN(dialect_of(shape)->optional_fields, shape->width - width);
+        shape->width = width;
+    }
 }

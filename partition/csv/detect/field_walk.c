@@ -77,9 +77,8 @@ rf_status field_walk_file(field_walk *walk, size_t file, rf_error *error) {
         self.wanted[count] = (csv_column){field, type_of(RF_STRING), .declared = true};
         count += field != FIELD_ABSENT;
     }
-    self.layout = (csv_layout){*dialect_of(shape), csv_details_of(source)->spelling,
-                               shape->width,       csv_details_of(source)->ragged,
-                               self.wanted,        count};
+    self.layout = (csv_layout){*dialect_of(shape), csv_details_of(source)->spelling, shape->width,
+                               self.wanted, count};
     input_range range = range_of_file(source, file);
     rf_status status =
         blocks_begin(&self.blocks, reader, range.begin, range.end, BLOCK_BYTES, error);

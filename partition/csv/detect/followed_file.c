@@ -1,6 +1,6 @@
 // Fits a file that a followed folder has gained to the table that is already being read.
 #include "partition/csv/detect/opening.h"
-#include "partition/csv/detect/probe.h"
+#include "partition/files/probe.h"
 
 static rf_status make_shape(table_opening *opening, const input_table *table, rf_arena *arena,
                             table_file *file, const file_preamble *preamble) {
@@ -10,11 +10,7 @@ static rf_status make_shape(table_opening *opening, const input_table *table, rf
     *shape =
         (file_shape){.dialect = dialect_copy(arena, &preamble->dialect), .width = preamble->width};
     shape_map_fields(shape, arena, columns, table->column_count);
-    rf_value *values = ARENA_ARRAY(arena, rf_value, table->column_count);
-    file->folder_values = values;
-    for (size_t i = 0; i < table->column_count; i++)
-        if (table->columns[i].origin == COLUMN_FROM_FOLDER)
-            RF_TRY(folder_value_of(arena, file, &table->columns[i], values++, opening->error));
+    RF_TRY(find_folder_values(table, arena, file, opening->error));
     file->shape = shape;
     file->data_offset = preamble->data_offset;
     return RF_OK;
@@ -23,11 +19,11 @@ static rf_status make_shape(table_opening *opening, const input_table *table, rf
 static rf_status admit(table_opening *opening, const input_table *table, rf_arena *arena,
                        table_file *file, file_head *head) {
     for (size_t i = 0; i < table->column_count; i++)
-        column_named(opening, text_of(table->columns[i].name), table->columns[i].origin);
+        add_column(opening, text_of(table->columns[i].name));
     if (csv_details_of(table)->lacks_headers)
         assume_no_headers(&opening->settings, dialect_of(table->shapes[0]));
     file_probe probe = {0};
-    probe_files(file, &probe, 1, text_of(""));
+    probe_files(file, &probe, 1, NULL);
     RF_TRY(head_open(opening, file, head));
     file_preamble preamble;
     RF_TRY(head_preamble(opening, head, &preamble));

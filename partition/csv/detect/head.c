@@ -1,6 +1,7 @@
 // Reads the start of a file, and says what a file is when it is not CSV.
 #include "partition/csv/detect/opening.h"
 
+#include "partition/csv/bad_rows.h"
 #include "partition/files/lines.h"
 #include "udaf/text/ascii.h"
 
@@ -23,6 +24,7 @@ static const struct {
     {"%PDF-", "a PDF document", CONVERT, false},
     {"PK\x03\x04", "a spreadsheet (xlsx, ods) or another zip archive", EXPORT, false},
     {"\xD0\xCF\x11\xE0", "an Excel spreadsheet (xls)", EXPORT, false},
+    {"\xFF\x06", "a Snappy file", CONVERT, false},
     {"BZh", "a bzip2 file", "pipe it through bzcat and read '-'", true},
     {"\xFD\x37zXZ", "an xz file", "pipe it through xzcat and read '-'", false},
     {"\x04\x22\x4D\x18", "an LZ4 file", "pipe it through lz4cat and read '-'", false},
@@ -115,9 +117,12 @@ static bool has_seen_enough(const table_opening *opening, const file_head *head,
                             const file_preamble *preamble) {
     if (reader_has_ended(head->reader) || preamble->stopper == RECORD_TOO_WIDE)
         return true;
-    if (preamble->data_rows > MOST_TITLES)
-        return true;
-    if (preamble->data_rows > 0 && (opening->context->is_stream || head->text.size >= ENOUGH_BYTES))
+    // A stream is not kept waiting, unless more rows may answer a question.
+    size_t wanted = head->text.size >= ENOUGH_BYTES ? 1
+                    : opening->context->is_stream   ? (preamble->question.hint ? 4 : 1)
+                    : head->text.size > FIRST_BYTES ? PREAMBLE_ROWS / 4
+                                                    : 3 * PREAMBLE_ROWS / 4;
+    if (preamble->data_rows >= wanted)
         return true;
     return preamble->width > 0 && head->text.size >= 16 * (size_t)ENOUGH_BYTES;
 }
@@ -130,13 +135,21 @@ static rf_status refuse_first_row(const file_head *head, const file_preamble *pr
         return error_set(error, "%s:%zu: the row has more than the limit of 65,536 columns", name,
                          line);
     if (preamble->stopper == RECORD_OPEN_QUOTE)
-        error_set(error, "%s:%zu: a quote is opened and never closed", name, line);
+        error_set(error, "%s:%zu: a quote is opened and never closed at the end of its field", name,
+                  line);
     else
         error_set(error,
                   "%s:%zu: the first record does not end within the limit of 64 MiB from the start",
                   name, line);
     return error_hint(error, "look for an unclosed quote; if quotes are plain text in this file, "
                              "give read_csv quote => ''");
+}
+
+rf_status head_refuse_line(const file_head *head, line_question question, rf_error *error) {
+    size_t line = 1 + count_line_ends((rf_text){head->text.data, question.offset}, false);
+    error_set(error, "%s:%zu: this line could be %s", head->file->name, line, question.readings);
+    show_first_line(text_from(bytes_text(&head->text), question.offset), error);
+    return error_hint(error, "%s", question.hint);
 }
 
 rf_status head_preamble(table_opening *opening, file_head *head, file_preamble *preamble) {
@@ -150,6 +163,12 @@ rf_status head_preamble(table_opening *opening, file_head *head, file_preamble *
         if (has_seen_enough(opening, head, preamble) || is_past_limit) {
             bool is_empty = reader_has_ended(head->reader) &&
                             (preamble->stopper == RECORD_WHOLE || preamble->stopper == RECORD_CUT);
+            bool may_be_answered =
+                !is_whole && reader_has_ended(head->reader) && preamble->data_rows < 4;
+            if (preamble->question.hint && !may_be_answered)
+                return head_refuse_line(head, preamble->question, opening->error);
+            if (preamble->question.hint)
+                preamble->data_rows = 0;
             return preamble->width > 0 || is_empty
                        ? RF_OK
                        : refuse_first_row(head, preamble, opening->error);

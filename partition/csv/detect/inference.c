@@ -1,78 +1,154 @@
 // Types for columns, from the sample and from the misfits that a scan meets later.
 #include "partition/csv/detect/inference.h"
 
+#include "udaf/text/ascii.h"
+
 #include <inttypes.h>
 
-// From narrow to wide.
+// The bits of `ruled_out`: notations from narrow to wide, then traits that all values have so far.
 typedef enum {
     AS_NULL,
     AS_BIGINT,
     AS_DOUBLE,
-    AS_DIGITS,
-    AS_DATE,
-    AS_DATE_DAY_FIRST,
-    AS_DATE_MONTH_FIRST,
-    AS_TIMESTAMP,
-    AS_TIMESTAMP_DAY_FIRST,
-    AS_TIMESTAMP_MONTH_FIRST,
-    AS_BOOLEAN,
+    AS_NUMBER_TEXT,
+    AS_SPACED_BIGINT,  // 1 200
+    AS_GROUPED_BIGINT, // 1,200
+    AS_GROUPED_DOUBLE, // 1,200.5
+    AS_DOTTED_BIGINT,  // 1.200
+    AS_COMMA_DOUBLE,   // 1.200,5
+    AS_DATE,           // each of these two in the three date_orders
+    AS_TIMESTAMP = AS_DATE + 3,
+    AS_BOOLEAN = AS_TIMESTAMP + 3,
+    AS_TIMESTAMP_TEXT,
+    AS_MINUTES_TEXT,
+    AS_SECONDS_TEXT,
     AS_STRING,
-} candidate;
+    MAY_BE_LIST,      // as 2,5 and 192.168.100.200 may
+    MAY_GROUP_BY_DOT, // beside semicolons, with at most three digits in a row
+    HAS_DOT,
+    HAS_PLUS,
+    IS_PADDED_CLOCK,
+} notation;
 
-static const struct {
-    rf_kind kind;
-    date_order order;
-} CANDIDATES[] = {
-    [AS_NULL] = {RF_NULL, DATE_ORDER_NONE},
-    [AS_BIGINT] = {RF_BIGINT, DATE_ORDER_NONE},
-    [AS_DOUBLE] = {RF_DOUBLE, DATE_ORDER_NONE},
-    [AS_DIGITS] = {RF_STRING, DATE_ORDER_NONE},
-    [AS_DATE] = {RF_DATE, DATE_ORDER_NONE},
-    [AS_DATE_DAY_FIRST] = {RF_DATE, DATE_ORDER_DAY_FIRST},
-    [AS_DATE_MONTH_FIRST] = {RF_DATE, DATE_ORDER_MONTH_FIRST},
-    [AS_TIMESTAMP] = {RF_TIMESTAMP, DATE_ORDER_NONE},
-    [AS_TIMESTAMP_DAY_FIRST] = {RF_TIMESTAMP, DATE_ORDER_DAY_FIRST},
-    [AS_TIMESTAMP_MONTH_FIRST] = {RF_TIMESTAMP, DATE_ORDER_MONTH_FIRST},
-    [AS_BOOLEAN] = {RF_BOOLEAN, DATE_ORDER_NONE},
-    [AS_STRING] = {RF_STRING, DATE_ORDER_NONE},
-};
-
+#define BIT(notation) (1U << (notation))
 enum {
-    ALL_BUT_STRING = (1 << AS_STRING) - 1,
-    NUMBERS = 1 << AS_BIGINT | 1 << AS_DOUBLE | 1 << AS_DIGITS,
-    DAY_FIRST = 1 << AS_DATE_DAY_FIRST | 1 << AS_TIMESTAMP_DAY_FIRST,
-    MONTH_FIRST = 1 << AS_DATE_MONTH_FIRST | 1 << AS_TIMESTAMP_MONTH_FIRST,
-    TIMES = DAY_FIRST | MONTH_FIRST | 1 << AS_DATE | 1 << AS_TIMESTAMP,
+    ALL_BUT_STRING = BIT(AS_STRING) - 1,
+    NUMBERS = BIT(AS_DATE) - BIT(AS_BIGINT),
+    TIMES = BIT(AS_BOOLEAN) - BIT(AS_DATE),
+    THOUSANDS_COMMA = BIT(AS_GROUPED_BIGINT) | BIT(AS_GROUPED_DOUBLE),
+    DECIMAL_COMMA = BIT(AS_DOTTED_BIGINT) | BIT(AS_COMMA_DOUBLE),
+    DAY_FIRST = (BIT(AS_DATE) | BIT(AS_TIMESTAMP)) << DATE_ORDER_DAY_FIRST,
+    MONTH_FIRST = (BIT(AS_DATE) | BIT(AS_TIMESTAMP)) << DATE_ORDER_MONTH_FIRST,
 };
 
-static candidate narrowest(unsigned ruled_out) { return (candidate)__builtin_ctz(~ruled_out); }
+static notation narrowest(unsigned ruled_out) { return (notation)__builtin_ctz(~ruled_out); }
 
-static const rf_type *type_of_candidate(candidate choice) {
-    return choice == AS_DIGITS ? type_digit_string() : type_of(CANDIDATES[choice].kind);
+static csv_column reading_of(notation choice) {
+    static const struct {
+        rf_kind kind;
+        char decimal_mark, thousands_mark;
+    } numbers[] = {{RF_NULL, 0, 0},       {RF_BIGINT, 0, 0},     {RF_DOUBLE, 0, 0},
+                   {RF_STRING, 0, 0},     {RF_BIGINT, '.', ' '}, {RF_BIGINT, '.', ','},
+                   {RF_DOUBLE, '.', ','}, {RF_BIGINT, ',', '.'}, {RF_DOUBLE, ',', '.'}};
+    if (choice == AS_BOOLEAN || choice == AS_STRING)
+        return (csv_column){.type = type_of(choice == AS_STRING ? RF_STRING : RF_BOOLEAN)};
+    if (choice == AS_NUMBER_TEXT || choice > AS_BOOLEAN)
+        return (csv_column){.type = type_digit_string(),
+                            .ordered_as = choice == AS_NUMBER_TEXT
+                                              ? SPELLS_OTHER
+                                              : SPELLS_TIMESTAMP + (choice - AS_TIMESTAMP_TEXT)};
+    if (choice >= AS_DATE)
+        return (csv_column){.type = type_of(choice < AS_TIMESTAMP ? RF_DATE : RF_TIMESTAMP),
+                            .order = (choice - AS_DATE) % 3};
+    return (csv_column){.type = type_of(numbers[choice].kind),
+                        .decimal_mark = numbers[choice].decimal_mark,
+                        .thousands_mark = numbers[choice].thousands_mark};
 }
 
-static bool needs_order(unsigned ruled_out) {
-    return CANDIDATES[narrowest(ruled_out)].order != DATE_ORDER_NONE;
+csv_column csv_column_of(const table_column *column, size_t field) {
+    csv_column reading = reading_of((notation)column->notation);
+    reading.field = field;
+    reading.type = column->type;
+    reading.declared = column->declared;
+    return reading;
+}
+
+static unsigned traits_lacked_by(rf_text text) {
+    rf_text rest = text;
+    char mark = memchr(text.data, '.', text.length) ? '.' : ',';
+    bool may_be_list;
+    do {
+        rf_text item = text_take_digits(&rest);
+        may_be_list = item.length == 1 || (item.length > 1 && (mark == '.' || *item.data != '0'));
+    } while (may_be_list && text_take_char(&rest, mark));
+    may_be_list &= rest.length == 0;
+    rest = text;
+    text_take_char(&rest, '-');
+    bool is_padded = text.length > 2 && text.data[2] == ':' && ascii_is_digit(*text.data) &&
+                     ascii_is_digit(text.data[text.length - 1]);
+    return !may_be_list << MAY_BE_LIST | (text_take_digits(&rest).length > 3) << MAY_GROUP_BY_DOT |
+           (mark != '.') << HAS_DOT | (!text.length || *text.data != '+') << HAS_PLUS |
+           !is_padded << IS_PADDED_CLOCK;
+}
+
+static unsigned rule_out(const csv_spelling *spelling, unsigned ruled_out, csv_field field) {
+    for (unsigned left = ALL_BUT_STRING & ~ruled_out; left; left &= left - 1) {
+        csv_column column = reading_of((notation)__builtin_ctz(left));
+        rf_value value;
+        if (!csv_decode_field(spelling, &column, field, &value))
+            ruled_out |= left & -left;
+        else if (value.is_null)
+            return ruled_out;
+        else if ((left & -left) == BIT(AS_BIGINT)) // plain digits fit every notation of numbers
+            left &= ~(NUMBERS & ~BIT(AS_BIGINT) & ~(field.text.length > 15 ? NUMBERS : 0));
+    }
+    return narrowest(ruled_out) == AS_STRING ? ruled_out : ruled_out | traits_lacked_by(field.text);
 }
 
 // Only NA and its like fit both a number and a truth value.
 static bool lacks_values(unsigned ruled_out) {
-    return !(ruled_out & (1 << AS_BIGINT | 1 << AS_BOOLEAN));
+    return !(ruled_out & (BIT(AS_BIGINT) | BIT(AS_BOOLEAN)));
 }
 
-static unsigned rule_out(const csv_spelling *spelling, unsigned ruled_out, csv_field field,
-                         bool *is_missing) {
-    *is_missing = false;
-    for (unsigned left = ALL_BUT_STRING & ~ruled_out; left && !*is_missing; left &= left - 1) {
-        candidate choice = (candidate)__builtin_ctz(left);
-        csv_column column = {.type = type_of_candidate(choice), .order = CANDIDATES[choice].order};
-        rf_value value;
-        if (csv_decode_field(spelling, &column, field, &value))
-            *is_missing = value.is_null;
-        else
-            ruled_out |= 1U << choice;
+bool is_blank(const table_column *column) { return narrowest(column->ruled_out) == AS_NULL; }
+
+bool is_undecided(const table_column *column) {
+    unsigned left = ~column->ruled_out, first = left & -left;
+    unsigned dots = BIT(AS_DOTTED_BIGINT) | BIT(MAY_GROUP_BY_DOT);
+    return lacks_values(column->ruled_out) || ((first & DAY_FIRST) && (left & MONTH_FIRST)) ||
+           ((first & THOUSANDS_COMMA) && (left & DECIMAL_COMMA)) ||
+           ((first & DECIMAL_COMMA) && (left & BIT(MAY_BE_LIST))) ||
+           (first == BIT(AS_DOUBLE) && (left & (dots | BIT(HAS_DOT))) == dots);
+}
+
+unsigned marks_ruled_out(const table_settings *settings, char delimiter) {
+    if (settings->spelling.thousands_mark)
+        return BIT(AS_SPACED_BIGINT) | THOUSANDS_COMMA | DECIMAL_COMMA;
+    if (settings->has_decimal_mark)
+        return settings->spelling.decimal_mark == '.'
+                   ? DECIMAL_COMMA
+                   : THOUSANDS_COMMA | BIT(MAY_BE_LIST) | BIT(MAY_GROUP_BY_DOT);
+    return delimiter == ';' ? BIT(MAY_BE_LIST) : BIT(MAY_GROUP_BY_DOT);
+}
+
+void share_decimal_marks(table_column *columns, size_t count, char delimiter) {
+    bool has_commas = false, has_points = false;
+    for (size_t i = 0; i < count; i++) {
+        notation first = narrowest(columns[i].ruled_out);
+        has_commas |= first == AS_COMMA_DOUBLE && !is_undecided(&columns[i]);
+        has_points |= (first == AS_DOUBLE || first == AS_GROUPED_DOUBLE) &&
+                      (columns[i].ruled_out & BIT(AS_COMMA_DOUBLE));
     }
-    return ruled_out;
+    for (size_t i = 0; i < count && has_commas != has_points; i++) {
+        bool has_either =
+            BIT(narrowest(columns[i].ruled_out)) & THOUSANDS_COMMA && is_undecided(&columns[i]);
+        if (has_commas)
+            columns[i].ruled_out |=
+                BIT(MAY_BE_LIST) | BIT(HAS_DOT) | (has_either ? THOUSANDS_COMMA : 0);
+        else
+            columns[i].ruled_out |=
+                BIT(MAY_GROUP_BY_DOT) | (has_either && delimiter != ';' ? DECIMAL_COMMA : 0);
+    }
 }
 
 column_evidence evidence_start(table_column *column, const csv_spelling *spelling,
@@ -85,97 +161,73 @@ column_evidence evidence_start(table_column *column, const csv_spelling *spellin
     return (column_evidence){.column = column, .spelling = spelling, .arena = arena};
 }
 
-void evidence_add_unless_text(column_evidence *evidence, csv_field field) {
-    bool is_missing;
-    unsigned before = evidence->column->ruled_out;
-    unsigned after = rule_out(evidence->spelling, before, field, &is_missing);
-    bool needs_culprit = !evidence->column->declared && needs_order(after) && !needs_order(before);
-    if (after != ALL_BUT_STRING && !needs_culprit)
-        evidence->column->ruled_out = after;
-}
-
-static void blame(column_evidence *evidence, csv_field field, value_place place) {
-    evidence->culprit = (csv_field){arena_text(evidence->arena, field.text), field.quoted};
-    evidence->culprit_file = place.file;
-    evidence->culprit_line = place.line;
-}
-
 void evidence_add(column_evidence *evidence, csv_field field, value_place place) {
     table_column *column = evidence->column;
-    if (column->declared) {
-        evidence_add_unless_text(evidence, field);
+    unsigned after = rule_out(evidence->spelling, column->ruled_out, field);
+    notation before = narrowest(column->ruled_out), choice = narrowest(after);
+    if (choice == AS_STRING && (column->declared || place.may_wait))
         return;
-    }
-    bool is_missing;
-    unsigned before = column->ruled_out;
-    unsigned after = column->ruled_out = rule_out(evidence->spelling, before, field, &is_missing);
-    candidate choice = narrowest(after);
-    if (choice == AS_STRING)
+    column->ruled_out = after;
+    if (choice == AS_STRING || field.text.length <= 4)
         evidence->looks[look_of(evidence->spelling, field)]++;
-    else if (!is_missing)
-        evidence->looks[choice == AS_BOOLEAN ? LOOK_TEXT : LOOK_NUMBER]++;
-
-    if (after != before && (choice == AS_STRING || (needs_order(after) && !needs_order(before))))
-        blame(evidence, field, place);
-}
-
-void evidence_add_doubt(column_evidence *evidence, csv_field field, value_place place) {
-    if (evidence->column->ruled_out != ALL_BUT_STRING)
-        blame(evidence, field, place);
-    evidence->column->ruled_out = ALL_BUT_STRING;
-    evidence->looks[LOOK_NUMBER]++;
-}
-
-bool evidence_is_open(const column_evidence *evidence) {
-    unsigned ruled_out = evidence->column->ruled_out;
-    bool fits_both_orders = (~ruled_out & DAY_FIRST) && (~ruled_out & MONTH_FIRST);
-    return lacks_values(ruled_out) || (fits_both_orders && needs_order(ruled_out));
-}
-
-bool evidence_is_blank(const column_evidence *evidence) {
-    return narrowest(evidence->column->ruled_out) == AS_NULL;
+    else
+        evidence->looks[choice == AS_BOOLEAN ? LOOK_BOOLEAN : LOOK_NUMBER]++;
+    if (choice != before) {
+        evidence->culprit = (csv_field){arena_text(evidence->arena, field.text), field.quoted};
+        evidence->culprit_place = place;
+    }
 }
 
 static void take_narrowest(table_column *column) {
-    candidate choice = narrowest(column->ruled_out);
-    column->order = CANDIDATES[choice].order;
+    column->notation = narrowest(column->ruled_out);
     if (!column->declared)
-        column->type = type_of_candidate(choice);
+        column->type = reading_of((notation)column->notation).type;
+}
+
+// 09:05 orders as plain text does, which is faster.
+static bool holds_padded_clocks(unsigned ruled_out) {
+    return !(ruled_out & BIT(IS_PADDED_CLOCK)) && (ruled_out & BIT(AS_BOOLEAN)) &&
+           (ruled_out & BIT(AS_BIGINT)) && narrowest(ruled_out) >= AS_MINUTES_TEXT;
 }
 
 void evidence_conclude(const column_evidence *evidence) {
     table_column *column = evidence->column;
+    bool is_clock =
+        holds_padded_clocks(column->ruled_out) && narrowest(column->ruled_out) != AS_STRING;
     // Without a number or date beside it, NA is Namibia.
-    if (evidence_is_open(evidence) && !evidence_is_blank(evidence))
-        column->ruled_out = ALL_BUT_STRING;
+    if ((is_undecided(column) && !is_blank(column)) || is_clock)
+        column->ruled_out |= ALL_BUT_STRING;
     // 20240131 fits a date only by a format, and then the user has asked for one.
     if (!lacks_values(column->ruled_out) && (~column->ruled_out & TIMES))
         column->ruled_out |= NUMBERS;
+    // Where no number lacks a plus, it marks a code: +44.
+    if (narrowest(column->ruled_out) == AS_BIGINT && !(column->ruled_out & BIT(HAS_PLUS)))
+        column->ruled_out |= NUMBERS & ~BIT(AS_NUMBER_TEXT);
     take_narrowest(column);
 
     const size_t *looks = evidence->looks;
-    if (narrowest(column->ruled_out) == AS_STRING && evidence->culprit_file &&
-        looks[LOOK_NUMBER] + looks[LOOK_DATE] > looks[LOOK_TEXT]) {
-        const char *place = evidence->culprit_file;
-        if (evidence->culprit_line)
-            place = arena_printf(evidence->arena, "%s:%" PRIu64, place, evidence->culprit_line);
-        column->doubt = doubt_about(evidence->arena, evidence->spelling, column->name,
-                                    evidence->culprit, place);
-    }
+    if (column->notation != AS_STRING || is_clock || column->declared ||
+        !evidence->culprit.text.data ||
+        looks[LOOK_NUMBER] + looks[LOOK_DATE] <= looks[LOOK_TEXT] + looks[LOOK_BOOLEAN])
+        return;
+    value_place at = evidence->culprit_place;
+    const char *place =
+        at.line ? arena_printf(evidence->arena, "%s:%" PRIu64, at.file, at.line) : at.file;
+    column->doubt =
+        explain_text(evidence->arena, evidence->spelling, column->name, evidence->culprit, place);
 }
 
-void csv_widen(input_table *source, size_t index, csv_field misfit, unsigned ruled_out,
+void csv_widen(input_table *table, size_t index, csv_field misfit, unsigned ruled_out,
                const char *place) {
-    table_column *column = &source->columns[index];
-    candidate before = narrowest(column->ruled_out);
-    bool is_missing;
-    column->ruled_out = rule_out(&csv_details_of(source)->spelling, column->ruled_out | ruled_out,
-                                 misfit, &is_missing);
+    const csv_spelling *spelling = &csv_details_of(table)->spelling;
+    table_column *column = &table->columns[index];
+    notation before = narrowest(column->ruled_out);
+    column->ruled_out = rule_out(spelling, column->ruled_out | ruled_out, misfit);
     take_narrowest(column);
-    if (before == AS_STRING || before == AS_BOOLEAN || narrowest(column->ruled_out) != AS_STRING)
+    if (before == AS_STRING || before == AS_BOOLEAN || column->notation != AS_STRING)
         return;
-    field_look look = look_of(&csv_details_of(source)->spelling, misfit);
-    if (before != AS_NULL || look == LOOK_NUMBER || look == LOOK_DATE)
-        column->doubt = doubt_about(&source->arena, &csv_details_of(source)->spelling, column->name,
-                                    misfit, place);
+    field_look look = look_of(spelling, misfit);
+    bool is_padded_clock = !(traits_lacked_by(misfit.text) & BIT(IS_PADDED_CLOCK));
+    if (before != AS_NULL || look == LOOK_NUMBER || (look == LOOK_DATE && !is_padded_clock))
+        column->doubt = explain_text(&table->arena, spelling, column->name, misfit, place);
 }

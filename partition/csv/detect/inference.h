@@ -3,7 +3,14 @@
 #pragma once
 
 #include "partition/csv/detect/lookalikes.h"
-#include "partition/csv/detect/source.h"
+#include "partition/csv/detect/settings.h"
+
+// Where a value stands. Line 0 means that it is not known.
+typedef struct {
+    const char *file;
+    uint64_t line;
+    bool may_wait; // if it would make the column text, for the scan, which will know its line
+} value_place;
 
 // What the sample has shown of one column.
 typedef struct {
@@ -11,29 +18,24 @@ typedef struct {
     const csv_spelling *spelling;
     rf_arena *arena; // that the column lives in
     size_t looks[LOOK_COUNT];
-    // The value that made the column text, or else the first date that needs an order.
-    csv_field culprit;
-    const char *culprit_file;
-    uint64_t culprit_line;
+    csv_field culprit; // the last value that changed its type
+    value_place culprit_place;
 } column_evidence;
-
-// Where a value stands. Line 0 means that it is not known.
-typedef struct {
-    const char *file;
-    uint64_t line;
-} value_place;
 
 column_evidence evidence_start(table_column *column, const csv_spelling *spelling, rf_arena *arena);
 void evidence_add(column_evidence *evidence, csv_field field, value_place place);
-// Makes the column text because of this value, although it may fit.
-void evidence_add_doubt(column_evidence *evidence, csv_field field, value_place place);
-// Passes over a value that would make the column text: the scan will meet it, and know its line.
-void evidence_add_unless_text(column_evidence *evidence, csv_field field);
 
-// Whether the column has no value but NA, or dates that fit both day-first and month-first.
-bool evidence_is_open(const column_evidence *evidence);
+// The decimal and thousands marks that a table's options and delimiter rule out.
+unsigned marks_ruled_out(const table_settings *settings, char delimiter);
+// Lets the columns that show their decimal mark decide for those that do not.
+void share_decimal_marks(table_column *columns, size_t count, char delimiter);
+
+// Whether the column has no value but NA, or values with two readings: 04/05/2023, 1,200.
+bool is_undecided(const table_column *column);
 // Whether it has had only empty fields.
-bool evidence_is_blank(const column_evidence *evidence);
+bool is_blank(const table_column *column);
 
-// Sets the column's type, date order and doubt.
+// Sets the column's type and notation, or why it is text.
 void evidence_conclude(const column_evidence *evidence);
+// How the scanner reads it.
+csv_column csv_column_of(const table_column *column, size_t field);

@@ -21,12 +21,12 @@ static const char *take_any(rf_text *text, const char *const *words) {
     return NULL;
 }
 
-// Signs, currencies and units, before or after the digits.
+// Signs and currencies, before or after the digits.
 static void take_decorations(rf_text *text) {
     static const char *const decorations[] = {
-        " ",  "\u00a0", "\u202f", "+",   "-",   "\u2212", "\u2013", "(", ")",
-        "%",  "'",      "=",      "\"",  "$",   "€",      "£",      "¥", "₹",
-        "R$", "kr",     "USD",    "EUR", "GBP", "CHF",    NULL};
+        " ",   "\u00a0", "\u202f", "+",   "-", "\u2212", "\u2013", "(", ")",  "%",
+        "'",   "=",      "\"",     "$",   "€", "£",      "¥",      "₹", "R$", "kr",
+        "USD", "EUR",    "GBP",    "CHF", "<", ">",      "~",      NULL};
     while (take_any(text, decorations)) {
     }
 }
@@ -60,8 +60,12 @@ static bool is_nearly_number(rf_text text) {
     if (!take_spelt_number(&text) ||
         (take_any(&text, exponents) && !text_take_digits(&text).length))
         return false;
+    static const char *const units[] = {"kg", "km", "cm", "mm", "ms", "kB",  "KB", "MB",
+                                        "GB", "TB", "°C", "°F", "°",  "min", NULL};
+    bool has_space = text.length > 0 && *text.data == ' ';
     take_decorations(&text);
-    return text.length == 0;
+    take_any(&text, units);
+    return text.length == 0 || (has_space && text.length == 1 && strchr("mgsh", *text.data));
 }
 
 // Three parts, then nothing or a time. With dots, a short year needs padded parts: 1.2.10 is a
@@ -100,29 +104,17 @@ static bool is_month_and_year(rf_text text) {
     return false;
 }
 
+// Fortran fills a field with stars where the number is too wide.
 static bool is_placeholder(rf_text text) {
-    static const char *const placeholders[] = {"#N/A",
-                                               "#DIV/0!",
-                                               "#VALUE!",
-                                               "#REF!",
-                                               "#NAME?",
-                                               "#NUM!",
-                                               "#NULL!",
-                                               "n/a",
-                                               "null",
-                                               "None",
-                                               "NaT",
-                                               "<NA>",
-                                               "0000-00-00 00:00:00",
-                                               "0000-00-00",
-                                               "\u2013",
-                                               "\u2014",
-                                               "--",
-                                               "-",
-                                               "?",
-                                               ".",
-                                               NULL};
-    return take_any(&text, placeholders) && text.length == 0;
+    static const char *const errors[] = {"#DIV/0!", "#VALUE!", "#REF!", "#NAME?",
+                                         "#NUM!",   "#NULL!",  NULL};
+    static const char *const others[] = {"NaT", "<NA>", "\u2013", "\u2014", "--",
+                                         "-",   "?",    ".",      NULL};
+    static const char *const fillers[] = {"0000-00-00 00:00:00", "0000-00-00", "*", NULL};
+    if (!take_any(&text, errors) && !take_any(&text, others))
+        while (take_any(&text, fillers)) {
+        }
+    return text.length == 0;
 }
 
 static bool decodes_as(const csv_spelling *spelling, rf_kind kind, date_order order,
@@ -139,45 +131,16 @@ field_look look_of(const csv_spelling *spelling, csv_field field) {
         return LOOK_TEXT;
     if (is_placeholder(field.text))
         return LOOK_MISSING;
+    if (text_is_word(field.text, "true") || text_is_word(field.text, "false"))
+        return LOOK_BOOLEAN;
     if (is_nearly_number(field.text))
         return LOOK_NUMBER;
     if (is_nearly_date(field.text) || is_month_and_year(field.text) ||
+        ordered_text_spelling(field.text) >= SPELLS_MINUTES ||
         decodes_as(spelling, RF_TIMESTAMP, DATE_ORDER_NONE, field, &value) ||
         (spelling->date_format && decodes_as(spelling, RF_DATE, DATE_ORDER_NONE, field, &value)))
         return LOOK_DATE;
     return LOOK_TEXT;
-}
-
-static bool has_decimal_comma(const row_list *rows) {
-    for (const text_row *row = rows->items; row != rows->items + rows->count; row++) {
-        for (size_t i = 0; i < row->used_count; i++) {
-            rf_text text = row->fields[i].text;
-            const char *comma = memrchr(text.data, ',', text.length);
-            if (comma && text.data + text.length - comma <= 3 && is_nearly_number(text))
-                return true;
-        }
-    }
-    return false;
-}
-
-bool has_dotted_thousands(const row_list *rows, size_t field) {
-    bool has_plain = false, has_dotted = false, has_last_zero = false;
-    for (const text_row *row = rows->items; row != rows->items + rows->count; row++) {
-        if (field >= row->field_count || row->fields[field].text.length == 0)
-            continue;
-        rf_text rest = row->fields[field].text;
-        text_take_char(&rest, '-');
-        rf_text whole = text_take_digits(&rest);
-        bool is_dotted = text_take_char(&rest, '.');
-        rf_text group = text_take_digits(&rest);
-        if (rest.length > 0 || whole.length == 0 || whole.length > 3 ||
-            (is_dotted && (group.length != 3 || *whole.data == '0')))
-            return false;
-        has_plain |= !is_dotted;
-        has_dotted |= is_dotted;
-        has_last_zero |= is_dotted && group.data[2] == '0';
-    }
-    return has_dotted && ((has_plain && has_last_zero) || has_decimal_comma(rows));
 }
 
 static void advise_on_number(rf_error *doubt, rf_text cell, const char *column) {
@@ -195,8 +158,8 @@ static void advise_on_number(rf_error *doubt, rf_text cell, const char *column) 
                    column);
 }
 
-const column_doubt *doubt_about(rf_arena *arena, const csv_spelling *spelling, const char *column,
-                                csv_field cell, const char *place) {
+const column_doubt *explain_text(rf_arena *arena, const csv_spelling *spelling, const char *column,
+                                 csv_field cell, const char *place) {
     column_doubt *whole = ARENA_NEW(arena, column_doubt);
     rf_error *doubt = &whole->error;
     rf_text shown = {cell.text.data, MIN(cell.text.length, LONGEST_CELL_SHOWN)};
@@ -207,15 +170,13 @@ const column_doubt *doubt_about(rf_arena *arena, const csv_spelling *spelling, c
     if (look == LOOK_DATE)
         error_hint(doubt, "give read_csv the format, such as date_format => 'dd/MM/yyyy' or "
                           "timestamp_format => 'MM/dd/yy HH:mm'");
-    else if (text_equal(cell.text, text_of(column)))
-        error_hint(doubt, "the header is repeated there; if files were joined into this one, read "
-                          "their folder instead");
     else if (look == LOOK_NUMBER)
         advise_on_number(doubt, shown, column);
     else
-        error_hint(doubt,
-                   "if it marks a missing value, give read_csv null_value => '%.*s'; or use "
-                   "try_cast; or, to compare as text, give schema => '`%s` STRING'",
-                   TEXT_ARGS(shown), column);
+        error_hint(
+            doubt,
+            "if it marks a missing value, give read_csv null_value => '%.*s'; or use "
+            "try_cast; skip_footer drops a total; to compare as text, give schema => '`%s` STRING'",
+            TEXT_ARGS(shown), column);
     return whole;
 }

@@ -7,18 +7,14 @@
 typedef enum {
     LOOK_MISSING, // empty, NA, a dash, or a spreadsheet's error such as #DIV/0!
     LOOK_NUMBER,  // 12, 1.200,50, $12, (7), 5%
-    LOOK_DATE,    // 2023-05-04, 04/05/2023, 4-May-23
+    LOOK_DATE,    // 2023-05-04, 04/05/2023, 4-May-23, 9:05
+    LOOK_BOOLEAN,
     LOOK_TEXT,
     LOOK_COUNT,
 } field_look;
 
 field_look look_of(const csv_spelling *spelling, csv_field field);
 
-// Whether a field's values read better as 1.200 and 950 for whole numbers than as fractions: all
-// have that form, and either a zero ends one while another has no point, as no program writes
-// fractions, or other fields have decimal commas.
-bool has_dotted_thousands(const row_list *rows, size_t field);
-
 // The error for computing with a column that is text because of this cell.
-const column_doubt *doubt_about(rf_arena *arena, const csv_spelling *spelling, const char *column,
-                                csv_field cell, const char *place);
+const column_doubt *explain_text(rf_arena *arena, const csv_spelling *spelling, const char *column,
+                                 csv_field cell, const char *place);

@@ -4,9 +4,8 @@
 #include "partition/csv/detect/inference.h"
 #include "partition/csv/detect/preamble.h"
 #include "partition/files/reader.h"
+#include "partition/folder_columns.h"
 
-// Bounds the headers times the columns, and the files times the folder keys.
-enum { MOST_TABLE_ENTRIES = 1 << 25 };
 enum { USUAL_COMPRESSION_RATIO = 4 };
 
 typedef struct {
@@ -17,7 +16,7 @@ typedef struct {
     name_index known_names; // those, the schema's and the columns found so far
     name_index columns;     // numbered as the source's
     rf_arena arena;         // for what the source does not keep
-    bool has_told_total;
+    name_index spare;       // columns under the empty cells at a header's end
     rf_error *error;
 } table_opening;
 
@@ -35,9 +34,11 @@ typedef struct {
 MUST_CHECK rf_status head_open(table_opening *opening, const table_file *file, file_head *head);
 // Reads on until it holds `size` bytes or all; of a stream, only what has arrived.
 MUST_CHECK rf_status head_extend(table_opening *opening, file_head *head, size_t size);
-// Reads on as far as the preamble needs. The preamble points into the head.
+// Reads on as far as the preamble needs, and refuses its question. It points into the head.
 MUST_CHECK rf_status head_preamble(table_opening *opening, file_head *head,
                                    file_preamble *preamble);
+MUST_CHECK rf_status head_refuse_line(const file_head *head, line_question question,
+                                      rf_error *error);
 // Whether the head holds all that the file will ever have.
 bool head_is_whole(const table_opening *opening, const file_head *head);
 void head_close(file_head *head);
@@ -55,22 +56,15 @@ void shape_map_fields(file_shape *shape, rf_arena *arena, const size_t *columns,
 
 // ---- columns.c ----
 
-// The column of that name, which is added if it is new.
-size_t column_named(table_opening *opening, rf_text name, column_origin origin);
+size_t add_column(table_opening *opening, rf_text name);
 // For each field of a file, its column.
 MUST_CHECK rf_status match_columns(table_opening *opening, const table_file *file,
                                    const file_preamble *preamble, rf_arena *arena,
                                    const size_t **columns);
-MUST_CHECK rf_status apply_schema(table_opening *opening);
-
-// ---- folders.c ----
-
-bool is_folder_key(const table_opening *opening, rf_text name);
-// Adds a column for each key of the key=value folders, with each file's value.
-MUST_CHECK rf_status add_folder_columns(table_opening *opening);
-
-MUST_CHECK rf_status folder_value_of(rf_arena *arena, const table_file *file,
-                                     const table_column *column, rf_value *value, rf_error *error);
+// Gives the declared columns their types, and adds those that come from the files' names.
+MUST_CHECK rf_status complete_columns(table_opening *opening);
+// Drops the spare columns in which nothing was found, unless the query names them.
+void drop_blank_spare_columns(table_opening *opening);
 
 // ---- sample.c ----
 
@@ -81,5 +75,3 @@ MUST_CHECK rf_status sample_files(table_opening *opening);
 
 // With `skip_footer`, finds where each file's data ends, and keeps the files that have some.
 MUST_CHECK rf_status find_footers(table_opening *opening);
-// Refuses a last row that holds the totals of those above it. `tail` ends where the file does.
-MUST_CHECK rf_status refuse_totals(table_opening *opening, const table_file *file, rf_text tail);

@@ -2,8 +2,8 @@
 #include "partition/csv/detect/settings.h"
 
 #include "udaf/base/files.h"
-#include "udaf/base/name_index.h"
 #include "udaf/base/suggest.h"
+#include "udaf/text/ascii.h"
 #include "udaf/text/parse_number.h"
 
 #include <ctype.h>
@@ -15,6 +15,7 @@ typedef enum {
     OPTION_QUOTE,
     OPTION_ESCAPE,
     OPTION_HEADER,
+    OPTION_HEADER_ROWS,
     OPTION_SKIP,
     OPTION_SKIP_FOOTER,
     OPTION_COMMENT,
@@ -29,6 +30,10 @@ typedef enum {
     OPTION_MISSING_COLUMNS,
     OPTION_ON_ERROR,
     OPTION_REJECTS,
+    OPTION_SHORT_ROWS,
+    OPTION_BLANK_LINES,
+    OPTION_WIDTHS,
+    OPTION_RULES,
     OPTION_COUNT,
 } option_id;
 
@@ -54,6 +59,11 @@ static const struct {
     [OPTION_MISSING_COLUMNS] = {"missing_columns", "union_by_name"},
     [OPTION_ON_ERROR] = {"on_error", "ignore_errors"},
     [OPTION_REJECTS] = {"rejects", "badRecordsPath"},
+    [OPTION_HEADER_ROWS] = {"header_rows", "header_lines"},
+    [OPTION_SHORT_ROWS] = {"short_rows", "null_padding"},
+    [OPTION_BLANK_LINES] = {"blank_lines", "skip_blank_lines"},
+    [OPTION_WIDTHS] = {"widths", "colspecs"},
+    [OPTION_RULES] = {"rules", "engine"},
 };
 
 static rf_status find_option(const char *name, option_id *id, rf_error *error) {
@@ -108,10 +118,31 @@ static rf_status read_delimiter(const char *value, table_settings *settings, rf_
     return RF_OK;
 }
 
-static rf_status read_header(const char *value, table_settings *settings, rf_error *error) {
-    bool present;
-    RF_TRY(read_choice(value, "true", "false", &present, error));
-    settings->header = present ? HEADER_PRESENT : HEADER_ABSENT;
+static rf_status read_comment_marks(const char *value, table_settings *settings, rf_error *error) {
+    settings->has_comment = true;
+    memset(settings->dialect.comments, 0, sizeof settings->dialect.comments);
+    if (strlen(value) > MOST_COMMENT_MARKS)
+        return error_set(error, "'%s' is more than %d marks", value, MOST_COMMENT_MARKS);
+    for (size_t i = 0; value[i]; i++)
+        RF_TRY(read_character((char[]){value[i], 0}, &settings->dialect.comments[i], error));
+    return RF_OK;
+}
+
+static bool is_list_mark(char c) { return c && strchr("[], ", c); }
+
+static rf_status read_widths(const char *value, table_settings *settings, rf_error *error) {
+    rf_text rest = text_of(value);
+    int64_t width;
+    size_t count = 0;
+    for (text_take_while(&rest, is_list_mark); rest.length > 0 || count == 0;
+         text_take_while(&rest, is_list_mark)) {
+        if (count + 1 == MOST_WIDTHS || !parse_bigint(text_take_digits(&rest), &width) ||
+            width < 1 || width > UINT16_MAX)
+            return error_set(error,
+                             "'%s' is not a list of 1 to %d widths, such as array(6, 10, 10)",
+                             value, MOST_WIDTHS - 1);
+        settings->dialect.widths[count++] = (uint16_t)width;
+    }
     return RF_OK;
 }
 
@@ -151,29 +182,10 @@ static rf_status read_schema(rf_arena *arena, const char *value, rf_column **col
     return RF_OK;
 }
 
-static rf_status read_value(rf_arena *arena, option_id id, const char *value,
-                            table_settings *settings, rf_error *error) {
+static rf_status read_value_option(rf_arena *arena, option_id id, const char *value,
+                                   table_settings *settings, rf_error *error) {
     csv_spelling *spelling = &settings->spelling;
     switch (id) {
-    case OPTION_DELIMITER:
-        return read_delimiter(value, settings, error);
-    case OPTION_QUOTE:
-        return read_character(value, &settings->dialect.quote, error);
-    case OPTION_ESCAPE:
-        return read_character(value, &settings->dialect.escape, error);
-    case OPTION_HEADER:
-        return read_header(value, settings, error);
-    case OPTION_SKIP:
-        settings->has_skip = true;
-        return read_line_count(value, &settings->skip, error);
-    case OPTION_SKIP_FOOTER:
-        settings->has_skip_footer = true;
-        return read_line_count(value, &settings->skip_footer, error);
-    case OPTION_COMMENT:
-        settings->has_comment = true;
-        return read_character(value, &settings->dialect.comments[0], error);
-    case OPTION_TRIM:
-        return read_choice(value, "true", "false", &settings->dialect.trim, error);
     case OPTION_ENCODING:
         return read_encoding(value, settings, error);
     case OPTION_NULL_VALUE:
@@ -206,11 +218,63 @@ static rf_status read_value(rf_arena *arena, option_id id, const char *value,
     }
 }
 
+static rf_status read_layout_option(rf_arena *arena, option_id id, const char *value,
+                                    table_settings *settings, rf_error *error) {
+    bool is_chosen = false;
+    switch (id) {
+    case OPTION_DELIMITER:
+        return read_delimiter(value, settings, error);
+    case OPTION_QUOTE:
+        settings->has_quote = true;
+        return read_character(value, &settings->dialect.quote, error);
+    case OPTION_ESCAPE:
+        settings->has_escape = true;
+        return read_character(value, &settings->dialect.escape, error);
+    case OPTION_HEADER:
+        RF_TRY(read_choice(value, "true", "false", &is_chosen, error));
+        settings->header = is_chosen ? HEADER_PRESENT : HEADER_ABSENT;
+        return RF_OK;
+    case OPTION_HEADER_ROWS:
+        settings->guesses_header = strcasecmp(value, "guess") == 0;
+        if (!settings->guesses_header)
+            RF_TRY(read_line_count(value, &settings->header_rows, error));
+        if (!settings->guesses_header && settings->header_rows == 0)
+            settings->header = HEADER_ABSENT;
+        return settings->header_rows <= 100 ? RF_OK : error_set(error, "the limit is 100");
+    case OPTION_SKIP:
+        settings->has_skip = true;
+        return read_line_count(value, &settings->skip, error);
+    case OPTION_SKIP_FOOTER:
+        settings->has_skip_footer = true;
+        return read_line_count(value, &settings->skip_footer, error);
+    case OPTION_COMMENT:
+        return read_comment_marks(value, settings, error);
+    case OPTION_TRIM:
+        return read_choice(value, "true", "false", &settings->dialect.trim, error);
+    case OPTION_SHORT_ROWS:
+        RF_TRY(read_choice(value, "null", "error", &is_chosen, error));
+        settings->dialect.optional_fields = is_chosen ? MAX_COLUMNS : 0;
+        return RF_OK;
+    case OPTION_BLANK_LINES:
+        RF_TRY(read_choice(value, "keep", "skip", &is_chosen, error));
+        settings->dialect.empty_rows = is_chosen         ? SKIP_NO_ROWS
+                                       : settings->rules ? SKIP_BLANK_LINES
+                                                         : SKIP_EMPTY_ROWS;
+        return RF_OK;
+    case OPTION_WIDTHS:
+        return read_widths(value, settings, error);
+    case OPTION_RULES:
+        return read_choice(value, "spark", "rankfold", &is_chosen, error);
+    default:
+        return read_value_option(arena, id, value, settings, error);
+    }
+}
+
 static rf_status read_option(rf_arena *arena, const table_option *option, table_settings *settings,
                              rf_error *error) {
     option_id id;
     RF_TRY(find_option(option->name, &id, error));
-    if (read_value(arena, id, arena_string(arena, option->value), settings, error) != RF_OK)
+    if (read_layout_option(arena, id, arena_string(arena, option->value), settings, error) != RF_OK)
         return error_prefix(error, "option %s: ", OPTIONS[id].name);
     return RF_OK;
 }
@@ -222,13 +286,13 @@ rf_status table_option_check(const table_option *option, rf_error *error) {
     return status;
 }
 
-static rf_status check_names(rf_arena *arena, const table_settings *settings, rf_error *error) {
-    name_index names = {0};
+static rf_status check_names(rf_arena *arena, table_settings *settings, rf_error *error) {
     for (size_t i = 0; i < settings->schema_count + settings->partition_count; i++) {
         const char *name = i < settings->schema_count
                                ? settings->schema[i].name
                                : settings->partitions[i - settings->schema_count].name;
-        if (name_add(&names, arena, text_of(name)) < i)
+        if ((settings->rules ? name_add : name_add_exact)(&settings->declared_names, arena,
+                                                          text_of(name)) < i)
             return error_set(error, "the column %s is declared twice", name);
     }
     return RF_OK;
@@ -238,16 +302,22 @@ static rf_status check_together(const table_settings *settings, rf_error *error)
     const csv_dialect *dialect = &settings->dialect;
     char delimiter = settings->has_delimiter ? dialect->delimiter : 0;
     if (delimiter && (delimiter == dialect->quote || delimiter == dialect->escape ||
-                      delimiter == dialect->comments[0]))
+                      strchr(dialect->comments, delimiter)))
         return error_set(error, "the delimiter '%c' cannot also be the quote, escape or comment",
                          delimiter);
-    if (dialect->quote && dialect->quote == dialect->comments[0])
+    if (dialect->quote && strchr(dialect->comments, dialect->quote))
         return error_set(error, "the quote and the comment cannot both be '%c'", dialect->quote);
     if (settings->spelling.decimal_mark == settings->spelling.thousands_mark) {
         error_set(error, "decimal_mark and thousands_mark cannot both be '%c'",
                   settings->spelling.decimal_mark);
         return error_hint(error, "for 1.200,50 give decimal_mark => ',', thousands_mark => '.'");
     }
+    if (settings->header_rows && settings->header == HEADER_ABSENT)
+        return error_set(error, "header_rows and header => false contradict each other");
+    if (dialect->widths[0] && settings->has_delimiter)
+        return error_set(error, "fields have either widths or a delimiter");
+    if (settings->rules == RULES_SPARK && settings->schema_count == 0)
+        return error_set(error, "rules => 'spark' needs a schema");
     if (settings->rejects_path && !settings->skips_bad_rows) {
         error_set(error, "rejects names a file for skipped rows, but none would be skipped");
         return error_hint(error, "add on_error => 'skip'");
@@ -255,18 +325,30 @@ static rf_status check_together(const table_settings *settings, rf_error *error)
     return RF_OK;
 }
 
+static table_settings defaults_for(const table_spec *spec) {
+    table_settings settings = {.dialect = {',', '"', .trim = true},
+                               .spelling = {.decimal_mark = '.'}};
+    for (const table_option *option = spec->options; option != spec->options + spec->option_count;
+         option++)
+        if (strcasecmp(option->name, "rules") == 0)
+            settings.rules = strcasecmp(option->value, "spark") == 0 ? RULES_SPARK : RULES_OWN;
+    if (settings.rules == RULES_SPARK)
+        settings.dialect =
+            (csv_dialect){',', '"', .empty_rows = SKIP_BLANK_LINES, .optional_fields = MAX_COLUMNS};
+    if (spec->is_hive_text)
+        settings =
+            (table_settings){RULES_HIVE,
+                             {'\001', .empty_rows = SKIP_NO_ROWS, .optional_fields = MAX_COLUMNS},
+                             .has_delimiter = true,
+                             .has_escape = true,
+                             .spelling = {"\\N", .empty_is_text = true, .decimal_mark = '.'}};
+    settings.has_quote = settings.has_comment = settings.rules != RULES_OWN;
+    return settings;
+}
+
 rf_status table_settings_read(rf_arena *arena, const table_spec *spec, table_settings *settings,
                               rf_error *error) {
-    static const table_settings csv = {.dialect = {.delimiter = ',', .quote = '"', .trim = true},
-                                       .spelling = {.decimal_mark = '.'}};
-    static const table_settings hive_text = {
-        .dialect = {.delimiter = '\001', .empty_rows = SKIP_BLANK_LINES},
-        .has_delimiter = true,
-        .header = HEADER_ABSENT,
-        .spelling = {.null_value = "\\N", .empty_is_text = true, .decimal_mark = '.'},
-        .is_hive_text = true};
-    *settings = spec->is_hive_text ? hive_text : csv;
-
+    *settings = defaults_for(spec);
     for (size_t i = 0; i < spec->option_count; i++)
         RF_TRY(read_option(arena, &spec->options[i], settings, error));
     if (spec->partition_schema)
@@ -277,7 +359,18 @@ rf_status table_settings_read(rf_arena *arena, const table_spec *spec, table_set
     if (settings->rejects_path)
         settings->rejects_path = path_join(arena, spec->base_folder, settings->rejects_path);
     RF_TRY(check_names(arena, settings, error));
-    return check_together(settings, error);
+    RF_TRY(check_together(settings, error));
+    if (settings->header_rows)
+        settings->header = HEADER_PRESENT;
+    else if (settings->header == HEADER_PRESENT)
+        settings->header_rows = 1;
+    csv_dialect *dialect = &settings->dialect;
+    dialect->drops_surplus_fields = settings->rules && dialect->optional_fields;
+    if (dialect->widths[0]) {
+        dialect->delimiter = dialect->quote = 0;
+        settings->has_delimiter = true;
+    }
+    return RF_OK;
 }
 
 rf_status table_spec_check(const table_spec *spec, rf_error *error) {

@@ -2,12 +2,10 @@
 // any place there might lie inside a quoted field, whose lines only look like rows.
 #include "partition/csv/detect/opening.h"
 
-#include "partition/csv/detect/open_questions.h"
+#include "partition/csv/detect/field_walk.h"
 #include "partition/files/lines.h"
 #include "partition/files/listed_file.h"
 #include "udaf/text/ascii.h"
-
-#include <inttypes.h>
 
 enum {
     SAMPLED_FILES = 8,
@@ -16,7 +14,7 @@ enum {
     LEAST_ROWS = 8,
     MOST_ROWS = 512, // unless the head is the whole file
     MOST_HEAD_BYTES = 4 * MIB,
-    SHORT_TEXT_BYTES = 4 * MIB,
+    SHORT_PIPE_BYTES = 4 * MIB,
     BLANK_COLUMN_BYTES = 16 * MIB,
 };
 
@@ -25,70 +23,27 @@ typedef struct {
     column_evidence *evidence;
     size_t file_count; // of those sampled
     file_head head;
-    size_t repeated_headers;
+    size_t field_count;
 } sampling;
 
-static bool fits_width(const sampling *sample, const text_row *row) {
-    size_t width = sample->head.file->shape->width;
-    return csv_details_of(sample->opening->source)->ragged ||
-           (row->field_count >= width && row->used_count <= width);
-}
-
-// Files with semicolons come from places where 1.200 is a whole number.
-static bool may_have_thousands(const sampling *sample, const row_list *rows, size_t column) {
-    const table_settings *settings = &sample->opening->settings;
-    const file_shape *shape = sample->head.file->shape;
-    return dialect_of(shape)->delimiter == ';' && !settings->has_decimal_mark &&
-           !settings->spelling.thousands_mark &&
-           !sample->opening->source->columns[column].declared &&
-           has_dotted_thousands(rows, shape->fields[column]);
-}
-
-static bool is_header_again(const sampling *sample, const text_row *row) {
-    const input_table *source = sample->opening->source;
-    const size_t *fields = sample->head.file->shape->fields;
-    for (size_t i = 0; i < source->column_count; i++)
-        if (fields[i] < row->field_count &&
-            !text_equal(row->fields[fields[i]].text, text_of(source->columns[i].name)))
-            return false;
-    return row->value_count > 1;
-}
-
-// `text` starts at that line.
-static void add_first_rows(sampling *sample, const row_list *rows, rf_text text, uint64_t line) {
-    const input_table *source = sample->opening->source;
+// `text` starts at that line, or at an unknown one if it is 0.
+static void add_rows(sampling *sample, const row_list *rows, rf_text text, uint64_t line) {
     const table_file *file = sample->head.file;
-    const size_t *fields = file->shape->fields;
-    bool *is_doubtful = ARENA_ARRAY(&sample->head.arena, bool, source->column_count);
-    for (size_t i = 0; i < source->column_count; i++)
-        is_doubtful[i] = may_have_thousands(sample, rows, i);
-    size_t counted = 0;
+    const csv_dialect *dialect = dialect_of(file->shape);
+    size_t counted = 0, width = file->shape->width;
     for (const text_row *row = rows->items; row != rows->items + rows->count; row++) {
-        line += count_line_ends((rf_text){text.data + counted, row->start - counted}, false);
+        line +=
+            line ? count_line_ends((rf_text){text.data + counted, row->start - counted}, false) : 0;
         counted = row->start;
-        if (!fits_width(sample, row))
+        if (row->field_count + dialect->optional_fields < width ||
+            (row->used_count > width && !dialect->drops_surplus_fields) ||
+            repeats_header(dialect, text_from(text, row->start)))
             continue;
-        if (is_header_again(sample, row) && sample->repeated_headers++ == 0)
-            notice("%s:%" PRIu64 ": the header is repeated, and read as data; if files were joined "
-                   "into this one, read their folder instead",
-                   file->name, line);
-        for (size_t i = 0; i < source->column_count; i++) {
-            if (fields[i] >= row->field_count)
-                continue;
-            csv_field field = row->fields[fields[i]];
-            bool raises_doubt = is_doubtful[i] && memchr(field.text.data, '.', field.text.length);
-            (raises_doubt ? evidence_add_doubt : evidence_add)(&sample->evidence[i], field,
-                                                               (value_place){file->name, line});
-        }
+        for (size_t i = 0; i < sample->field_count; i++)
+            if (file->shape->fields[i] < row->field_count)
+                evidence_add(&sample->evidence[i], row->fields[file->shape->fields[i]],
+                             (value_place){file->name, line, .may_wait = !line});
     }
-}
-
-static void add_last_rows(sampling *sample, const row_list *rows) {
-    const size_t *fields = sample->head.file->shape->fields;
-    for (const text_row *row = rows->items; row != rows->items + rows->count; row++)
-        for (size_t i = 0; i < sample->opening->source->column_count; i++)
-            if (fields[i] < row->field_count && fits_width(sample, row))
-                evidence_add_unless_text(&sample->evidence[i], row->fields[fields[i]]);
 }
 
 static rf_status sample_head(sampling *sample) {
@@ -105,7 +60,7 @@ static rf_status sample_head(sampling *sample) {
         row_list rows = rows_read(&head->arena, dialect_of(file->shape), text, is_whole,
                                   is_whole && text.length <= size ? SIZE_MAX : MOST_ROWS);
         if (rows.count >= LEAST_ROWS || text.length < size || size >= MOST_HEAD_BYTES) {
-            add_first_rows(sample, &rows, text, 1 + count_line_ends(above, false));
+            add_rows(sample, &rows, text, 1 + count_line_ends(above, false));
             return RF_OK;
         }
     }
@@ -123,13 +78,13 @@ static rf_status sample_tail(sampling *sample) {
     RF_TRY(reader_skip_to(head->reader, start, sample->opening->error));
     size_t first = head->text.size - held;
     RF_TRY(reader_read(head->reader, &head->text, size, sample->opening->error));
-    rf_text tail = {head->text.data + first, head->text.size - first}, text = tail;
+    rf_text text = text_from(bytes_text(&head->text), first);
     const char *quote = dialect->quote ? memrchr(text.data, dialect->quote, text.length) : NULL;
     text_advance(&text, quote ? (size_t)(quote - text.data) : 0);
     text_take_while(&text, is_line_content);
     row_list rows = rows_read(&head->arena, dialect, text, true, SIZE_MAX);
-    add_last_rows(sample, &rows);
-    return refuse_totals(sample->opening, file, tail);
+    add_rows(sample, &rows, text, 0);
+    return RF_OK;
 }
 
 static rf_status sample_file(sampling *sample, table_file *file) {
@@ -140,16 +95,67 @@ static rf_status sample_file(sampling *sample, table_file *file) {
     RF_TRY(sample_head(sample));
     if (opening->context->is_stream)
         return RF_OK;
-    // Where there is no seeking, a short text is read to its end.
-    bool is_seekable = file_is_seekable(opening->source, file);
-    size_t most = SHORT_TEXT_BYTES / sample->file_count;
-    if (!is_seekable && file->size <= most / (file->compression ? USUAL_COMPRESSION_RATIO : 1))
-        RF_TRY(head_extend(opening, head, most));
-    bool has_ended = reader_has_ended(head->reader);
     // A short pipe is not worth starting ranks for.
-    if (file->is_pipe && has_ended && opening->source->file_count == 1)
-        opening->source->estimated_size = head->text.size;
-    return (is_seekable || has_ended) && !file->footer_offset ? sample_tail(sample) : RF_OK;
+    if (file->is_pipe && opening->source->file_count == 1) {
+        RF_TRY(head_extend(opening, head, SHORT_PIPE_BYTES));
+        if (reader_has_ended(head->reader))
+            opening->source->estimated_size = head->text.size;
+    }
+    bool has_tail = file_is_seekable(opening->source, file) || reader_has_ended(head->reader);
+    return has_tail && !file->footer_offset ? sample_tail(sample) : RF_OK;
+}
+
+// ---- What widening cannot mend: whether 04/05/2023 is in April, or a column of NA is text ----
+
+typedef struct {
+    column_evidence **undecided;
+    const char *file;
+} inquiry;
+
+static bool add_value(void *context, size_t index, csv_field value) {
+    const inquiry *asked = context;
+    evidence_add(asked->undecided[index], value, (value_place){.file = asked->file});
+    return is_undecided(asked->undecided[index]->column);
+}
+
+// Reads through the table until no column is undecided, or for `most_bytes`.
+static rf_status read_until_decided(input_table *table, const char *temp_folder,
+                                    column_evidence *const *evidence, size_t count,
+                                    uint64_t most_bytes, rf_error *error) {
+    rf_arena arena = {0};
+    inquiry asked = {ARENA_ARRAY(&arena, column_evidence *, count), NULL};
+    size_t *columns = ARENA_ARRAY(&arena, size_t, count);
+    field_walk walk = {table, temp_folder, columns, 0, add_value, &asked, most_bytes};
+    rf_status status = RF_OK;
+    for (size_t file = 0; status == RF_OK && file < table->file_count; file++) {
+        walk.column_count = 0;
+        for (size_t i = 0; i < count; i++) {
+            asked.undecided[walk.column_count] = evidence[i];
+            columns[walk.column_count] = (size_t)(evidence[i]->column - table->columns);
+            walk.column_count += is_undecided(evidence[i]->column);
+        }
+        if (walk.column_count == 0 || walk.most_bytes == 0)
+            break;
+        asked.file = table->files[file].name;
+        status = field_walk_file(&walk, file, error);
+    }
+    arena_release(&arena);
+    return status;
+}
+
+unsigned csv_look_ahead(input_table *table, const char *temp_folder, size_t index,
+                        csv_field misfit) {
+    table_column *column = &table->columns[index], before = *column;
+    column_evidence evidence =
+        evidence_start(column, &csv_details_of(table)->spelling, &table->arena);
+    evidence_add(&evidence, misfit, (value_place){.file = ""});
+    rf_error ignored; // the repeated scan reports a file that cannot be read
+    (void)!read_until_decided(table, temp_folder, &(column_evidence *){&evidence}, 1, UINT64_MAX,
+                              &ignored);
+    evidence_conclude(&evidence);
+    unsigned ruled_out = column->ruled_out;
+    *column = before;
+    return ruled_out;
 }
 
 static bool is_mentioned(const table_opening *opening, const column_evidence *evidence) {
@@ -166,13 +172,12 @@ static rf_status read_on(table_opening *opening, column_evidence *evidence, size
             used[used_count++] = &evidence[i];
     const char *temp_folder = opening->context->temp_folder;
     if (opening->context->takes_all_columns)
-        RF_TRY(answer_open_questions(opening->source, temp_folder, used, used_count,
-                                     BLANK_COLUMN_BYTES, opening->error));
+        RF_TRY(read_until_decided(opening->source, temp_folder, used, used_count,
+                                  BLANK_COLUMN_BYTES, opening->error));
     for (size_t i = 0; i < used_count; i++)
-        if (!evidence_is_blank(used[i]) || is_mentioned(opening, used[i]))
+        if (!is_blank(used[i]->column) || is_mentioned(opening, used[i]))
             used[kept++] = used[i];
-    return answer_open_questions(opening->source, temp_folder, used, kept, UINT64_MAX,
-                                 opening->error);
+    return read_until_decided(opening->source, temp_folder, used, kept, UINT64_MAX, opening->error);
 }
 
 // A stream cannot widen. Text holds anything, but would put 9 above 10.
@@ -189,29 +194,34 @@ static void take_as_text(const table_opening *opening, table_column *column) {
 }
 
 rf_status sample_files(table_opening *opening) {
-    input_table *source = opening->source;
-    size_t field_count = 0;
-    while (source->columns[field_count].origin == COLUMN_FROM_FIELD)
-        field_count++;
-    sampling sample = {opening, ARENA_ARRAY(&opening->arena, column_evidence, field_count),
-                       .file_count = MIN(source->file_count, SAMPLED_FILES)};
-    for (size_t i = 0; i < field_count; i++)
+    input_table *table = opening->source;
+    size_t count = 0;
+    while (table->columns[count].origin == COLUMN_FROM_FIELD)
+        count++;
+    sampling sample = {opening, ARENA_ARRAY(&opening->arena, column_evidence, count),
+                       MIN(table->file_count, SAMPLED_FILES), .field_count = count};
+    char delimiter = table->shape_count ? dialect_of(table->shapes[0])->delimiter : 0;
+    for (size_t i = 0; i < count; i++) {
+        table->columns[i].ruled_out = marks_ruled_out(&opening->settings, delimiter);
         sample.evidence[i] =
-            evidence_start(&source->columns[i], &csv_details_of(source)->spelling, &source->arena);
+            evidence_start(&table->columns[i], &csv_details_of(table)->spelling, &table->arena);
+    }
 
     rf_status status = RF_OK;
     for (size_t i = 0; status == RF_OK && i < sample.file_count; i++) {
-        size_t index = i ? i * (source->file_count - 1) / (sample.file_count - 1) : 0;
-        status = sample_file(&sample, &source->files[index]);
+        size_t index = i ? i * (table->file_count - 1) / (sample.file_count - 1) : 0;
+        status = sample_file(&sample, &table->files[index]);
     }
     head_close(&sample.head);
     RF_TRY(status);
+    share_decimal_marks(table->columns, count, delimiter);
     if (!opening->context->is_stream)
-        RF_TRY(read_on(opening, sample.evidence, field_count));
-    for (size_t i = 0; i < field_count; i++) {
+        RF_TRY(read_on(opening, sample.evidence, count));
+    for (size_t i = 0; i < count; i++)
         evidence_conclude(&sample.evidence[i]);
-        if (opening->context->is_stream && source->columns[i].type->kind == RF_NULL)
-            take_as_text(opening, &source->columns[i]);
-    }
+    drop_blank_spare_columns(opening);
+    for (table_column *column = table->columns; column->origin == COLUMN_FROM_FIELD; column++)
+        if (opening->context->is_stream && column->type->kind == RF_NULL)
+            take_as_text(opening, column);
     return RF_OK;
 }

@@ -1,16 +1,22 @@
 // Finds where each file's data starts and which column each of its fields is. Most files start
 // with the same bytes as the first, and those need nothing more than their probe.
 #include "partition/csv/detect/opening.h"
-#include "partition/csv/detect/probe.h"
+#include "partition/files/lines.h"
+#include "partition/files/probe.h"
+#include "udaf/text/ascii.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <strings.h>
 
-enum { BORROWED_FILES = 8, MOST_FILES_NAMED = 5 };
+enum { MOST_FILES_NAMED = 5, FIRST_ROW_BYTES = 256 };
 
-// A preamble's bytes, and what they mean in any file that starts with them.
+// A preamble's bytes, and what they mean in any file that starts with them and a like row.
 typedef struct {
     rf_text bytes;
     const file_shape *shape; // NULL if no other file can be taken on trust
+    uint64_t word_fields;    // of the first row
+    const char *first_name;
 } known_start;
 
 typedef struct {
@@ -19,9 +25,9 @@ typedef struct {
     known_start first, latest;
     name_index shapes; // by their descriptions
     const size_t **columns_of_shapes;
-    size_t files_with_titles, files_with_subheader, files_with_second_header, files_without_header;
-    size_t bare_header; // the first file that has nothing else
-    bool takes_bare_headers;
+    size_t files_with_titles, files_without_header;
+    size_t *bare_files, bare_count; // that have a header and nothing else
+    bool takes_bare_files;
     file_head head;
     rf_arena file_arena;
 } shape_search;
@@ -32,7 +38,9 @@ static rf_status shape_of(shape_search *search, table_file *file, const file_pre
     const size_t *columns;
     RF_TRY(match_columns(opening, file, preamble, &search->file_arena, &columns));
     rf_bytes description = {0};
-    bytes_printf(&description, "%d", preamble->dialect.delimiter);
+    line_mark dialect =
+        line_mark_of((rf_text){(const char *)&preamble->dialect, sizeof(csv_dialect)});
+    bytes_printf(&description, "%" PRIx64, dialect.hash);
     for (size_t i = 0; i < preamble->width; i++)
         bytes_printf(&description, " %zu", columns[i]);
     size_t index = name_find(&search->shapes, bytes_text(&description));
@@ -57,114 +65,141 @@ static rf_status shape_of(shape_search *search, table_file *file, const file_pre
 }
 
 // Each notice is given for the first file that earns it.
-static void tell_guesses(shape_search *search, const table_file *file,
-                         const file_preamble *preamble) {
+static void tell_findings(shape_search *search, const table_file *file,
+                          const file_preamble *preamble) {
+    const table_settings *settings = &search->opening->settings;
     if (preamble->title_count > 0 && search->files_with_titles++ == 0)
         notice("%s: skipped %zu title line%s above the header; skip => 0 keeps them", file->name,
                preamble->title_count, preamble->title_count == 1 ? "" : "s");
-    if (preamble->subheader && search->files_with_subheader++ == 0)
-        notice("%s: skipped the %s under the header; header => true keeps it", file->name,
-               preamble->subheader);
-    if (preamble->has_second_header && search->files_with_second_header++ == 0)
-        notice("%s: the row under the header looks like names or units, but is read as data; if it "
-               "is the real header give skip => %zu, and if it holds units, give header => false, "
-               "skip => %zu and a schema",
-               file->name, preamble->title_count + 1, preamble->title_count + 2);
-    if (search->opening->settings.header != HEADER_DETECTED || !preamble->looks_like_data ||
-        search->files_without_header++ > 0)
-        return;
-    if (preamble->names)
-        notice("%s: its only row is taken as the header; header => false reads it as data",
-               file->name);
-    else if (search->opening->settings.schema_count == 0)
+    if (preamble->skip_to_names && search->opening->source->shape_count == 0)
+        notice(
+            "%s: a later line has names from the query; if it is the header, give skip => %" PRIu64,
+            file->name, preamble->skip_to_names);
+    if (!preamble->names && settings->header == HEADER_DETECTED && settings->schema_count == 0 &&
+        !settings->query_has_positions && search->files_without_header++ == 0)
         notice("%s: the first row looks like data, not a header, so the columns are _c0, _c1, ...; "
                "header => true says otherwise",
                file->name);
 }
 
-// A first file of one row cannot show whether the table has headers; the next files can.
-static rf_status borrow_rows(shape_search *search, size_t index, file_preamble *preamble) {
-    table_opening *opening = search->opening;
-    input_table *source = opening->source;
-    rf_bytes joined = {0};
-    bytes_append(&joined, search->head.text.data, search->head.text.size);
-    bytes_append_char(&joined, '\n');
-    rf_status status = RF_OK;
-    size_t end = MIN(index + 1 + BORROWED_FILES, source->file_count);
-    for (size_t i = index + 1; status == RF_OK && i < end; i++) {
-        file_head next = {0};
-        status = head_open(opening, &source->files[i], &next);
-        bytes_append(&joined, next.text.data, next.text.size);
-        bytes_append_char(&joined, '\n');
-        head_close(&next);
-    }
-    file_preamble together = preamble_find(&(file_start){
-        bytes_text(&joined), true, &opening->settings, &opening->known_names, &search->file_arena});
-    if (!together.names)
-        *preamble = together;
-    bytes_release(&joined);
-    return status;
+void assume_no_headers(table_settings *settings, const csv_dialect *dialect) {
+    settings->lacks_headers = settings->has_delimiter = true;
+    settings->dialect.delimiter = dialect->delimiter;
 }
 
-void assume_no_headers(table_settings *settings, const csv_dialect *dialect) {
-    settings->header = HEADER_ABSENT;
-    settings->dialect = *dialect;
-    settings->has_delimiter = settings->has_comment = true;
+// Among words alone, a first row that is unlike the other files' may be data, as theirs may.
+static rf_status refuse_unlike_header(shape_search *search, const file_preamble *preamble) {
+    table_opening *opening = search->opening;
+    if (!preamble->header_is_assumed || opening->source->shape_count == 0 ||
+        opening->settings.missing_columns_are_null ||
+        preamble->width != opening->source->shapes[0]->width)
+        return RF_OK;
+    size_t shared = 0;
+    for (size_t i = 0; i < preamble->width; i++) {
+        if (name_is_known(&opening->mentioned, preamble->names[i].text))
+            return RF_OK;
+        shared += !preamble->names[i].text.length ||
+                  name_is_known(&opening->columns, preamble->names[i].text);
+    }
+    if (preamble->data_rows ? 2 * shared > preamble->width : shared > 0)
+        return RF_OK;
+    return head_refuse_line(
+        &search->head,
+        (line_question){0, "a header or a row, since other files start differently",
+                        "give header => true, or header => false"},
+        opening->error);
+}
+
+// A bit for each of the row's first fields that starts as no number does.
+static uint64_t word_fields_of(const csv_dialect *dialect, rf_text text) {
+    uint64_t words = 0, bit = 1;
+    bool is_at_start = true;
+    for (size_t i = 0; i < MIN(text.length, FIRST_ROW_BYTES) && !is_line_end(text.data[i]); i++) {
+        char c = text.data[i];
+        if (ends_field(dialect, c)) {
+            bit <<= dialect->delimiter || !is_at_start;
+            is_at_start = true;
+        } else if (is_at_start && c != ' ' && c != '"') {
+            words |= ascii_is_digit(c) ||
+                             (c == '-' && i + 1 < text.length && ascii_is_digit(text.data[i + 1]))
+                         ? 0
+                         : bit;
+            is_at_start = false;
+        }
+    }
+    return words;
+}
+
+// A comment, units, a header or an escape where the known file has none needs a closer look.
+static bool has_known_start(const void *context, rf_text text) {
+    const known_start *known = context;
+    if (!known->shape || !text_has_prefix(text, known->bytes) ||
+        memmem(text.data, text.length, "\\\"", 2))
+        return false;
+    text_advance(&text, known->bytes.length);
+    uint64_t words = word_fields_of(dialect_of(known->shape), text);
+    text_take_char(&text, '"');
+    size_t name_length = strlen(known->first_name);
+    return !(words & ~known->word_fields) && !memchr(text.data, 0, MIN(text.length, 16)) &&
+           (text.length == 0 || (known->bytes.length > 0 || (int8_t)*text.data > 0)) &&
+           (text.length == 0 || !strchr("#@%!\r\n", *text.data)) &&
+           (text.length < name_length ||
+            strncasecmp(text.data, known->first_name, name_length) != 0);
 }
 
 static rf_status examine(shape_search *search, size_t index) {
     table_opening *opening = search->opening;
     table_settings *settings = &opening->settings;
-    table_file *file = &opening->source->files[index];
-    bool is_first = opening->source->shape_count == 0;
+    input_table *table = opening->source;
+    table_file *file = &table->files[index];
+    bool is_first = table->shape_count == 0;
     arena_reset(&search->file_arena);
     file_preamble preamble;
     RF_TRY(head_preamble(opening, &search->head, &preamble));
     if (preamble.width == 0 || (opening->context->follows && preamble.data_rows == 0))
         return RF_OK;
     // A header alone may not show its own dialect, so it counts only if no file has more.
-    if (preamble.data_rows == 0 && !preamble.looks_like_data && !search->takes_bare_headers &&
-        head_is_whole(opening, &search->head)) {
-        search->bare_header = MIN(search->bare_header, index);
+    bool is_bare = preamble.data_rows == 0 && head_is_whole(opening, &search->head) &&
+                   !settings->missing_columns_are_null;
+    if (is_bare && !search->takes_bare_files) {
+        ARENA_APPEND(&opening->arena, search->bare_files, search->bare_count, index);
         return RF_OK;
     }
-    if (is_first && preamble.names && preamble.looks_like_data &&
-        settings->header == HEADER_DETECTED)
-        RF_TRY(borrow_rows(search, index, &preamble));
-    tell_guesses(search, file, &preamble);
-    if (!preamble.names && settings->is_hive_text)
-        preamble.width = settings->schema_count;
-    else if (!preamble.names && !settings->missing_columns_are_null)
-        preamble.width = !is_first && settings->header == HEADER_ABSENT
-                             ? opening->source->shapes[0]->width
+    RF_TRY(refuse_unlike_header(search, &preamble));
+    if (is_bare && !is_first)
+        return RF_OK;
+    tell_findings(search, file, &preamble);
+    if (!preamble.names && !settings->missing_columns_are_null)
+        preamble.width = !is_first && (settings->lacks_headers || settings->header == HEADER_ABSENT)
+                             ? table->shapes[0]->width
                              : MAX(preamble.width, settings->schema_count);
-    if (is_first && !preamble.names) {
-        csv_details_of(opening->source)->lacks_headers = true;
+    if (is_first && !preamble.names && !settings->rules) {
+        csv_details_of(table)->lacks_headers = true;
         assume_no_headers(settings, &preamble.dialect);
     }
     RF_TRY(shape_of(search, file, &preamble));
     file->data_offset = preamble.data_offset;
 
     // `k,v` without a line end starts `k,value` too, and rows without a header may differ in width.
-    rf_text bytes = {search->head.text.data, preamble.data_offset};
-    bool is_reliable =
-        preamble.names ? !is_line_content(bytes.data[bytes.length - 1])
-                       : settings->header == HEADER_ABSENT && !settings->missing_columns_are_null;
+    rf_text rest = bytes_text(&search->head.text),
+            bytes = text_advance(&rest, preamble.data_offset);
+    bool is_reliable = preamble.names
+                           ? ends_with_line_end(bytes)
+                           : (settings->lacks_headers || settings->rules) &&
+                                 !settings->missing_columns_are_null &&
+                                 (bytes.length > 0 || (!settings->skip && !settings->header_rows));
     search->latest =
-        (known_start){arena_text(&search->file_arena, bytes), is_reliable ? file->shape : NULL};
+        (known_start){arena_text(is_first ? &opening->arena : &search->file_arena, bytes),
+                      is_reliable ? file->shape : NULL, word_fields_of(&preamble.dialect, rest),
+                      table->columns[0].name};
     if (is_first)
-        search->first = (known_start){arena_text(&opening->arena, bytes), search->latest.shape};
+        search->first = search->latest;
     return RF_OK;
 }
 
 static void take_on_trust(table_file *file, const known_start *start) {
     file->shape = start->shape;
     file->data_offset = start->bytes.length;
-}
-
-static bool has_start(const file_head *head, const known_start *start) {
-    return start->shape && start->bytes.length > 0 &&
-           text_has_prefix(bytes_text(&head->text), start->bytes);
 }
 
 // Leaves the shape NULL if the file has no rows.
@@ -177,16 +212,16 @@ static rf_status find_shape(shape_search *search, size_t index) {
         return error_from_errno(opening->error, "cannot read %s", file->name);
     if (!file->is_pipe && file->size == 0)
         return RF_OK;
-    if (probe->has_known_start && search->first.shape && !opening->settings.encoding) {
+    if (probe->has_known_start && !opening->settings.encoding) {
         take_on_trust(file, &search->first);
         return RF_OK;
     }
     head_close(&search->head);
     RF_TRY(head_open(opening, file, &search->head));
     file->compression = reader_compression(search->head.reader);
-    if (has_start(&search->head, &search->first))
+    if (has_known_start(&search->first, bytes_text(&search->head.text)))
         take_on_trust(file, &search->first);
-    else if (has_start(&search->head, &search->latest))
+    else if (has_known_start(&search->latest, bytes_text(&search->head.text)))
         take_on_trust(file, &search->latest);
     else {
         search->latest.shape = NULL;
@@ -234,16 +269,17 @@ static rf_status search_files(shape_search *search) {
     input_table *source = search->opening->source;
     size_t next = 0;
     for (; next < source->file_count && source->shape_count == 0; next++) {
-        probe_files(&source->files[next], &search->probes[next], 1, text_of(""));
+        probe_files(&source->files[next], &search->probes[next], 1, NULL);
         RF_TRY(find_shape(search, next));
     }
-    probe_files(source->files + next, search->probes + next, source->file_count - next,
-                search->first.bytes);
+    start_test test = {has_known_start, &search->first,
+                       search->first.bytes.length + FIRST_ROW_BYTES};
+    probe_files(source->files + next, search->probes + next, source->file_count - next, &test);
     for (; next < source->file_count; next++)
         RF_TRY(find_shape(search, next));
-    search->takes_bare_headers = true;
-    if (source->shape_count == 0 && search->bare_header < source->file_count)
-        RF_TRY(find_shape(search, search->bare_header));
+    search->takes_bare_files = true;
+    for (size_t i = 0; i < search->bare_count; i++)
+        RF_TRY(find_shape(search, search->bare_files[i]));
     tell_cut_files(search);
     source->estimated_size = estimate_size(source);
 
@@ -269,21 +305,13 @@ void shape_map_fields(file_shape *shape, rf_arena *arena, const size_t *columns,
 rf_status find_columns(table_opening *opening) {
     shape_search search = {
         .opening = opening,
-        .bare_header = SIZE_MAX,
-        .takes_bare_headers = opening->settings.missing_columns_are_null,
         .probes = ARENA_ARRAY(&opening->arena, file_probe, opening->source->file_count)};
     rf_status status = search_files(&search);
     head_close(&search.head);
     arena_release(&search.file_arena);
     RF_TRY(status);
-    RF_TRY(apply_schema(opening));
-    RF_TRY(add_folder_columns(opening));
+    RF_TRY(complete_columns(opening));
     input_table *source = opening->source;
-    ARENA_APPEND(&source->arena, source->columns, source->column_count,
-                 (table_column){.name = "input_file_name()",
-                                .type = type_of(RF_STRING),
-                                .origin = COLUMN_FILE_NAME,
-                                .declared = true});
     for (size_t i = 0; i < source->shape_count; i++)
         shape_map_fields((file_shape *)source->shapes[i], &source->arena,
                          search.columns_of_shapes[i], source->column_count);

@@ -1,13 +1,16 @@
 // Opens a table: its options, files, columns and types, in that order.
 #include "partition/csv/detect/opening.h"
 #include "partition/files/listing.h"
+#include "udaf/text/ascii.h"
 
 static void take_settings(input_table *source, const table_settings *settings) {
     csv_details_of(source)->spelling = settings->spelling;
     csv_details_of(source)->date_format = settings->date_format;
     csv_details_of(source)->timestamp_format = settings->timestamp_format;
     source->encoding = settings->encoding;
-    csv_details_of(source)->ragged = settings->is_hive_text;
+    csv_details_of(source)->footer_lines = settings->skip_footer;
+    csv_details_of(source)->checks_footer =
+        !settings->rules && (settings->skip_footer || !settings->has_skip_footer);
     source->missing_columns_are_null = settings->missing_columns_are_null;
     source->skips_bad_rows = settings->skips_bad_rows;
     source->rejects_path = settings->rejects_path;
@@ -16,6 +19,8 @@ static void take_settings(input_table *source, const table_settings *settings) {
 static void index_names(table_opening *opening) {
     for (size_t i = 0; i < opening->context->mentioned_count; i++) {
         rf_text name = text_of(opening->context->mentioned[i]);
+        opening->settings.query_has_positions |=
+            text_has_prefix(name, text_of("_c")) && ascii_is_digit(name.data[2]);
         name_add(&opening->mentioned, &opening->arena, name);
         name_add(&opening->known_names, &opening->arena, name);
     }
@@ -33,8 +38,12 @@ static rf_status open_table(table_opening *opening, const table_spec *spec) {
     source->files = listed.files;
     source->file_count = listed.count;
     RF_TRY(find_columns(opening));
-    if (source->column_count == 1 && listed.count > 0 && !opening->context->follows)
-        notice("%s is empty, so it has no columns; a schema would give it some", spec->paths[0]);
+    if (source->column_count == 1 && listed.count > 0 && !opening->context->follows) {
+        error_set(opening->error, "%s is empty, so it has no columns", spec->paths[0]);
+        if (opening->mentioned.count > 0)
+            return error_hint(opening->error, "a schema would give it some");
+        notice("%s", opening->error->message);
+    }
     RF_TRY(find_footers(opening));
     return sample_files(opening);
 }

@@ -176,8 +176,13 @@ bool csv_decode_field(const csv_spelling *spelling, const csv_column *column, cs
         return true;
     if (kind == RF_STRING && !(column->type->orders_as_number && spells_missing(field.text))) {
         *value = (rf_value){.text = field.text};
+        // A cast would take a point between thousands for a decimal one.
+        bool has_other_point = spelling->decimal_mark == ',' &&
+                               column->ordered_as == SPELLS_OTHER &&
+                               memchr(field.text.data, '.', field.text.length);
         return !column->type->orders_as_number ||
-               ordered_text_spelling(field.text) == MAX(column->ordered_as, SPELLS_NUMBER);
+               (!has_other_point &&
+                ordered_text_spelling(field.text) == MAX(column->ordered_as, SPELLS_NUMBER));
     }
     rf_text text = text_without_spaces(field.text);
     if (kind != RF_NULL && spells_missing(text))

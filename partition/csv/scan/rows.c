@@ -64,7 +64,8 @@ static bool find_stride(csv_piece *piece, const csv_layout *layout) {
     if (field_count < (dialect->delimiter ? piece->least_fields : layout->width) ||
         !piece->kernels->has_stride(dialect, piece->text, index, piece->stride, is_crlf))
         return false;
-    return (dialect->delimiter && (field_count <= layout->width || layout->ragged)) ||
+    return (dialect->delimiter &&
+            (field_count <= layout->width || dialect->drops_surplus_fields)) ||
            rows_end_at_width(piece, dialect, layout->width);
 }
 
@@ -111,7 +112,7 @@ static row_run take_uneven_rows(csv_piece *piece, const csv_layout *layout, size
         if (!dialect->delimiter && lacks_values(dialect, piece->text, starts + count - 1, 1))
             count--;
         if (count < piece->least_fields ||
-            (count > width && !layout->ragged &&
+            (count > width && !dialect->drops_surplus_fields &&
              !lacks_values(dialect, piece->text, starts + width, count - width))) {
             *odd_offset = starts[0];
             run.ends_at_odd_record = true;

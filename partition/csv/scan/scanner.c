@@ -114,10 +114,10 @@ static scan_outcome store_field(csv_scanner *scanner, size_t column, size_t row,
 static scan_outcome store_record(csv_scanner *scanner, const csv_record *record, size_t row,
                                  scan_fault *fault) {
     const csv_layout *layout = scanner->layout;
-    if (!layout->ragged && record->field_count + layout->dialect.optional_fields < layout->width &&
+    if (record->field_count + layout->dialect.optional_fields < layout->width &&
         filled_width(record) > 0)
         return SCAN_TOO_FEW_FIELDS;
-    if (!layout->ragged && filled_width(record) > layout->width)
+    if (!layout->dialect.drops_surplus_fields && filled_width(record) > layout->width)
         return SCAN_TOO_MANY_FIELDS;
     for (size_t c = 0; c < layout->column_count; c++) {
         if (layout->columns[c].field >= record->field_count) {

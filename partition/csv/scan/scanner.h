@@ -9,7 +9,7 @@
 #include "udaf/value/ordered_text.h"
 #include "udaf/value/vector.h"
 
-enum { MAX_COLUMNS = 65536, MOST_COMMENT_MARKS = 3, MOST_WIDTHS = 512 };
+enum { MAX_COLUMNS = 65536, MOST_COMMENT_MARKS = 4, MOST_WIDTHS = 512 };
 
 // Which records without a value are passed over.
 typedef enum { SKIP_EMPTY_ROWS, SKIP_BLANK_LINES, SKIP_NO_ROWS } empty_row_rule;
@@ -20,7 +20,8 @@ typedef struct {
     size_t length;
 } line_mark;
 
-// Plain bytes. A 0 means that the file has no such character.
+// Plain bytes without padding, since a checkpoint hashes them. A 0 means that the file has no such
+// character.
 typedef struct {
     char delimiter; // 0 for runs of blanks, or for `widths`
     char quote;
@@ -28,8 +29,9 @@ typedef struct {
     char comments[MOST_COMMENT_MARKS + 1]; // a line that starts with one of these is passed over
     bool trim;
     bool refuses_quoted_rows; // a quoted field may not hold both a delimiter and a line end
-    empty_row_rule empty_rows;
-    size_t optional_fields;       // that a record may leave out at its end, and that are then NULL
+    bool drops_surplus_fields;
+    uint8_t empty_rows;           // an empty_row_rule
+    uint32_t optional_fields;     // that a record may leave out at its end, and that are then NULL
     line_mark header;             // which is passed over where it is repeated
     uint16_t widths[MOST_WIDTHS]; // of fields without a delimiter, in characters, up to a 0
 } csv_dialect;
@@ -94,7 +96,6 @@ typedef struct {
     csv_dialect dialect;
     csv_spelling spelling;
     size_t width; // fields in a record
-    bool ragged;  // Hive's rule: missing fields are NULL and surplus ones are dropped
     const csv_column *columns;
     size_t column_count; // may be 0, to count rows
 } csv_layout;

@@ -99,7 +99,7 @@ static scan_outcome judge(const csv_layout *layout, const csv_field *fields, siz
     if (filled == 0 && (rule == SKIP_EMPTY_ROWS || count < (rule == SKIP_BLANK_LINES ? 2 : 1)))
         return SCAN_DRAINED;
     bool is_short = filled > 0 && count + layout->dialect.optional_fields < layout->width;
-    if (!layout->ragged && (is_short || filled > layout->width))
+    if (is_short || (filled > layout->width && !layout->dialect.drops_surplus_fields))
         return is_short ? SCAN_TOO_FEW_FIELDS : SCAN_TOO_MANY_FIELDS;
     for (size_t c = 0; c < layout->column_count; c++) {
         const csv_column *column = &layout->columns[c];
@@ -275,21 +275,23 @@ static const date_pattern *random_format(rf_arena *arena, uint64_t *seed, const 
 }
 
 csv_layout random_layout(rf_arena *arena, uint64_t *seed) {
-    csv_layout layout = {.width = 1 + random_below(seed, 6), .ragged = random_below(seed, 8) == 0};
+    csv_layout layout = {.width = 1 + random_below(seed, 6)};
+    layout.dialect.drops_surplus_fields = random_below(seed, 8) == 0;
     layout.dialect.delimiter = ",,,,;\t "[random_below(seed, 8)];
     layout.dialect.quote = "\"\"\"\"\"\"'"[random_below(seed, 8)];
     layout.dialect.escape = random_below(seed, 5) ? 0 : '\\';
     memcpy(layout.dialect.comments, "#@", random_below(seed, 5) ? 0 : 1 + random_below(seed, 2));
     layout.dialect.refuses_quoted_rows = layout.dialect.delimiter == '\t' && random_below(seed, 2);
     layout.dialect.empty_rows = (empty_row_rule)(random_below(seed, 3) ? 0 : random_below(seed, 3));
-    layout.dialect.optional_fields = random_below(seed, 4) ? 0 : random_below(seed, layout.width);
+    layout.dialect.optional_fields =
+        random_below(seed, 4) ? 0 : random_below(seed, layout.width + 1);
     if (random_below(seed, 2))
         layout.dialect.header = line_mark_of(text_of(RANDOM_HEADER));
     layout.dialect.trim = random_below(seed, 5);
     layout.spelling.null_value = random_below(seed, 5) ? NULL : "-1";
     layout.spelling.has_null_number = layout.spelling.null_value;
     layout.spelling.null_number = -1;
-    layout.spelling.empty_is_text = layout.ragged;
+    layout.spelling.empty_is_text = layout.dialect.drops_surplus_fields;
     layout.spelling.date_format = random_format(arena, seed, "");
     layout.spelling.timestamp_format =
         random_format(arena, seed, random_below(seed, 4) ? " HH:mm:ss" : " kk:mm:ss");

@@ -15,6 +15,9 @@ static const struct {
     {{"2024-01-02", "2024-01-02 03:04:05", "NULL", "3 Feb 2024"}, "TIMESTAMP", false, false},
     {{"true", "NA", "FALSE", ""}, "BOOLEAN", false, false},
     {{"1", "2024-01-02", "2.5", ""}, "STRING", false, true},
+    {{"1", "2.5", "1,200.50", "n/a"}, "DOUBLE", false, false},
+    {{"0.5", "1e999", "9007199254740993", "None"}, "STRING", true, false},
+    {{"2024-01-02", "2024-01-02 03:04:05.000000006", "", "NA"}, "STRING", true, false},
     {{"x", "y", "", "z"}, "STRING", false, false},
 };
 
@@ -22,7 +25,7 @@ static const struct {
 static void scan(input_table *source, const char *const *values, size_t count) {
     for (size_t i = 0; i < count;) {
         csv_field field = {arena_text(&source->arena, text_of(values[i++])), false};
-        csv_column column = {.type = source->columns->type, .order = source->columns->order};
+        csv_column column = csv_column_of(source->columns, 0);
         rf_value value;
         if (!csv_decode_field(&csv_details_of(source)->spelling, &column, field, &value)) {
             csv_widen(source, 0, field, 0, "t.csv:2");
