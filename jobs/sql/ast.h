@@ -84,10 +84,21 @@ typedef enum {
     FROM_NAME,
     FROM_FUNCTION, // `call`: read_csv(...), explode(...); a bare 'path' is read_csv too
     FROM_QUERY,
-    FROM_JOIN,    // `input` with `lookup`
+    FROM_JOIN,    // `input` with `right`
+    FROM_PIVOT,   // `input` PIVOT (measures FOR keys IN (cases))
+    FROM_UNPIVOT, // `input` UNPIVOT ((all of `made` but the last) FOR the last IN (cases))
     FROM_LATERAL, // `input` with `call`
     FROM_WINDOW,  // `call` is TUMBLE, HOP or SESSION of `input`, from the time column on
 } ast_from_kind;
+
+typedef enum {
+    AST_INNER_JOIN,
+    AST_LEFT_JOIN,
+    AST_RIGHT_JOIN,
+    AST_FULL_JOIN,
+    AST_SEMI_JOIN,
+    AST_ANTI_JOIN,
+} ast_join_kind;
 
 typedef struct {
     const char *name;
@@ -102,10 +113,15 @@ typedef struct ast_from {
     ast_name name;
     const ast_expression *call;
     const ast_query *query;
-    const struct ast_from *input, *lookup;
-    bool outer;
+    const struct ast_from *input, *right;
+    ast_join_kind join;
+    bool is_natural;
+    bool is_lateral; // it sees the columns of the tables to its left
+    bool outer;      // LATERAL VIEW OUTER, or UNPIVOT INCLUDE NULLS
     const ast_expression *on;
     ast_list keys; // of USING, or of a window's PARTITION BY
+    ast_list measures, cases;
+    ast_words made;
 } ast_from;
 
 typedef struct {
@@ -128,7 +144,14 @@ typedef struct {
     const ast_expression *limit, *offset; // either may be NULL
 } ast_range;
 
-typedef enum { QUERY_SELECT, QUERY_VALUES, QUERY_UNION, QUERY_NESTED } ast_query_kind;
+typedef enum {
+    QUERY_SELECT,
+    QUERY_VALUES,
+    QUERY_UNION,
+    QUERY_INTERSECT,
+    QUERY_EXCEPT,
+    QUERY_NESTED,
+} ast_query_kind;
 
 struct ast_query {
     ast_query_kind kind;
@@ -136,9 +159,9 @@ struct ast_query {
     const ast_definition *with; // the last one
     ast_select select;
     ast_list rows;
-    const ast_query **branches; // of a union; a nested query has one
+    const ast_query **branches; // of a set operation; a nested query has one
     size_t branch_count;
-    size_t distinct_branches; // so many first branches are joined by a UNION without ALL
+    size_t distinct_branches; // so many first branches are joined by an operator without ALL
     ast_list order_by;
     ast_range range;
     // On a statement's outermost query: the names in it that may be columns of files, and its

@@ -53,6 +53,8 @@ static bool reads_as_keyword(const sql_token *word) {
     case TOKEN_TABLESAMPLE:
     case TOKEN_TRY_CAST:
         return next->kind == TOKEN_OPEN;
+    case TOKEN_UNPIVOT:
+        return next->kind == TOKEN_OPEN || next[1].kind == TOKEN_NULLS;
     case TOKEN_GROUPING:
         return next->kind == TOKEN_SETS;
     case TOKEN_CLUSTER:

@@ -44,8 +44,19 @@ static rf_status bind_using(join_parts *join, ast_list keys, expression_list *or
 rf_status bind_join(binder *binder, const ast_from *from, relation *out) {
     rf_arena *arena = binder->arena;
     join_parts join = {.binder = binder};
+    if (from->kind != FROM_JOIN)
+        return span_error(from->span, binder->error, "PIVOT is not supported");
     RF_TRY(bind_from(binder, from->input, &join.input));
-    RF_TRY(bind_from(binder, from->lookup, &join.lookup));
+    const ast_from *right = from->right;
+    if (right->is_lateral && right->call && from->join == AST_INNER_JOIN && !from->on) {
+        *out = join.input;
+        RF_TRY(bind_generator(binder, right->call, false, out));
+        return relation_rename(binder, out, join.input.plan->column_count, &right->alias,
+                               right->span);
+    }
+    if (from->join > AST_LEFT_JOIN || from->is_natural || right->is_lateral)
+        return span_error(from->span, binder->error, "this kind of join is not supported");
+    RF_TRY(bind_from(binder, from->right, &join.lookup));
     const plan *lookup = join.lookup.plan;
     plan *node =
         node_over(arena, PLAN_JOIN, join.input.plan, lookup->columns, lookup->column_count);
@@ -56,7 +67,7 @@ rf_status bind_join(binder *binder, const ast_from *from, relation *out) {
     // plan_push_filters finds the keys among the conditions.
     ARENA_APPEND(arena, node->children, node->child_count, lookup);
     node->join = (plan_join){.residual = expression_all_of(arena, join.conditions),
-                             .kind = from->outer ? JOIN_LEFT : JOIN_INNER};
+                             .kind = from->join == AST_LEFT_JOIN ? JOIN_LEFT : JOIN_INNER};
     *out = from->on ? join.both : relation_narrowed(binder, &join.both, order);
     return RF_OK;
 }

@@ -70,6 +70,19 @@ ast_query *build_nested(tree_builder *tree, const ast_query *inner);
 ast_query *build_union(tree_builder *tree, ast_query *left, bool all, const ast_query *right);
 // SELECT * FROM (query) AS alias
 ast_query *build_renamed(tree_builder *tree, const ast_query *query, ast_alias alias);
+
+// ---- build_joins.c ----
+
+typedef struct {
+    ast_query_kind kind;
+    bool all;
+} set_operator;
+
+ast_query *build_set_operation(tree_builder *tree, ast_query *left, set_operator operation,
+                               const ast_query *right);
+ast_from *build_join(tree_builder *tree, sql_span span, const ast_from *left, ast_join_kind kind,
+                     const ast_from *right);
+
 void note_aliases(tree_builder *tree, const ast_select *select);
 ast_words mentioned_columns(tree_builder *tree);
 void build_time_zone(tree_builder *tree, sql_span span, const char *words, const char *zone);

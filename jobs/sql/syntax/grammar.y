@@ -45,9 +45,6 @@ void grammar_expects(sql_pstate *state, bool takes[TOKEN_KINDS]);
 #define FUNCTION (tree->statement->function)
 #define APPEND(list, ...) ARENA_APPEND(tree->arena, (list).items, (list).count, __VA_ARGS__)
 
-static const char JOIN_HINT[] = "the joins are [INNER] JOIN, LEFT JOIN and CROSS JOIN, with a "
-                                "right table that fits in memory";
-
 static const char *shift_function(const char *symbol) {
     return symbol[0] == '<' ? "shiftleft" : symbol[2] ? "shiftrightunsigned" : "shiftright";
 }
@@ -63,6 +60,8 @@ static void sql_error(sql_span *span, tree_builder *tree, const char *message) {
     const char *text;
     bool flag;
     ast_null_treatment nulls;
+    ast_join_kind join;
+    set_operator set;
     ast_expression *node;
     ast_list list;
     ast_words words;
@@ -90,16 +89,17 @@ static void sql_error(sql_span *span, tree_builder *tree, const char *message) {
 %token ADD AGGREGATE ALL ALTER ANALYZE AND ANTI ANY AS ASC BETWEEN BOTH BY CACHE CASCADE CASE CAST
 %token CLUSTER CLUSTERED COLLECTION COMMENT CREATE CROSS CUBE DATA DATABASE DATABASES DEFINED
 %token DELIMITED DESC DESCRIBE DESCRIPTOR DIRECTORY DISTINCT DISTRIBUTE DIV DROP ELSE END ESCAPE
-%token ESCAPED EXCEPT EXISTS EXPLAIN EXTENDED EXTERNAL FALSE FIELDS FILTER FIRST FOR FORMAT
-%token FORMATTED FROM FULL FUNCTION FUNCTIONS GROUP GROUPING HAVING IF IGNORE ILIKE IN INNER INPATH
-%token INSERT INTERSECT INTERVAL INTO INVALIDATE IS ITEMS JAR JOIN KEYS LAST LATERAL LEADING LEFT
+%token ESCAPED EXCEPT EXCLUDE EXISTS EXPLAIN EXTENDED EXTERNAL FALSE FIELDS FILTER FIRST FOR FORMAT
+%token FORMATTED FROM FULL FUNCTION FUNCTIONS GROUP GROUPING HAVING IF IGNORE ILIKE IN INCLUDE
+%token INNER INPATH INSERT INTERSECT INTERVAL INTO INVALIDATE IS ITEMS JAR JOIN KEYS LAST LATERAL
+%token LEADING LEFT
 %token LIKE LIMIT LINES LOAD LOCAL LOCATION MAP MINUS MSCK NATURAL NOT NULL NULLS OFFSET ON OPTIONS
 %token OR ORDER OUTER OVER OVERWRITE PARTITION PARTITIONED PARTITIONS PIVOT PLACING PLUGIN POSITION
 %token PURGE QUERY RECOVER REFRESH REGEXP RELOAD REPAIR REPLACE RESPECT RESTRICT RETURNS RIGHT RLIKE
 %token ROLLUP ROW SCHEMA SCHEMAS SELECT SEMI SERDE SERDEPROPERTIES SET SETS SHOW SORT SORTED STORED
 %token SYMBOL SYSTEM TABLE TABLES TABLESAMPLE TBLPROPERTIES TEMP TEMPORARY TERMINATED THEN TO
-%token TRAILING TRUE TRY_CAST UNCACHE UNION UNKNOWN USE USER USING VALUES VIEW WHEN WHERE WITH
-%token WITHIN
+%token TRAILING TRUE TRY_CAST UNCACHE UNION UNKNOWN UNPIVOT USE USER USING VALUES VIEW WHEN
+%token WHERE WITH WITHIN
 %token <text> UNIT "a unit of time"
 
 %precedence SHORTEST
@@ -118,18 +118,23 @@ static void sql_error(sql_span *span, tree_builder *tree, const char *message) {
 
 %type <text> like trim_side property_text
 %type <nulls> null_treatment
-%type <flag> quantifier negation distinct descending outer join_kind union_all
+%type <flag> quantifier negation distinct descending outer all keeps_nulls
+%type <join> join_kind
+%type <set> union_operator intersect
 %type <node> expression optional_expression predicate value primary call plain_call argument
 %type <node> select_item order_item group_item where having otherwise length limit offset
-%type <node> interval_amount interval_first
+%type <node> interval_amount interval_first pivot_key
 %type <list> expressions arguments optional_arguments select_items order_by order_items group_by
 %type <list> sort_by group_items branches interval_amounts except window_keys key_columns
-%type <words> names column_names
+%type <list> pivot_keys
+%type <words> names column_names unpivot_names
 %type <name> qualified_name
 %type <alias> alias
 %type <range> range
-%type <from> from relations relation table values_table window_input
+%type <from> from relations joined relation partner table values_table window_input
 %type <query> query plain_query body plain_body nested_body term simple_term nested_term
+%type <query> intersection plain_intersection nested_intersection subquery
+%type <query> bracketed_query bracketed_body bracketed_term bracketed_intersection
 %type <definition> definitions definition
 %type <type> type long_type
 %type <columns> columns column_list
@@ -339,7 +344,6 @@ names:
 
 // ---- Queries ----
 
-// Inside an expression a query may not start with a parenthesis, which would be ambiguous.
 query:
   plain_query
 | nested_body order_by range    { $$ = $1; $$->order_by = $2; $$->range = $3; }
@@ -359,24 +363,50 @@ definition: NAME column_names AS "(" query ")" {
 
 column_names: %empty { $$ = (ast_words){0}; } | "(" names ")" { $$ = $2; };
 
+// A query inside an expression starts with a parenthesis only if a set operator follows that.
+subquery: plain_query | bracketed_query;
+bracketed_query: bracketed_body order_by range { $$ = $1; $$->order_by = $2; $$->range = $3; };
+bracketed_term: "(" plain_query ")" { $$ = build_nested(tree, $2); };
+
+bracketed_body:
+  bracketed_intersection
+| bracketed_term union_operator intersection { $$ = build_set_operation(tree, $1, $2, $3); }
+| bracketed_body union_operator intersection { $$ = build_set_operation(tree, $1, $2, $3); }
+;
+
+bracketed_intersection:
+  bracketed_term intersect term { $$ = build_set_operation(tree, $1, $2, $3); }
+| bracketed_intersection intersect term { $$ = build_set_operation(tree, $1, $2, $3); }
+;
+
 body: plain_body | nested_body;
-plain_body: simple_term | plain_body union_all term { $$ = build_union(tree, $1, $2, $3); };
-nested_body: nested_term | nested_body union_all term { $$ = build_union(tree, $1, $2, $3); };
+intersection: plain_intersection | nested_intersection;
 term: simple_term | nested_term;
 nested_term: "(" query ")"      { $$ = build_nested(tree, $2); };
 
-union_all:
-  UNION distinct_word           { $$ = false; }
-| UNION ALL                     { $$ = true; }
-| other_set_operator {
-      $$ = false;
-      REFUSE(@1, "INTERSECT and EXCEPT are not supported",
-             "tag each side's rows, UNION ALL them, GROUP BY the columns and test the tags "
-             "in HAVING"); }
+plain_body:
+  plain_intersection
+| plain_body union_operator intersection { $$ = build_set_operation(tree, $1, $2, $3); }
 ;
 
-distinct_word: %empty | DISTINCT;
-other_set_operator: INTERSECT | EXCEPT | MINUS;
+nested_body:
+  nested_intersection
+| nested_body union_operator intersection { $$ = build_set_operation(tree, $1, $2, $3); }
+;
+
+plain_intersection:
+  simple_term | plain_intersection intersect term { $$ = build_set_operation(tree, $1, $2, $3); };
+nested_intersection:
+  nested_term | nested_intersection intersect term { $$ = build_set_operation(tree, $1, $2, $3); };
+
+union_operator:
+  UNION all                     { $$ = (set_operator){QUERY_UNION, $2}; }
+| except_word all               { $$ = (set_operator){QUERY_EXCEPT, $2}; }
+;
+
+intersect: INTERSECT all        { $$ = (set_operator){QUERY_INTERSECT, $2}; };
+except_word: EXCEPT | MINUS;
+all: %empty { $$ = false; } | quantifier { $$ = !$1; };
 
 simple_term:
   SELECT distinct select_items from where group_by having {
@@ -411,26 +441,27 @@ range:
 | LIMIT expression "," expression { $$ = (ast_range){.offset = $2, .limit = $4}; }
 ;
 
-relations:
-  relation
-| relations join_kind relation ON expression {
-      $$ = FROM(FROM_JOIN, @5, .input = $1, .lookup = $3, .outer = $2, .on = $5); }
-| relations join_kind relation USING "(" key_columns ")" {
-      $$ = FROM(FROM_JOIN, @6, .input = $1, .lookup = $3, .outer = $2, .keys = $6); }
-| relations join_kind relation {
-      $$ = FROM(FROM_JOIN, @3, .input = $1, .lookup = $3, .outer = $2); }
-| relations cross_join relation { $$ = FROM(FROM_JOIN, @3, .input = $1, .lookup = $3); }
-| relations other_join {
-      $$ = $1; REFUSE(@2, "this kind of join is not supported", JOIN_HINT); }
-| relations PIVOT {
-      $$ = $1;
-      REFUSE(@2, "PIVOT is not supported",
-             "give each column an aggregate with FILTER (WHERE ...)"); }
+relations: relation | joined;
+
+joined:
+  relations "," partner         { $$ = build_join(tree, @3, $1, AST_INNER_JOIN, $3); }
+| relations join_kind partner   { $$ = build_join(tree, @3, $1, $2, $3); }
+| relations join_kind partner ON expression { $$ = build_join(tree, @5, $1, $2, $3); $$->on = $5; }
+| relations join_kind partner USING "(" key_columns ")" {
+      $$ = build_join(tree, @6, $1, $2, $3); $$->keys = $6; }
+| relations NATURAL join_kind relation {
+      $$ = build_join(tree, @4, $1, $3, $4); $$->is_natural = true; }
+| relations PIVOT "(" select_items FOR pivot_keys IN "(" select_items ")" ")" alias {
+      REFUSE(@2, "PIVOT is not supported", NULL);
+      $$ = FROM(FROM_PIVOT, @2, .input = $1, .measures = $4, .keys = $6, .cases = $9,
+                .alias = $12); }
+| relations UNPIVOT keeps_nulls "(" unpivot_names FOR NAME IN "(" select_items ")" ")" alias {
+      REFUSE(@2, "UNPIVOT is not supported", NULL);
+      $$ = FROM(FROM_UNPIVOT, @2, .input = $1, .outer = $3, .made = build_word(tree, $5, $7),
+                .cases = $10, .alias = $13); }
 | relations TABLESAMPLE {
       $$ = $1;
       REFUSE(@2, "TABLESAMPLE is not supported", "choose rows by a key, as in id % 100 < 5"); }
-| relations cross_join LATERAL plain_call alias {
-      $$ = FROM(FROM_LATERAL, @4, .input = $1, .call = $4, .alias = $5); }
 | relations LATERAL VIEW outer plain_call NAME %prec SHORTEST {
       $$ = FROM(FROM_LATERAL, @5, .input = $1, .outer = $4, .call = $5, .alias = {.name = $6}); }
 | relations LATERAL VIEW outer plain_call NAME as names %prec SHORTEST {
@@ -440,11 +471,34 @@ relations:
 ;
 
 outer: %empty { $$ = false; } | OUTER { $$ = true; };
-join_kind: JOIN { $$ = false; } | INNER JOIN { $$ = false; } | LEFT outer JOIN { $$ = true; };
-cross_join: "," | CROSS JOIN;
-other_join:
-  RIGHT outer JOIN | FULL outer JOIN | NATURAL join_kind | filtering_join | LEFT filtering_join;
-filtering_join: SEMI JOIN | ANTI JOIN;
+keeps_nulls: %empty { $$ = false; } | EXCLUDE NULLS { $$ = false; } | INCLUDE NULLS { $$ = true; };
+unpivot_names: NAME { $$ = build_word(tree, (ast_words){0}, $1); } | "(" names ")" { $$ = $2; };
+pivot_keys: pivot_key { $$ = LIST(tree, $1); } | "(" expressions ")" { $$ = $2; };
+
+pivot_key:
+  NAME                          { $$ = build_column(tree, @1, NULL, $1); }
+| pivot_key "." NAME            { $$ = build_column(tree, @$, $1, $3); }
+;
+
+join_kind:
+  inner JOIN                    { $$ = AST_INNER_JOIN; }
+| LEFT outer JOIN               { $$ = AST_LEFT_JOIN; }
+| RIGHT outer JOIN              { $$ = AST_RIGHT_JOIN; }
+| FULL outer JOIN               { $$ = AST_FULL_JOIN; }
+| left SEMI JOIN                { $$ = AST_SEMI_JOIN; }
+| left ANTI JOIN                { $$ = AST_ANTI_JOIN; }
+;
+
+inner: %empty | INNER | CROSS;
+left: %empty | LEFT;
+
+partner:
+  relation
+| LATERAL plain_call alias {
+      $$ = FROM(FROM_FUNCTION, @2, .call = $2, .alias = $3, .is_lateral = true); }
+| LATERAL "(" query ")" alias {
+      $$ = FROM(FROM_QUERY, @$, .query = $3, .alias = $5, .is_lateral = true); }
+;
 
 key_columns:
   NAME                          { $$ = LIST(tree, build_column(tree, @1, NULL, $1)); }
@@ -454,6 +508,7 @@ key_columns:
 relation:
   table alias                   { $$ = $1; $$->alias = $2; }
 | "(" query ")" alias           { $$ = FROM(FROM_QUERY, @$, .query = $2, .alias = $4); }
+| "(" joined ")" alias          { $$ = $2; $$->alias = $4.name ? $4 : $$->alias; }
 | values_table
 | TABLE "(" NAME "(" TABLE window_input window_keys "," DESCRIPTOR "(" expression ")" ","
   expressions ")" ")" alias {
@@ -554,7 +609,7 @@ predicate:
 | value negation IN "(" expressions ")" {
       ast_list operands = build_prepend(tree, $1, $5);
       $$ = build_not_if(tree, $2, build_node(tree, AST_OPERATOR, @$, "in", operands)); }
-| value negation IN "(" plain_query ")" {
+| value negation IN "(" subquery ")" {
       $$ = build_not_if(tree, $2, build_subquery(tree, @$, "in", $5, $1)); }
 | value negation like value     { $$ = build_not_if(tree, $2, OPERATOR(@$, $3, $1, $4)); }
 | value negation like value ESCAPE value {
@@ -625,6 +680,7 @@ primary:
 | "(" expression "," expressions ")" {
       $$ = build_node(tree, AST_ROW, @$, NULL, build_prepend(tree, $2, $4)); }
 | "(" plain_query ")"           { $$ = build_subquery(tree, @$, "scalar", $2, NULL); }
+| "(" bracketed_query ")"       { $$ = build_subquery(tree, @$, "scalar", $2, NULL); }
 | EXISTS "(" query ")"          { $$ = build_subquery(tree, @$, "exists", $3, NULL); }
 | NAME "(" expression FROM expression length ")" { $$ = build_from_call(tree, @$, $1, $3, $5, $6); }
 | NAME "(" expression PLACING expression FROM expression length ")" {
