@@ -58,11 +58,16 @@ struct table_decoder {
 };
 
 typedef struct table_format {
-    const char *name;
+    const char *name;              // read_NAME reads it, and so does NAME.`path`
+    const char *const *extensions; // of its files' names, without the dot, and then NULL
+    // Whether a file of no known extension is in this format, by the start of its unpacked bytes.
+    bool (*recognizes)(rf_text start);
+    rf_status (*check_option)(const table_option *option, rf_error *error);
 
     // ---- Schema and size ----
 
-    // Fills in an empty table, but for its format and options_hash.
+    // Fills in a table that has only its format, its options_hash and its files as they were
+    // listed.
     rf_status (*open)(input_table *table, const table_spec *spec, const table_context *context,
                       rf_error *error);
     // Takes the table's `details` to another rank.

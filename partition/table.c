@@ -1,21 +1,13 @@
 // Opens a table in its format.
-#include "partition/csv/csv.h"
+#include "partition/files/listing.h"
+#include "partition/formats.h"
 #include "udaf/base/context.h"
 #include "udaf/text/ascii.h"
 
 #include <poll.h>
-#include <strings.h>
 #include <xxhash.h>
 
 enum { FOLLOW_PAUSE_MS = 20 };
-
-const table_format *table_format_named(const char *name) {
-    static const table_format *const formats[] = {&csv_format};
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (strcasecmp(name, formats[i]->name) == 0)
-            return formats[i];
-    return NULL;
-}
 
 static uint64_t hash_options(const table_spec *spec) {
     uint64_t hash = spec->is_hive_text;
@@ -27,6 +19,19 @@ static uint64_t hash_options(const table_spec *spec) {
     return hash;
 }
 
+static rf_status list_and_open(input_table *table, const table_spec *spec,
+                               const table_context *context, rf_error *error) {
+    if (spec->format)
+        RF_TRY(format_find(spec->format, &table->format, error));
+    file_list listed;
+    RF_TRY(list_files(&table->arena, spec, &listed, error));
+    table->files = listed.files;
+    table->file_count = listed.count;
+    if (!spec->format)
+        table->format = format_of_files(spec, listed.files, listed.count);
+    return table->format->open(table, spec, context, error);
+}
+
 rf_status table_open(const table_spec *spec, const table_context *context, input_table **opened,
                      rf_error *error) {
     table_spec wanted = *spec;
@@ -34,8 +39,8 @@ rf_status table_open(const table_spec *spec, const table_context *context, input
     *opened = NULL;
     for (;;) {
         input_table *table = NEW(input_table);
-        *table = (input_table){.format = &csv_format, .options_hash = hash_options(spec)};
-        rf_status status = table->format->open(table, &wanted, context, error);
+        *table = (input_table){.options_hash = hash_options(spec)};
+        rf_status status = list_and_open(table, &wanted, context, error);
         bool waits =
             context->follows && table->file_count == 0 && table->estimated_size < UINT64_MAX;
         if (status == RF_OK && !waits) {

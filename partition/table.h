@@ -22,11 +22,15 @@ typedef struct {
     bool is_hive_text;
     bool may_be_empty; // a folder or glob without files is no error; Hive's rules imply it
     const char *partition_schema; // declares the key=value folders; may be NULL
+    const char *format;           // such as "csv"; NULL to go by the files' names or first bytes
 } table_spec;
 
-// Whether the name is known and the value makes sense. The hint gives the nearest known name.
-MUST_CHECK rf_status table_option_check(const table_option *option, rf_error *error);
-// The same for all of a table's options, and whether they go together. It touches no file.
+// Whether the format knows the name, and the value makes sense; for NULL, whether any format does.
+// The hint gives the nearest known name.
+MUST_CHECK rf_status table_check_option(const char *format, const table_option *option,
+                                        rf_error *error);
+MUST_CHECK rf_status table_option_check(const table_option *option, rf_error *error); // CSV's
+// The same for all options of a CSV table, and whether they go together. It touches no file.
 MUST_CHECK rf_status table_spec_check(const table_spec *spec, rf_error *error);
 
 typedef struct {

@@ -62,6 +62,7 @@ static table_spec stored_spec(rf_arena *arena, const store_rows *rows) {
     const char **paths = NULL;
     table_option *options = NULL;
     table_spec spec = {.is_hive_text = strcmp(store_cell(rows, 0, 1), "hive") == 0,
+                       .format = "csv",
                        .base_folder = store_cell(rows, 0, 2),
                        .partition_schema = *store_cell(rows, 0, 4) ? store_cell(rows, 0, 4) : NULL};
     if (*store_cell(rows, 0, 3))
@@ -211,6 +212,7 @@ rf_status create_stored_table(catalog_task *task, const char *format, const tabl
 rf_status create_table(catalog_task *task) {
     table_spec spec;
     RF_TRY(table_spec_from(&task->catalog->arena, &task->statement->table, &spec, task->error));
+    spec.format = "csv";
     spec.base_folder = task->catalog->host->base_folder;
     if (task->statement->temporary)
         return create_temporary_table(task, &(catalog_table){.kind = TABLE_FILES, .spec = spec});

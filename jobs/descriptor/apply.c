@@ -26,18 +26,23 @@ rf_status descriptor_path(const job_descriptor *job, engine *engine, const docum
 
 static rf_status declare_table(const job_descriptor *job, const declared_table *declared,
                                engine *engine, rf_error *error) {
-    size_t path_count = declared->paths.count, option_count = declared->options.count / 2;
+    size_t path_count = declared->paths.count, option_count = 0;
     const char **paths = ARENA_ARRAY(&engine->arena, const char *, path_count);
     for (size_t i = 0; i < path_count; i++)
         RF_TRY(descriptor_text(engine, declared->paths.items[i], &paths[i], error));
-    table_option *options = ARENA_ARRAY(&engine->arena, table_option, option_count);
-    for (size_t i = 0; i < option_count; i++) {
-        const document_node *name = declared->options.items[2 * i];
-        options[i].name = name->text;
-        RF_TRY(
-            descriptor_text(engine, declared->options.items[2 * i + 1], &options[i].value, error));
+    table_option *options = ARENA_ARRAY(&engine->arena, table_option, declared->options.count / 2);
+    const char *format = NULL;
+    for (size_t i = 0; i < declared->options.count; i += 2) {
+        const document_node *name = declared->options.items[i];
+        table_option option = {.name = name->text};
+        RF_TRY(descriptor_text(engine, declared->options.items[i + 1], &option.value, error));
+        if (strcmp(option.name, "format") == 0) {
+            format = option.value;
+            continue;
+        }
+        options[option_count++] = option;
         if (!declared->is_stream || !stream_is_option(name->text))
-            RF_TRY(node_locate(name, table_option_check(&options[i], error), error));
+            RF_TRY(node_locate(name, table_check_option(format, &option, error), error));
     }
     catalog_table *table = ARENA_NEW(&engine->arena, catalog_table);
     table->kind = declared->is_stream ? TABLE_STREAM : TABLE_FILES;
@@ -45,7 +50,8 @@ static rf_status declare_table(const job_descriptor *job, const declared_table *
                                .path_count = path_count,
                                .base_folder = job->folder,
                                .options = options,
-                               .option_count = option_count};
+                               .option_count = option_count,
+                               .format = format};
     catalog_declare(engine->catalog, declared->name->text, table);
     return RF_OK;
 }

@@ -16,8 +16,9 @@ bool stream_is_option(const char *name) {
     return false;
 }
 
-static rf_status check_file_option(const table_option *option, rf_error *error) {
-    if (table_option_check(option, error) == RF_OK)
+static rf_status check_file_option(const char *format, const table_option *option,
+                                   rf_error *error) {
+    if (table_check_option(format, option, error) == RF_OK)
         return RF_OK;
     suggestion nearest = {.wanted = option->name};
     for (size_t i = 0; i < COUNT_OF(OWN_OPTIONS); i++)
@@ -34,7 +35,7 @@ rf_status stream_configure(plan_stream *stream, const table_spec *spec, rf_arena
     for (const table_option *option = spec->options; option < spec->options + spec->option_count;
          option++) {
         if (!stream_is_option(option->name)) {
-            RF_TRY(check_file_option(option, error));
+            RF_TRY(check_file_option(spec->format, option, error));
             for_files[stream->files.option_count++] = *option;
         } else if (strcasecmp(option->name, "late_rows") == 0) {
             stream->late_rows_path = path_join(arena, spec->base_folder, option->value);

@@ -136,7 +136,7 @@ COLLECTIVE MUST_CHECK rf_status bind_generator(binder *binder, const ast_express
                                                bool outer, relation *table);
 
 bool reads_stream(const binder *binder, const plan *rows);
-// Whether the call is read_csv, read_stream or random_stream.
+// Whether the call is read_FORMAT, read_files, read_stream or random_stream.
 bool is_reader(const ast_expression *call);
 COLLECTIVE MUST_CHECK rf_status bind_reader(binder *binder, const ast_expression *call,
                                             relation *out);

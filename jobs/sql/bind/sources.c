@@ -2,6 +2,7 @@
 // opens once for all attempts.
 #include "jobs/sql/bind/expression.h"
 #include "jobs/sql/interval.h"
+#include "partition/format.h"
 #include "runtime/stream/stream.h"
 #include "udaf/base/files.h"
 #include "udaf/text/print.h"
@@ -15,6 +16,7 @@
 static rf_text key_of(rf_arena *arena, const table_spec *spec, bool is_stream) {
     rf_bytes text = {0};
     bytes_printf(&text, "%d %d %zu", is_stream, spec->is_hive_text, spec->path_count);
+    bytes_write_string(&text, spec->format);
     bytes_write_string(&text, spec->base_folder);
     bytes_write_string(&text, spec->partition_schema);
     for (size_t i = 0; i < spec->path_count; i++)
@@ -200,9 +202,22 @@ bool reads_stream(const binder *binder, const plan *rows) {
     return binder->stream_count && stream_below(rows);
 }
 
+// NULL unless the function is read_FORMAT.
+static const char *format_read_by(const char *function) {
+    static const char prefix[] = "read_";
+    const table_format *format = strncasecmp(function, prefix, strlen(prefix)) == 0
+                                     ? table_format_named(function + strlen(prefix))
+                                     : NULL;
+    return format ? format->name : NULL;
+}
+
+static bool is_stream_reader(const ast_expression *call) {
+    return same_name(call->text, "read_stream") || same_name(call->text, "random_stream");
+}
+
 bool is_reader(const ast_expression *call) {
-    static const char *const readers[] = {"read_csv", "read_stream", "random_stream", NULL};
-    return name_is_one_of(call->text, readers);
+    return format_read_by(call->text) || same_name(call->text, "read_files") ||
+           is_stream_reader(call);
 }
 
 static const char *text_of_value(rf_arena *arena, const rf_type *type, const rf_value *value) {
@@ -235,32 +250,43 @@ static rf_status add_paths(binder *binder, const ast_expression *node, ast_words
 }
 
 static rf_status add_option(binder *binder, const ast_expression *node, bool is_stream,
-                            ast_properties *options) {
+                            const char **format, ast_properties *options) {
     const expression *value;
     RF_TRY(bind_constant(binder, node->operands.items[0], node->text, &value));
     table_option option = {node->text, text_of_value(binder->arena, value->type, &value->constant)};
+    if (!*format && same_name(option.name, "format")) {
+        *format = option.value;
+        return RF_OK;
+    }
     for (size_t i = 0; i < options->count; i++)
         if (same_name(options->items[i].name, option.name))
             return span_error(node->span, binder->error, "the option %s is given twice",
                               option.name);
     ARENA_APPEND(binder->arena, options->items, options->count, option);
-    return is_stream ? RF_OK
-                     : located(binder, node->span, table_option_check(&option, binder->error));
+    return is_stream
+               ? RF_OK
+               : located(binder, node->span, table_check_option(*format, &option, binder->error));
 }
 
 rf_status bind_reader(binder *binder, const ast_expression *call, relation *out) {
-    bool is_stream = !same_name(call->text, "read_csv");
+    bool is_stream = is_stream_reader(call);
+    const char *format = format_read_by(call->text);
     ast_words paths = {0};
     ast_properties options = {0};
     for (size_t i = 0; i < call->operands.count; i++) {
         const ast_expression *argument = call->operands.items[i];
-        RF_TRY(argument->kind == AST_NAMED ? add_option(binder, argument, is_stream, &options)
-                                           : add_paths(binder, argument, &paths));
+        RF_TRY(argument->kind == AST_NAMED
+                   ? add_option(binder, argument, is_stream, &format, &options)
+                   : add_paths(binder, argument, &paths));
     }
     if ((paths.count == 0) != same_name(call->text, "random_stream"))
         return span_error(call->span, binder->error,
                           paths.count ? "%s takes no path" : "%s needs a path", call->text);
-    table_spec spec = {paths.items, paths.count, binder->base_folder, options.items,
-                       .option_count = options.count};
+    table_spec spec = {paths.items,
+                       paths.count,
+                       binder->base_folder,
+                       options.items,
+                       .option_count = options.count,
+                       .format = format};
     return is_stream ? bind_stream(binder, &spec, out) : bind_files(binder, &spec, out);
 }

@@ -2,6 +2,7 @@
 #include "jobs/sql/syntax/build.h"
 
 #include "jobs/sql/names.h"
+#include "partition/format.h"
 
 // True for the statement's first fault, the only one that is reported.
 static bool fail(tree_builder *tree) {
@@ -210,15 +211,21 @@ ast_from *build_from(tree_builder *tree, ast_from from) {
     return arena_copy(tree->arena, &from, sizeof from);
 }
 
-ast_from *build_path(tree_builder *tree, sql_span span, const char *path) {
+static ast_from *build_reader(tree_builder *tree, sql_span span, const char *function,
+                              const char *path) {
     ast_list arguments = LIST(tree, build_leaf(tree, AST_STRING, span, path));
-    return build_from(tree, (ast_from){FROM_FUNCTION, span,
-                                       .call = build_call(tree, span, "read_csv", arguments)});
+    return build_from(
+        tree, (ast_from){FROM_FUNCTION, span, .call = build_call(tree, span, function, arguments)});
+}
+
+ast_from *build_path(tree_builder *tree, sql_span span, const char *path) {
+    return build_reader(tree, span, "read_files", path);
 }
 
 ast_from *build_table_name(tree_builder *tree, sql_span span, ast_name name) {
-    if (same_name(name.database, "csv")) // Spark's csv.`path`
-        return build_path(tree, span, name.name);
+    if (name.database && table_format_named(name.database)) // Spark's csv.`path`
+        return build_reader(tree, span, arena_printf(tree->arena, "read_%s", name.database),
+                            name.name);
     return build_from(tree, (ast_from){FROM_NAME, span, .name = name});
 }
 
