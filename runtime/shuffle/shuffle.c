@@ -285,8 +285,8 @@ COLLECTIVE static void share_sizes(shuffle *self) {
 // Each row of partitions has one for every rank, and takes as long as its largest.
 static size_t end_of_step(shuffle *const *sides, size_t side_count) {
     size_t rank_count = (size_t)sides[0]->ranks->size, end = sides[0]->next_partition;
-    for (uint64_t load = 0; end < sides[0]->partition_count && load < STEP_BYTES;
-         end += rank_count) {
+    size_t goal = MIN(STEP_BYTES, budget_batch_bytes());
+    for (uint64_t load = 0; end < sides[0]->partition_count && load < goal; end += rank_count) {
         for (size_t side = 0; side < side_count; side++) {
             uint64_t largest = 0;
             for (size_t i = 0; i < rank_count; i++)

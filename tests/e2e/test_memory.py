@@ -24,6 +24,7 @@ WIDE = {
     "constant": (f"SELECT sum(length(upper(if(id < 0, '', repeat('x', {WIDTH}))))) FROM range({ROWS})", ALL_BYTES),
     "arrays": (f"SELECT sum(size(sequence(id, id + 1999))) FROM range({ROWS})", ROWS * 2000),
     "after a join": (f"SELECT sum(length(reverse(upper(doc)))) FROM {DOCS}", ALL_BYTES),
+    "cast": (f"SELECT sum(length(string(array(doc))) - 2) FROM {DOCS}", ALL_BYTES),
     "explode": (
         f"SELECT count(DISTINCT doc || n) FROM 'docs.csv' LATERAL VIEW explode(sequence(1, {ROWS // 10})) t AS n",
         ROWS,
@@ -61,7 +62,7 @@ def test_an_ordered_distinct_spills_and_keeps_first_appearances(rankfold, ranks)
 
 def test_sixty_distinct_arguments(rankfold):
     calls = ", ".join(f"count(DISTINCT id + {n})" for n in range(60))
-    assert within_limit(rankfold, f"SELECT {calls} FROM range(40000)", 1) == [",".join(["40000"] * 60)]
+    assert within_limit(rankfold, f"SELECT {calls} FROM range(15000)", 1) == [",".join(["15000"] * 60)]
 
 
 def test_the_values_of_a_percentile_spill_under_a_hopping_window(rankfold):

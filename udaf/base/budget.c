@@ -2,6 +2,8 @@
 
 #include "udaf/base/context.h"
 
+#include <malloc.h>
+
 // What a rank needs to read and write at all, however low its limit.
 #define LEAST_OVERRUN (8 * MIB)
 
@@ -68,6 +70,8 @@ rf_status budget_make_room(memory_budget *budget, size_t size) {
     for (memory_claim *claim; budget_room(budget) <= size && (claim = next_to_spill(budget));) {
         budget_withdraw(claim);
         RF_TRY(claim->spill(claim));
+        malloc_trim(
+            0); // or its small blocks would stay resident beside the next holder's large ones
     }
     return RF_OK;
 }

@@ -51,6 +51,9 @@ static rf_status cast_failed(const conversion *cast, const rf_value *value, rf_e
         for (size_t i = 0; i < count; i++) {                                                       \
             if (nulls[i])                                                                          \
                 continue;                                                                          \
+            if (sizeof *inputs == sizeof(rf_items) && sizeof *outputs == sizeof(rf_text) &&        \
+                call_is_past_goal(call, 0))                                                        \
+                return RF_FAILED;                                                                  \
             in.from_member = inputs[i];                                                            \
             if (LIKELY(name(&cast, &in, &out)))                                                    \
                 outputs[i] = out.to_member;                                                        \
