@@ -3,6 +3,7 @@
 #include "runtime/aggregate/aggregator.h"
 #include "runtime/join/ordinal.h"
 #include "runtime/operators/operators.h"
+#include "runtime/over/over.h"
 #include "runtime/scan/scan.h"
 #include "runtime/sort/sorter.h"
 #include "runtime/stream/stream.h"
@@ -19,7 +20,7 @@ rf_status plan_run(execution *run, const plan *node, row_sink *out) {
         [PLAN_AGGREGATE] = aggregate_run, [PLAN_SORT] = sort_run,
         [PLAN_LIMIT] = limit_run,         [PLAN_UNION] = union_run,
         [PLAN_STREAM] = stream_run,       [PLAN_SHARED] = shared_run,
-        [PLAN_ORDINAL] = ordinal_run,
+        [PLAN_OVER] = over_run,           [PLAN_ORDINAL] = ordinal_run,
     };
     if (node->kind == PLAN_AGGREGATE && node->aggregate.window.kind != WINDOW_NONE)
         return window_run(run, node, out);

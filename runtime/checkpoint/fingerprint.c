@@ -109,6 +109,26 @@ static void put_aggregate(description *out, const plan_aggregate *grouping) {
         out->result.obstacle = "it groups by sessions";
 }
 
+static void put_over(description *out, const plan_over *over) {
+    put_expressions(out, over->passed, over->passed_count);
+    put_expressions(out, over->keys, over->key_count);
+    for (size_t i = 0; i < over->key_count; i++)
+        put_number(out, (i < over->partition_key_count) << 2 | over->directions[i].descending << 1 |
+                            over->directions[i].nulls_first);
+    put_number(out, over->keep << 1 | over->keeps_peers);
+    for (const over_call *call = over->calls; call < over->calls + over->call_count; call++) {
+        put_number(out, call->kind);
+        put_number(out, call->amount);
+        for (size_t side = 0; side < FRAME_EDGES; side++) {
+            put_number(out, call->edges[side].kind);
+            put_number(out, call->edges[side].offset);
+        }
+        put_expressions(out, call->operands, call->operand_count);
+        if (call->function)
+            put_call(out, call->function, call->operands + OPERAND_ARGUMENTS);
+    }
+}
+
 static void put_plan(description *out, const plan *node) {
     put_number(out, node->kind);
     put_number(out, node->column_count);
@@ -146,6 +166,9 @@ static void put_plan(description *out, const plan *node) {
         break;
     case PLAN_AGGREGATE:
         put_aggregate(out, &node->aggregate);
+        break;
+    case PLAN_OVER:
+        put_over(out, &node->over);
         break;
     case PLAN_SORT:
         put_number(out, node->sort.keep);
@@ -194,7 +217,8 @@ plan_fingerprint fingerprint_aggregate(const plan *aggregate_node) {
     while (works_row_by_row(out.result.scan))
         out.result.scan = out.result.scan->children[0];
     if (out.result.scan->kind != PLAN_SCAN)
-        out.result.obstacle = "its aggregate takes rows from UNION ALL, LIMIT, ORDER BY or VALUES";
+        out.result.obstacle =
+            "its aggregate takes rows from OVER, UNION ALL, LIMIT, ORDER BY or VALUES";
     put_string(&out, engine_hash);
     put_plan(&out, aggregate_node);
     out.result.hash = hash_and_release(&out);

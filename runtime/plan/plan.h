@@ -115,6 +115,65 @@ typedef struct {
     uint64_t keep; // only so many first rows are needed
 } plan_sort;
 
+typedef enum {
+    OVER_ROW_NUMBER,
+    OVER_RANK,
+    OVER_DENSE_RANK,
+    OVER_PERCENT_RANK,
+    OVER_CUME_DIST,
+    OVER_NTILE,
+    OVER_SHIFT, // lag and lead: the first argument in another row, or else the second in this one
+    OVER_AGGREGATE,
+} over_kind;
+
+typedef enum {
+    EDGE_PARTITION, // UNBOUNDED
+    EDGE_PEERS,     // CURRENT ROW, in a RANGE frame
+    EDGE_ROWS,      // `offset` rows after the current one
+    EDGE_RANGE,     // where the edge's key passes the current row's limit
+} edge_kind;
+
+// The first or the last row of a frame.
+typedef struct {
+    edge_kind kind;
+    int64_t offset;
+} frame_edge;
+
+enum { FRAME_START, FRAME_END, FRAME_EDGES };
+// The places among a call's operands. Each edge has a key and a limit, which are of one type.
+enum {
+    OPERAND_FILTER,
+    OPERAND_KEYS,
+    OPERAND_LIMITS = OPERAND_KEYS + FRAME_EDGES,
+    OPERAND_ARGUMENTS = OPERAND_LIMITS + FRAME_EDGES,
+};
+
+typedef struct {
+    over_kind kind;
+    const char *name;
+    const bound_function *function; // of an aggregate
+    int64_t amount;                 // of tiles, or of rows to shift forwards by
+    frame_edge edges[FRAME_EDGES];
+    const expression *const *operands; // NULL where it has no such operand
+    size_t operand_count;
+} over_call;
+
+// Window functions with one PARTITION BY and ORDER BY. Columns: the passed values, then the calls.
+// Rows that tie keep input order in the window, and all rows come out in input order.
+typedef struct {
+    const expression *const *passed;
+    size_t passed_count;
+    const expression *const *keys; // of PARTITION BY, then of ORDER BY
+    const sort_key *directions;    // of the keys; their columns are not set
+    size_t partition_key_count, key_count;
+    const over_call *calls;
+    size_t call_count;
+    // Only so many first rows of a partition are needed, and perhaps the peers of the last one.
+    uint64_t keep;
+    bool keeps_peers;
+    bool goes_by_input_order; // a result depends on the order of rows that tie
+} plan_over;
+
 typedef struct {
     uint64_t offset, count;
 } plan_limit;
@@ -154,6 +213,7 @@ typedef enum {
     // The input's columns, then ORDINAL_COLUMNS of BIGINT by which its rows sort in input order.
     PLAN_ORDINAL,
     PLAN_AGGREGATE,
+    PLAN_OVER,
     PLAN_SORT,
     PLAN_LIMIT,
     PLAN_UNION,
@@ -184,6 +244,7 @@ struct plan {
         plan_generate generate;
         plan_join join;
         plan_aggregate aggregate;
+        plan_over over;
         plan_sort sort;
         plan_limit limit;
         plan_subquery subquery;

@@ -74,6 +74,19 @@ static bool visit_aggregate(rf_arena *arena, plan_aggregate *grouping, list_visi
            visit_one(visit, context, &grouping->window.time);
 }
 
+static bool visit_over(rf_arena *arena, plan_over *over, list_visitor visit, void *context) {
+    over_call *calls =
+        arena ? arena_copy(arena, over->calls, over->call_count * sizeof *calls) : NULL;
+    for (size_t i = 0; i < over->call_count; i++) {
+        over_call call = over->calls[i];
+        if (visit(context, calls ? &calls[i].operands : &call.operands, call.operand_count))
+            return true;
+    }
+    over->calls = calls ? calls : over->calls;
+    return visit(context, &over->passed, over->passed_count) ||
+           visit(context, &over->keys, over->key_count);
+}
+
 static bool visit_lists(rf_arena *arena, plan *node, list_visitor visit, void *context) {
     switch (node->kind) {
     case PLAN_SCAN:
@@ -93,6 +106,8 @@ static bool visit_lists(rf_arena *arena, plan *node, list_visitor visit, void *c
                visit_one(visit, context, &node->join.residual);
     case PLAN_AGGREGATE:
         return visit_aggregate(arena, &node->aggregate, visit, context);
+    case PLAN_OVER:
+        return visit_over(arena, &node->over, visit, context);
     case PLAN_ORDINAL:
     case PLAN_STREAM:
     case PLAN_VALUES:

@@ -32,13 +32,15 @@ bool stream_column_is_proctime(const plan *node, size_t column) {
         return value->kind == EXPRESSION_COLUMN &&
                stream_column_is_proctime(node->children[0], value->column);
     }
-    return node->kind != PLAN_AGGREGATE && column < node->children[0]->column_count &&
+    return node->kind != PLAN_AGGREGATE && node->kind != PLAN_OVER &&
+           column < node->children[0]->column_count &&
            stream_column_is_proctime(node->children[0], column);
 }
 
 bool stream_flows_freely(const plan *node) {
     for (; flowing_child(node); node = node->children[0])
-        if (node->kind == PLAN_AGGREGATE || node->kind == PLAN_LIMIT || node->kind == PLAN_SORT)
+        if (node->kind == PLAN_AGGREGATE || node->kind == PLAN_LIMIT || node->kind == PLAN_SORT ||
+            node->kind == PLAN_OVER)
             return false;
     return true;
 }
@@ -66,6 +68,9 @@ rf_status stream_check_plan(const plan *query, rf_error *error) {
         if (node->kind == PLAN_SORT && is_endless(node))
             return refuse(error, "ORDER BY waits for the last row",
                           "drop ORDER BY: windows come out in order of time, then of their keys");
+        if (node->kind == PLAN_OVER && is_endless(node))
+            return refuse(error, "OVER waits for the last row",
+                          "for a moving aggregate, GROUP BY HOP(time, slide, size)");
         if (node->kind == PLAN_AGGREGATE && node->aggregate.window.kind == WINDOW_NONE &&
             is_endless(node))
             return refuse(error, "an aggregate or DISTINCT without a window waits for the last row",

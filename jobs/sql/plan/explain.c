@@ -125,13 +125,35 @@ static void say_aggregate(explanation *out, const plan *input, const plan_aggreg
     say(out, grouping->needs_key_order ? "; in key order" : "");
 }
 
+static void say_direction(explanation *out, const sort_key *key) {
+    say(out, key->descending ? " DESC" : "");
+    if (key->nulls_first == key->descending)
+        say(out, key->nulls_first ? " NULLS FIRST" : " NULLS LAST");
+}
+
+static void say_over(explanation *out, const plan *input, const plan_over *over) {
+    for (const over_call *call = over->calls; call < over->calls + over->call_count; call++) {
+        bytes_printf(&out->line, "%s%s(", call > over->calls ? ", " : "Over ", call->name);
+        say_list(out, input, call->operands + OPERAND_ARGUMENTS,
+                 call->operand_count - OPERAND_ARGUMENTS, ", ");
+        say(out, ")");
+        say_part(out, " where ", input, &call->operands[OPERAND_FILTER], 1);
+    }
+    say_part(out, "; partition by ", input, over->keys, over->partition_key_count);
+    for (size_t i = over->partition_key_count; i < over->key_count; i++) {
+        say_part(out, i > over->partition_key_count ? ", " : "; order by ", input, over->keys + i,
+                 1);
+        say_direction(out, &over->directions[i]);
+    }
+    if (over->keep != NO_LIMIT)
+        bytes_printf(&out->line, "; keep the first %" PRIu64 " of each", over->keep);
+}
+
 static void say_sort(explanation *out, const plan *node) {
     for (size_t i = 0; i < node->sort.key_count; i++) {
         const sort_key *key = &node->sort.keys[i];
-        const char *nulls = key->nulls_first ? " NULLS FIRST" : " NULLS LAST";
-        bytes_printf(&out->line, "%s%s%s%s", i ? ", " : "Sort by ", node->columns[key->column].name,
-                     key->descending ? " DESC" : "",
-                     key->nulls_first == key->descending ? nulls : "");
+        bytes_printf(&out->line, "%s%s", i ? ", " : "Sort by ", node->columns[key->column].name);
+        say_direction(out, key);
     }
     if (node->sort.keep != NO_LIMIT)
         bytes_printf(&out->line, "; keep the first %" PRIu64, node->sort.keep);
@@ -179,6 +201,9 @@ static void say_node(explanation *out, const plan *node) {
         break;
     case PLAN_AGGREGATE:
         say_aggregate(out, input, &node->aggregate);
+        break;
+    case PLAN_OVER:
+        say_over(out, input, &node->over);
         break;
     case PLAN_SORT:
         say_sort(out, node);

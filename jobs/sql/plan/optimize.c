@@ -23,6 +23,7 @@ const plan *plan_optimize(rf_arena *arena, const plan *query, bool shares_work) 
     plan_estimate_rows(&self);
     plan_swap_joins(&self);
     plan_prune(&self);
+    plan_keep_first_rows(&self);
     plan_hoist_file_values(&self);
     return plan_resolve_slots(&self);
 }

@@ -57,6 +57,8 @@ void plan_estimate_rows(optimizer *self);
 void plan_swap_joins(optimizer *self);
 // Drops the columns, calls and definitions that nothing uses.
 void plan_prune(optimizer *self);
+// Tells OVER how few rows of each partition can pass a condition such as row_number() <= 3.
+void plan_keep_first_rows(optimizer *self);
 // Has scans compute, once for each file, what depends on the file alone.
 void plan_hoist_file_values(optimizer *self);
 // Turns ids into the slots that operators go by, and the roots into one plan.
@@ -65,3 +67,5 @@ const plan *plan_resolve_slots(optimizer *self);
 // Whether the expression uses a scan's columns, and only those that are the same for a whole file.
 // The scan's slots must be noted.
 bool is_per_file(const optimizer *self, const plan *scan, const expression *node);
+// Whether a condition on a PLAN_OVER uses only keys of its PARTITION BY. Its slots must be noted.
+bool keeps_partitions_whole(const optimizer *self, const plan *over, const expression *condition);

@@ -74,6 +74,24 @@ static void prune_aggregate(pruning *work, plan *node) {
         *node = (plan){PLAN_VALUES, .rows = 1, .values = node_one_row()->values};
 }
 
+static void prune_over(pruning *work, plan *node) {
+    plan_over *over = &node->over;
+    size_t passed_count = 0;
+    for (size_t i = 0; i < over->passed_count; i++)
+        passed_count += work->needed[node->ids[i]];
+    over->passed =
+        needed_items(work, node, 0, over->passed, over->passed_count, sizeof(expression *));
+    over->calls = needed_items(work, node, over->passed_count, over->calls, over->call_count,
+                               sizeof *over->calls);
+    keep_needed(work, node);
+    over->passed_count = passed_count;
+    over->call_count = node->column_count - passed_count;
+    if (over->call_count == 0) {
+        node->kind = PLAN_PROJECT;
+        node->project = (plan_project){over->passed, 1};
+    }
+}
+
 static void prune_union(pruning *work, plan *node) {
     for (size_t branch = 0; branch < node->child_count; branch++)
         for (size_t i = 0; i < node->column_count; i++)
@@ -103,6 +121,9 @@ static plan *prune(void *context, plan *node) {
         break;
     case PLAN_AGGREGATE:
         prune_aggregate(work, node);
+        break;
+    case PLAN_OVER:
+        prune_over(work, node);
         break;
     case PLAN_UNION:
         prune_union(work, node);

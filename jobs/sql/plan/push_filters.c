@@ -183,6 +183,9 @@ static bool move_down(filter_move *move, const expression *condition,
     case PLAN_AGGREGATE:
         return node->aggregate.window.kind == WINDOW_NONE && node->aggregate.key_count &&
                move_through(move, 0, condition, node->aggregate.keys, node->aggregate.key_count);
+    case PLAN_OVER:
+        return keeps_partitions_whole(move->optimizer, node, condition) &&
+               move_through(move, 0, condition, node->over.passed, node->over.passed_count);
     case PLAN_SORT:
     case PLAN_GENERATE:
     case PLAN_JOIN:
