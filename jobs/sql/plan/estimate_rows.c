@@ -88,6 +88,7 @@ static double rows_of(const optimizer *self, const plan *node) {
         return fmin(input - (double)node->limit.offset, (double)node->limit.count);
     case PLAN_SUBQUERY:
         return 1;
+    case PLAN_OVER:
     case PLAN_SORT:
     case PLAN_UNION:
     case PLAN_ORDINAL:

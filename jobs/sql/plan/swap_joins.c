@@ -20,6 +20,8 @@ static bool is_backwards(const plan *join) {
 }
 
 static bool ignores_input_order(const plan *node) {
+    if (node->kind == PLAN_OVER && node->over.goes_by_input_order)
+        return false;
     if (node->kind != PLAN_AGGREGATE)
         return node->order_is_free && node->kind != PLAN_LIMIT;
     for (size_t i = 0; i < node->aggregate.call_count; i++)
