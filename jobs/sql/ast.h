@@ -45,6 +45,11 @@ typedef enum {
     AST_SUBQUERY, // `text` is scalar, exists or in; for the last, the operand is the value sought
     AST_NAMED,    // operand AS text, or text => operand
     AST_ORDER,    // operand, as an item of ORDER BY
+    AST_OVER,     // operands: an AST_CALL and an AST_WINDOW
+    // `text` names the window that it builds on. Operands: the keys of PARTITION BY, the AST_ORDERs
+    // and, if it has a frame, two AST_EDGEs.
+    AST_WINDOW,
+    AST_EDGE, // `edge`; the operand is its offset, unless it is UNBOUNDED or CURRENT ROW
     AST_ROLLUP,
     AST_CUBE,
     AST_GROUPING_SETS,
@@ -68,6 +73,10 @@ struct ast_expression {
         struct {
             bool descending, nulls_first;
         } order;
+        struct {
+            bool is_range;
+            int direction; // -1 for PRECEDING, 0 for CURRENT ROW, 1 for FOLLOWING
+        } edge;
         struct {
             const char *database;
             bool distinct;
@@ -131,6 +140,8 @@ typedef struct {
     const ast_expression *where;
     ast_list group_by;
     const ast_expression *having;
+    ast_list windows; // each an AST_NAMED
+    const ast_expression *qualify;
 } ast_select;
 
 // WITH name AS (query). Each sees those before it.

@@ -55,6 +55,12 @@ static bool reads_as_keyword(const sql_token *word) {
         return next->kind == TOKEN_OPEN;
     case TOKEN_UNPIVOT:
         return next->kind == TOKEN_OPEN || next[1].kind == TOKEN_NULLS;
+    case TOKEN_CURRENT:
+        return next->kind == TOKEN_ROW;
+    case TOKEN_UNBOUNDED:
+        return next->kind == TOKEN_PRECEDING || next->kind == TOKEN_FOLLOWING;
+    case TOKEN_WINDOW:
+        return next[1].kind == TOKEN_AS && next->kind != TOKEN_FROM;
     case TOKEN_GROUPING:
         return next->kind == TOKEN_SETS;
     case TOKEN_CLUSTER:
@@ -72,6 +78,8 @@ static bool reads_as_keyword(const sql_token *word) {
     case TOKEN_ALL:
     case TOKEN_CASE:
     case TOKEN_DISTINCT:
+    case TOKEN_OVER:
+    case TOKEN_QUALIFY:
     case TOKEN_TABLE:
     case TOKEN_VALUES:
     case TOKEN_WITH:
@@ -122,7 +130,7 @@ static const char *advice_for(const sql_token *token) {
     static const char *const advice[][2] = {
         {"TOP", "end the query with LIMIT n"},
         {"FETCH", "end the query with LIMIT n"},
-        {"QUALIFY", "QUALIFY and OVER are not supported; max_by gives a group's best row"},
+        {"GROUPS", "a frame is of ROWS or of a RANGE; for groups, use RANGE over dense_rank()"},
         {"RECURSIVE", "recursive queries are not supported"},
         {"GLOBAL", "leave GLOBAL out: a temporary view is seen by the whole script"},
         {"LIST", "SHOW FUNCTIONS lists the functions, and system.resources the plugins"},

@@ -131,6 +131,35 @@ static void write_interval(name_writer *out, const ast_expression *node) {
     write_folded(out, node->text ? arena_printf(out->arena, " TO %s", node->text) : "", toupper);
 }
 
+static void write_edge(name_writer *out, const ast_expression *edge) {
+    static const char *const directions[] = {" PRECEDING", "CURRENT ROW", " FOLLOWING"};
+    write_list(out, edge->operands, 0);
+    write_text(out, edge->edge.direction && !edge->operands.count ? "UNBOUNDED" : "");
+    write_text(out, directions[edge->edge.direction + 1]);
+}
+
+static void write_window(name_writer *out, const ast_expression *window) {
+    write_text(out, " OVER (");
+    write_text(out, window->text ? window->text : "");
+    for (size_t i = 0; i < window->operands.count; i++) {
+        const ast_expression *part = window->operands.items[i];
+        bool is_first = i == 0 || window->operands.items[i - 1]->kind != part->kind;
+        write_text(out, i == 0 && !window->text ? "" : part->kind == AST_EDGE ? " " : "");
+        if (part->kind == AST_EDGE) {
+            write_text(out, !is_first             ? "AND "
+                            : part->edge.is_range ? "RANGE BETWEEN "
+                                                  : "ROWS BETWEEN ");
+            write_edge(out, part);
+            continue;
+        }
+        bool opens = i == 0 || (is_first && part->kind == AST_ORDER);
+        write_text(out, !opens ? ", " : i > 0 || window->text ? " " : "");
+        write_text(out, !opens ? "" : part->kind == AST_ORDER ? "ORDER BY " : "PARTITION BY ");
+        write_node(out, part);
+    }
+    write_text(out, ")");
+}
+
 static void write_node(name_writer *out, const ast_expression *node) {
     if (out->text.size >= LONGEST_NAME)
         return;
@@ -168,6 +197,10 @@ static void write_node(name_writer *out, const ast_expression *node) {
     case AST_ORDER:
         write_node(out, first);
         write_text(out, node->kind == AST_ORDER && node->order.descending ? " DESC" : "");
+        break;
+    case AST_OVER:
+        write_node(out, first);
+        write_window(out, node->operands.items[1]);
         break;
     case AST_SUBQUERY:
         write_text(out, "scalarsubquery()");

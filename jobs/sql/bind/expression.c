@@ -191,6 +191,9 @@ static rf_status bind_node(const scope *names, const ast_expression *node, const
         return make_struct(names, node, out);
     case AST_SUBQUERY:
         return bind_subquery(names, node, out);
+    case AST_OVER:
+        return refuse(names->binder, node->span, "window functions with OVER are not supported",
+                      NULL);
     case AST_NAMED:
         return refuse(names->binder, node->span, "this function's arguments take no names",
                       "give them in order, without => or AS");

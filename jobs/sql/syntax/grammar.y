@@ -87,19 +87,19 @@ static void sql_error(sql_span *span, tree_builder *tree, const char *message) {
 
 // The keywords in alphabetical order, from FIRST_KEYWORD to LAST_KEYWORD.
 %token ADD AGGREGATE ALL ALTER ANALYZE AND ANTI ANY AS ASC BETWEEN BOTH BY CACHE CASCADE CASE CAST
-%token CLUSTER CLUSTERED COLLECTION COMMENT CREATE CROSS CUBE DATA DATABASE DATABASES DEFINED
-%token DELIMITED DESC DESCRIBE DESCRIPTOR DIRECTORY DISTINCT DISTRIBUTE DIV DROP ELSE END ESCAPE
-%token ESCAPED EXCEPT EXCLUDE EXISTS EXPLAIN EXTENDED EXTERNAL FALSE FIELDS FILTER FIRST FOR FORMAT
-%token FORMATTED FROM FULL FUNCTION FUNCTIONS GROUP GROUPING HAVING IF IGNORE ILIKE IN INCLUDE
-%token INNER INPATH INSERT INTERSECT INTERVAL INTO INVALIDATE IS ITEMS JAR JOIN KEYS LAST LATERAL
-%token LEADING LEFT
-%token LIKE LIMIT LINES LOAD LOCAL LOCATION MAP MINUS MSCK NATURAL NOT NULL NULLS OFFSET ON OPTIONS
-%token OR ORDER OUTER OVER OVERWRITE PARTITION PARTITIONED PARTITIONS PIVOT PLACING PLUGIN POSITION
-%token PURGE QUERY RECOVER REFRESH REGEXP RELOAD REPAIR REPLACE RESPECT RESTRICT RETURNS RIGHT RLIKE
-%token ROLLUP ROW SCHEMA SCHEMAS SELECT SEMI SERDE SERDEPROPERTIES SET SETS SHOW SORT SORTED STORED
-%token SYMBOL SYSTEM TABLE TABLES TABLESAMPLE TBLPROPERTIES TEMP TEMPORARY TERMINATED THEN TO
-%token TRAILING TRUE TRY_CAST UNCACHE UNION UNKNOWN UNPIVOT USE USER USING VALUES VIEW WHEN
-%token WHERE WITH WITHIN
+%token CLUSTER CLUSTERED COLLECTION COMMENT CREATE CROSS CUBE CURRENT DATA DATABASE DATABASES
+%token DEFINED DELIMITED DESC DESCRIBE DESCRIPTOR DIRECTORY DISTINCT DISTRIBUTE DIV DROP ELSE END
+%token ESCAPE ESCAPED EXCEPT EXCLUDE EXISTS EXPLAIN EXTENDED EXTERNAL FALSE FIELDS FILTER FIRST
+%token FOLLOWING FOR FORMAT FORMATTED FROM FULL FUNCTION FUNCTIONS GROUP GROUPING HAVING IF IGNORE
+%token ILIKE IN INCLUDE INNER INPATH INSERT INTERSECT INTERVAL INTO INVALIDATE IS ITEMS JAR JOIN
+%token KEYS LAST LATERAL LEADING LEFT LIKE LIMIT LINES LOAD LOCAL LOCATION MAP MINUS MSCK NATURAL
+%token NOT NULL NULLS OFFSET ON OPTIONS OR ORDER OUTER OVER OVERWRITE PARTITION PARTITIONED
+%token PARTITIONS PIVOT PLACING PLUGIN POSITION PRECEDING PURGE QUALIFY QUERY RANGE RECOVER REFRESH
+%token REGEXP RELOAD REPAIR REPLACE RESPECT RESTRICT RETURNS RIGHT RLIKE ROLLUP ROW ROWS SCHEMA
+%token SCHEMAS SELECT SEMI SERDE SERDEPROPERTIES SET SETS SHOW SORT SORTED STORED SYMBOL SYSTEM
+%token TABLE TABLES TABLESAMPLE TBLPROPERTIES TEMP TEMPORARY TERMINATED THEN TO TRAILING TRUE
+%token TRY_CAST UNBOUNDED UNCACHE UNION UNKNOWN UNPIVOT USE USER USING VALUES VIEW WHEN WHERE WINDOW
+%token WITH WITHIN
 %token <text> UNIT "a unit of time"
 
 %precedence SHORTEST
@@ -129,6 +129,10 @@ static void sql_error(sql_span *span, tree_builder *tree, const char *message) {
 %type <list> pivot_keys
 %type <words> names column_names unpivot_names
 %type <name> qualified_name
+%type <flag> frame_unit
+%type <text> base_window
+%type <node> window window_definition edge qualify
+%type <list> windows window_definitions partition_by window_order frame
 %type <alias> alias
 %type <range> range
 %type <from> from relations joined relation partner table values_table window_input
@@ -409,8 +413,8 @@ except_word: EXCEPT | MINUS;
 all: %empty { $$ = false; } | quantifier { $$ = !$1; };
 
 simple_term:
-  SELECT distinct select_items from where group_by having {
-      $$ = build_select(tree, @$, (ast_select){$2, $3, $4, $5, $6, $7}); }
+  SELECT distinct select_items from where group_by having windows qualify {
+      $$ = build_select(tree, @$, (ast_select){$2, $3, $4, $5, $6, $7, $8, $9}); }
 | values_table                  { $$ = build_select_all(tree, $1); }
 ;
 
@@ -433,6 +437,7 @@ as: %empty | AS;
 from: %empty { $$ = NULL; } | FROM relations { $$ = $2; };
 where: %empty { $$ = NULL; } | WHERE expression { $$ = $2; };
 having: %empty { $$ = NULL; } | HAVING expression { $$ = $2; };
+qualify: %empty { $$ = NULL; } | QUALIFY expression { $$ = $2; };
 limit: %empty { $$ = NULL; } | LIMIT expression { $$ = ast_is_keyword($2, "all") ? NULL : $2; };
 offset: %empty { $$ = NULL; } | OFFSET expression { $$ = $2; };
 
@@ -586,6 +591,48 @@ order_item:
 
 descending: %empty { $$ = false; } | ASC { $$ = false; } | DESC { $$ = true; };
 
+// ---- Windows ----
+
+windows: %empty { $$ = (ast_list){0}; } | WINDOW window_definitions { $$ = $2; };
+window_definition: NAME AS window { $$ = NODE(AST_NAMED, @1, $1, $3); };
+
+window_definitions:
+  window_definition             { $$ = LIST(tree, $1); }
+| window_definitions "," window_definition { $$ = build_append(tree, $1, $3); }
+;
+
+window:
+  NAME                          { $$ = build_leaf(tree, AST_WINDOW, @1, $1); }
+| "(" base_window partition_by window_order frame ")" {
+      ast_list parts = $3;
+      for (size_t i = 0; i < $4.count + $5.count; i++)
+          parts = build_append(tree, parts, i < $4.count ? $4.items[i] : $5.items[i - $4.count]);
+      $$ = build_node(tree, AST_WINDOW, @$, $2, parts); }
+;
+
+base_window: %empty { $$ = NULL; } | NAME;
+partition_by: %empty { $$ = (ast_list){0}; } | partition_word BY expressions { $$ = $3; };
+partition_word: PARTITION | DISTRIBUTE | CLUSTER;
+window_order: sort_by | ORDER BY order_items { $$ = $3; };
+frame_unit: ROWS { $$ = false; } | RANGE { $$ = true; };
+
+frame:
+  %empty                        { $$ = (ast_list){0}; }
+| frame_unit edge {
+      $$ = LIST(tree, $2, build_leaf(tree, AST_EDGE, @2, NULL));
+      $$.items[0]->edge.is_range = $$.items[1]->edge.is_range = $1; }
+| frame_unit BETWEEN edge AND edge {
+      $$ = LIST(tree, $3, $5); $3->edge.is_range = $5->edge.is_range = $1; }
+;
+
+edge:
+  CURRENT ROW                   { $$ = build_leaf(tree, AST_EDGE, @$, NULL); }
+| UNBOUNDED PRECEDING { $$ = build_leaf(tree, AST_EDGE, @$, NULL); $$->edge.direction = -1; }
+| UNBOUNDED FOLLOWING { $$ = build_leaf(tree, AST_EDGE, @$, NULL); $$->edge.direction = 1; }
+| value PRECEDING               { $$ = NODE(AST_EDGE, @$, NULL, $1); $$->edge.direction = -1; }
+| value FOLLOWING               { $$ = NODE(AST_EDGE, @$, NULL, $1); $$->edge.direction = 1; }
+;
+
 // ---- Expressions ----
 
 expressions:
@@ -690,6 +737,7 @@ primary:
 | POSITION "(" value "," expressions ")" {
       $$ = build_call(tree, @$, "position", build_prepend(tree, $3, $5)); }
 | call %prec SHORTEST
+| call OVER window              { $$ = NODE(AST_OVER, @$, NULL, $1, $3); }
 ;
 
 except: %empty %prec SHORTEST { $$ = (ast_list){0}; } | EXCEPT "(" expressions ")" { $$ = $3; };
@@ -732,10 +780,6 @@ call:
 | call null_treatment           { $$ = $1; $$->call.nulls = $2; }
 | call WITHIN GROUP "(" ORDER BY order_items ")" { $$ = $1; $$->call.within_group = $7; }
 | call FILTER "(" WHERE expression ")" { $$ = build_filtered(tree, $1, $5); }
-| call OVER {
-      $$ = $1;
-      REFUSE(@2, "window functions with OVER are not supported",
-             "aggregate with GROUP BY, and join the result back if each row needs it"); }
 ;
 
 plain_call: NAME "(" optional_arguments ")" { $$ = build_call(tree, @$, $1, $3); };

@@ -19,6 +19,8 @@ void note_aliases(tree_builder *tree, const ast_select *select) {
     rf_arena scratch = {0};
     name_index used = {0};
     add_names(&scratch, &used, select->where);
+    for (size_t i = 0; i < select->windows.count; i++)
+        add_names(&scratch, &used, select->windows.items[i]);
     for (const ast_from *from = select->from; from; from = from->input)
         add_names(&scratch, &used, from->on);
     for (size_t i = 0; i < select->items.count; i++) {
