@@ -4,13 +4,12 @@
 #include "runtime/join/ordinal.h"
 #include "runtime/operators/operators.h"
 #include "runtime/over/over.h"
+#include "runtime/scan/key_filter.h"
 #include "runtime/scan/scan.h"
 #include "runtime/sort/sorter.h"
 #include "runtime/stream/stream.h"
 #include "runtime/time_window/window.h"
 #include "runtime/with/with.h"
-
-typedef rf_status (*node_runner)(execution *run, const plan *node, row_sink *out);
 
 rf_status plan_run(execution *run, const plan *node, row_sink *out) {
     static const node_runner runners[] = {
@@ -22,7 +21,6 @@ rf_status plan_run(execution *run, const plan *node, row_sink *out) {
         [PLAN_STREAM] = stream_run,       [PLAN_SHARED] = shared_run,
         [PLAN_OVER] = over_run,           [PLAN_ORDINAL] = ordinal_run,
     };
-    if (node->kind == PLAN_AGGREGATE && node->aggregate.window.kind != WINDOW_NONE)
-        return window_run(run, node, out);
-    return runners[node->kind](run, node, out);
+    bool has_windows = node->kind == PLAN_AGGREGATE && node->aggregate.window.kind != WINDOW_NONE;
+    return key_filters_run(run, node, out, has_windows ? window_run : runners[node->kind]);
 }

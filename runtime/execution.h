@@ -12,14 +12,20 @@ enum {
     STATUS_RETRY = RF_FAILED + 1,
     // From a sink: it needs no more rows from this rank. plan_run does not pass it on.
     STATUS_ENOUGH,
+    // A join below a checkpointed aggregate must hold its rows back. None has been pushed yet.
+    STATUS_NO_CHECKPOINT,
 };
 
 typedef enum { MERGE_AUTO, MERGE_REDUCE, MERGE_EXCHANGE } merge_strategy;
+// For tests. REVERSE broadcasts the side that the plan does not build. A table that does not fit
+// is never broadcast.
+typedef enum { JOIN_AUTO, JOIN_BROADCAST, JOIN_REVERSE, JOIN_SHUFFLE } join_strategy;
 
 typedef struct {
     const char *temp_folder;
     const char *checkpoint_folder; // may be NULL
     merge_strategy merge;
+    join_strategy join;
     bool stderr_is_terminal;
 } run_settings;
 
@@ -30,7 +36,8 @@ typedef struct {
     memory_budget *budget;
     run_stats *stats;
     rf_error *error;
-    struct scan_journal *journal; // set while a checkpointed aggregate runs its input
+    struct scan_journal *journal;   // set while a checkpointed aggregate runs its input
+    struct key_filter *key_filters; // from the joins that are running their probed side
 } execution;
 
 // An operator embeds this as its first member.
@@ -54,6 +61,8 @@ typedef struct row_sink {
 typedef struct row_quota {
     uint64_t taken, needed;
 } row_quota;
+
+typedef rf_status (*node_runner)(execution *run, const plan *node, row_sink *out);
 
 // Pushes this rank's share of the node's rows.
 COLLECTIVE MUST_CHECK rf_status plan_run(execution *run, const plan *node, row_sink *out);

@@ -64,6 +64,20 @@ static void print_totals(rf_bytes *out, const rank_figures *ranks, int count) {
                  count, rows, root->attempts, merge, merge_calls, op_calls, (double)peak / MIB);
 }
 
+static void print_joins(rf_bytes *out, const rank_figures *ranks, int count) {
+    const run_stats *root = &ranks[0].stats;
+    uint64_t ruled_out = 0;
+    for (int rank = 0; rank < count; rank++)
+        ruled_out += ranks[rank].stats.rows_ruled_out;
+    if (root->broadcast_joins + root->shuffled_joins > 0)
+        bytes_printf(out,
+                     "joins: %" PRIu64 " broadcast (%" PRIu64 " reversed), %" PRIu64
+                     " shuffled (%" PRIu64 " heavy keys)\nrows ruled out by join keys: %" PRIu64
+                     "\n",
+                     root->broadcast_joins, root->reversed_joins, root->shuffled_joins,
+                     root->heavy_keys, ruled_out);
+}
+
 void stats_report(run_stats *stats, rank_group *ranks) {
     stats_enter(stats, stats->phase);
     rank_figures mine = {*stats, memory_peak()};
@@ -73,6 +87,7 @@ void stats_report(run_stats *stats, rank_group *ranks) {
         rf_bytes report = {0};
         print_phases(&report, (const rank_figures *)all.data, ranks->size);
         print_totals(&report, (const rank_figures *)all.data, ranks->size);
+        print_joins(&report, (const rank_figures *)all.data, ranks->size);
         context_tell(MESSAGE_REPORT, bytes_string(&report));
         bytes_release(&report);
     }

@@ -30,8 +30,10 @@ typedef struct {
     uint64_t bytes[PHASE_COUNT];
     uint64_t rows_scanned, attempts;
     uint64_t reduces, exchanges; // how partial buffers met
-    uint64_t merge_calls;        // of an aggregate's `merge`
-    uint64_t op_calls;           // of the MPI_Op
+    uint64_t broadcast_joins, reversed_joins, shuffled_joins, heavy_keys;
+    uint64_t rows_ruled_out; // by the keys of a join's built side
+    uint64_t merge_calls;    // of an aggregate's `merge`
+    uint64_t op_calls;       // of the MPI_Op
     // Known on the root after a reduce: the longest chain of MPI_Op calls, and their CPU time.
     uint64_t tree_depth;
     double critical_path_seconds;

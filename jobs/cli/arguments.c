@@ -88,6 +88,7 @@ void options_print(const option_spec *table) {
         snprintf(form, sizeof form, "%s%s%s %s", table->short_name ? table->short_name : "  ",
                  table->short_name ? ", " : "  ", table->name,
                  table->value_name ? table->value_name : "");
-        printf("  %-26s %s\n", form, table->help);
+        if (table->help)
+            printf("  %-26s %s\n", form, table->help);
     }
 }

@@ -12,7 +12,7 @@ rf_status usage_error(rf_error *error, const char *format, ...) PRINTF_LIKE(2);
 typedef struct {
     const char *name;       // "--output"
     const char *value_name; // "PATH"; NULL for a switch
-    const char *help;
+    const char *help;       // NULL for an option that only tests use
     const char *short_name; // "-o"; may be NULL
 } option_spec;
 

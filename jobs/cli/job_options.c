@@ -21,6 +21,7 @@ const option_spec job_options[] = {
      NULL},
     {"--temp-dir", "DIR", "where to spill (default: $TMPDIR)", NULL},
     {"--merge", "HOW", "auto, reduce or exchange: how partial results meet", NULL},
+    {"--join", "HOW", NULL, NULL},
     {"--stats", NULL, "report time and bytes for each phase on stderr", NULL},
     {0},
 };
@@ -74,6 +75,14 @@ static rf_status set_output(output_settings *output, const arguments *given, rf_
     return RF_OK;
 }
 
+static rf_status parse_join(const char *text, join_strategy *join, rf_error *error) {
+    static const char *const names[] = {"auto", "broadcast", "reverse", "shuffle"};
+    for (*join = JOIN_AUTO; *join < COUNT_OF(names); ++*join)
+        if (strcmp(text, names[*join]) == 0)
+            return RF_OK;
+    return usage_error(error, "--join must be auto, broadcast, reverse or shuffle, not '%s'", text);
+}
+
 static rf_status set_resources(engine *engine, const arguments *given, rf_error *error) {
     const char *value;
     if ((value = arguments_value(given, "--ranks")))
@@ -82,6 +91,8 @@ static rf_status set_resources(engine *engine, const arguments *given, rf_error 
         RF_TRY(setting_parse_memory("--memory", value, &engine->memory_per_rank, error));
     if ((value = arguments_value(given, "--merge")))
         RF_TRY(setting_parse_merge("--merge", value, &engine->run.merge, error));
+    if ((value = arguments_value(given, "--join")))
+        RF_TRY(parse_join(value, &engine->run.join, error));
     if ((value = arguments_value(given, "--temp-dir")))
         engine->run.temp_folder = value;
     if ((value = arguments_value(given, "--checkpoint")))

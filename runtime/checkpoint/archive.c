@@ -131,7 +131,8 @@ rf_status archive_open(archive *stored, execution *run, plan_fingerprint query) 
     *stored = (archive){.run = run, .query = query, .source = query.scan->scan.source, .lock = -1};
     stored->folder = arena_printf(&stored->arena, "%s/%016" PRIx64, folder, query.hash);
     rf_bytes listing = {0};
-    rf_status status = scan_select_files(query.scan, &stored->arena, &stored->files, run->error);
+    rf_status status =
+        scan_select_files(query.scan, NULL, &stored->arena, &stored->files, run->error);
     if (status == RF_OK && comm_is_root(run->ranks))
         status = lock_folder(stored, folder, run->error);
     if (status == RF_OK && comm_is_root(run->ranks))

@@ -4,6 +4,7 @@
 #include "runtime/checkpoint/coverage.h"
 #include "runtime/checkpoint/recorder.h"
 #include "runtime/checkpoint/widenings.h"
+#include "runtime/join/layout.h"
 
 typedef struct {
     const recorder *recording;
@@ -95,7 +96,12 @@ rf_status checkpoint_run(execution *run, const plan *aggregate_node, row_sink *i
     }
     archive_close(&stored);
     stats_enter(run->stats, outer_phase);
-    return status;
+    if (status != STATUS_NO_CHECKPOINT)
+        return status;
+    if (comm_is_root(run->ranks))
+        notice("this query runs without a checkpoint, because a joined table does not fit in a "
+               "rank's memory");
+    return plan_run(run, aggregate_node->children[0], intake);
 }
 
 // NULL if a checkpoint covers all the large input below the node.
@@ -111,7 +117,7 @@ static const char *find_obstacle(const plan *node, const char *outer_obstacle) {
             return obstacle;
     }
     if (node->child_count && node->kind != PLAN_UNION)
-        return find_obstacle(node->children[0], outer_obstacle);
+        return find_obstacle(passing_child(node), outer_obstacle);
     return node->kind == PLAN_SCAN || node->kind == PLAN_STREAM ? outer_obstacle : NULL;
 }
 

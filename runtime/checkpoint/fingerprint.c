@@ -1,6 +1,7 @@
 // Writes down all that decides a plan's rows, and hashes it.
 #include "runtime/checkpoint/fingerprint.h"
 
+#include "runtime/join/layout.h"
 #include "runtime/scan/file_columns.h"
 #include "udaf/plugin/loader.h"
 
@@ -162,7 +163,11 @@ static void put_plan(description *out, const plan *node) {
         put_expressions(out, node->join.left_keys, node->join.key_count);
         put_expressions(out, node->join.right_keys, node->join.key_count);
         put_expression(out, node->join.residual);
-        put_number(out, node->join.kind);
+        put_number(out, node->join.kind << 1 | node->join.builds_left);
+        for (size_t i = 0; i < node->join.key_count; i++)
+            put_number(out, node->join.null_rules ? node->join.null_rules[i] : NULL_DIFFERS);
+        for (size_t i = 0; i < node->column_count; i++)
+            put_number(out, node->join.columns ? node->join.columns[i] : i);
         break;
     case PLAN_AGGREGATE:
         put_aggregate(out, &node->aggregate);
@@ -208,15 +213,21 @@ static uint64_t hash_and_release(description *out) {
 }
 
 static bool works_row_by_row(const plan *node) {
-    return node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT || node->kind == PLAN_GENERATE ||
-           node->kind == PLAN_JOIN;
+    if (node->kind != PLAN_JOIN)
+        return node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT ||
+               node->kind == PLAN_GENERATE;
+    join_side built = planned_built_side(node);
+    return lone_rows_of(node->join.kind, built) == LONE_NONE && !broadcast_needs_sort(node, built);
 }
 
 plan_fingerprint fingerprint_aggregate(const plan *aggregate_node) {
     description out = {.result.scan = aggregate_node->children[0]};
     while (works_row_by_row(out.result.scan))
-        out.result.scan = out.result.scan->children[0];
-    if (out.result.scan->kind != PLAN_SCAN)
+        out.result.scan = passing_child(out.result.scan);
+    if (out.result.scan->kind == PLAN_JOIN)
+        out.result.obstacle =
+            "a join below its aggregate gives rows only once both sides have ended";
+    else if (out.result.scan->kind != PLAN_SCAN)
         out.result.obstacle =
             "its aggregate takes rows from OVER, UNION ALL, LIMIT, ORDER BY or VALUES";
     put_string(&out, engine_hash);

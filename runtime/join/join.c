@@ -1,130 +1,304 @@
-// Inner and left joins with a lookup table. Rows keep their order, and so do a row's matches.
-#include "runtime/join/lookup.h"
+// Holds the side that is thought the smaller, and chooses by its real size how the sides meet.
+#include "runtime/join/broadcast.h"
+#include "runtime/join/partitions.h"
+#include "runtime/join/push_keys.h"
 #include "runtime/operators/operators.h"
-#include "runtime/operators/relay.h"
+#include "runtime/scan/journal.h"
+#include "runtime/sort/sorter.h"
+#include "runtime/stream/stream.h"
 
-#define NO_ROW UINT32_MAX
+#include <inttypes.h>
+
+enum {
+    // A table of so few rows costs less than any other plan's extra steps.
+    SMALL_TABLE_ROWS = 1 << 16,
+    // Shuffling a row costs about so many times as much as putting one in a table.
+    SHUFFLE_COST = 3,
+    // A built side so many times the other's estimate was a bad guess.
+    SURPRISE_RATIO = 4,
+};
+static const double pairs_worth_a_notice = 1e9;
 
 typedef struct {
-    relay relay;
-    lookup_table lookup;
-    evaluator *residual;
-    const rf_batch *input;
-    // Pairs of an input row and a lookup row. Where a left join has a residual, each input row's
-    // pairs end with the row of NULLs, which is dropped if one of the others passes.
-    uint32_t left[BATCH_ROWS], right[BATCH_ROWS];
-    size_t count;
-    uint32_t last_matched; // input row
+    row_sink sink; // of the sorter's rows
+    execution *run;
+    const plan *node;
+    row_sink *out;
+    rf_arena arena;
+    join_layout layout;
+    held_rows held[2];
+    prober probe;
+    sorter *sorter;         // NULL while the rows come in the order that is needed
+    uint64_t last_position; // of the probed rows
 } joiner;
 
-static bool is_every_row_once(const uint32_t *rows, size_t count) {
-    uint32_t differences = 0;
-    for (uint32_t i = 0; i < count; i++)
-        differences |= rows[i] ^ i;
-    return differences == 0;
-}
-
-static rf_batch pair_up(joiner *self, const uint32_t *left, const uint32_t *right, size_t count) {
-    rf_arena *arena = &self->relay.scratch;
-    arena_reset(arena);
-    rf_batch table = row_table_rows(&self->lookup.table);
-    rf_batch matches = batch_gather(arena, &table, right, count);
-    rf_batch rows = is_every_row_once(left, count) ? batch_slice(arena, self->input, 0, count)
-                                                   : batch_gather(arena, self->input, left, count);
-    return batch_beside(arena, &rows, &matches);
-}
+// ---- Running a child ----
 
 typedef struct {
-    bool passed[BATCH_ROWS];
-    size_t count;
-} verdicts;
+    row_sink sink;
+    joiner *owner;
+    join_side side;
+    evaluator *values;
+    value_receiver receive; // its context is this
+} side_sink;
 
-static rf_status note_verdicts(void *context, const rf_batch *pairs, const rf_batch *condition) {
-    verdicts *found = context;
-    for (size_t i = 0; i < pairs->count; i++)
-        found->passed[found->count++] =
-            !vector_is_null(condition->columns, i) && ((const bool *)condition->columns->values)[i];
-    return RF_OK;
-}
-
-// Keeps the pairs that pass; after a failure, those that passed before it.
-static rf_status apply_residual(joiner *self) {
-    uint32_t left[BATCH_ROWS], right[BATCH_ROWS], null_row = self->lookup.null_row;
-    size_t tested = 0, kept = 0;
-    for (size_t i = 0; i < self->count; i++) {
-        left[tested] = self->left[i];
-        right[tested] = self->right[i];
-        tested += self->right[i] != null_row;
-    }
-    verdicts found = {.count = 0};
-    rf_batch pairs = pair_up(self, left, right, tested);
-    rf_status status =
-        evaluator_feed(self->residual, &pairs, note_verdicts, &found, self->relay.run->error);
-    status = error_map_row(self->relay.run->error, status, left);
-    for (size_t i = 0, next = 0; i < self->count; i++) {
-        bool is_match = self->right[i] != null_row;
-        if (is_match && next == found.count)
-            break;
-        if (is_match ? !found.passed[next++] : self->last_matched == self->left[i])
-            continue;
-        self->last_matched = self->left[kept] = self->left[i];
-        self->right[kept++] = self->right[i];
-    }
-    self->count = kept;
+static rf_status push_side(row_sink *sink, const rf_batch *batch) {
+    side_sink *self = (side_sink *)sink;
+    execution *run = self->owner->run;
+    run_phase before = stats_enter(run->stats, PHASE_COMPUTE);
+    rf_status status = evaluator_feed(self->values, batch, self->receive, self, run->error);
+    stats_enter(run->stats, before);
     return status;
 }
 
-static rf_status push_pairs(joiner *self) {
-    rf_batch pairs = pair_up(self, self->left, self->right, self->count);
-    self->count = 0;
-    return sink_push(self->relay.run, self->relay.out, &pairs, self->left);
+COLLECTIVE static rf_status run_side(joiner *self, join_side side, side_sink *sink) {
+    const side_layout *layout = &self->layout.sides[side];
+    sink->sink.push = push_side;
+    sink->owner = self;
+    sink->side = side;
+    sink->values = evaluator_new(layout->values, layout->width);
+    rf_status status = plan_run(self->run, self->node->children[side], &sink->sink);
+    evaluator_free(sink->values);
+    return status;
 }
 
-static rf_status pass_pairs(joiner *self) {
-    if (!self->residual || apply_residual(self) == RF_OK)
-        return push_pairs(self);
-    rf_error failure = *self->relay.run->error;
-    RF_TRY(push_pairs(self));
-    *self->relay.run->error = failure;
-    return RF_FAILED;
+static rf_status hold_values(void *context, const rf_batch *rows, const rf_batch *values) {
+    const side_sink *self = context;
+    (void)rows;
+    return held_rows_add(&self->owner->held[self->side], values);
 }
 
-ALWAYS_INLINE rf_status add_pair(joiner *self, uint32_t left, uint32_t right) {
-    self->left[self->count] = left;
-    self->right[self->count++] = right;
-    return UNLIKELY(self->count == BATCH_ROWS) ? pass_pairs(self) : RF_OK;
+COLLECTIVE static rf_status hold_side(joiner *self, join_side side) {
+    RF_TRY(run_side(self, side, &(side_sink){.receive = hold_values}));
+    held_rows_count_all(&self->held[side]);
+    return RF_OK;
 }
 
-static rf_status join_rows(void *context, const rf_batch *rows, const rf_batch *keys) {
-    joiner *self = context;
-    const lookup_table *lookup = &self->lookup;
-    bool keeps_unmatched = self->relay.node->join.kind == JOIN_LEFT;
-    uint32_t groups[BATCH_ROWS];
-    lookup_find(&self->lookup, keys, groups);
-    self->input = rows;
-    self->last_matched = NO_ROW;
-    for (uint32_t row = 0; row < rows->count; row++) {
-        uint32_t first = 0, end = 0;
-        if (groups[row] != NO_GROUP) {
-            first = lookup->starts[groups[row]];
-            end = lookup->starts[groups[row] + 1];
-        }
-        for (uint32_t match = first; match < end; match++)
-            RF_TRY(add_pair(self, row, lookup->matches[match]));
-        if (keeps_unmatched && (first == end || self->residual))
-            RF_TRY(add_pair(self, row, lookup->null_row));
+static rf_status probe_values(void *context, const rf_batch *rows, const rf_batch *values) {
+    joiner *self = ((side_sink *)context)->owner;
+    self->last_position = rows->position;
+    return probe_rows(&self->probe, values, 0);
+}
+
+static rf_status settle(row_sink *sink, int64_t watermark) {
+    return sink_settle(((side_sink *)sink)->owner->probe.out, watermark);
+}
+
+static void expect_unordered(row_sink *sink) {
+    joiner *self = ((side_sink *)sink)->owner;
+    self->last_position = ANY_POSITION;
+    if (self->layout.gives_pairs || !self->probe.built_marks)
+        if (self->probe.out->expect_unordered)
+            self->probe.out->expect_unordered(self->probe.out);
+}
+
+COLLECTIVE static rf_status probe_as_rows_come(joiner *self, join_side side) {
+    bool gives_rows = self->layout.gives_pairs || side == LEFT;
+    side_sink sink = {{.settle = settle,
+                       .expect_unordered = expect_unordered,
+                       .quota = gives_rows ? self->probe.out->quota : NULL,
+                       .takes_wide_batches = true},
+                      .receive = probe_values};
+    return run_side(self, side, &sink);
+}
+
+COLLECTIVE static rf_status probe_held_rows(joiner *self, join_side side) {
+    held_rows *held = &self->held[side];
+    rf_status status = RF_OK;
+    for (size_t i = 0; i < held_batch_count(held) && status == RF_OK; i++) {
+        rf_batch rows;
+        backlog_forget_before(&held->batches, i);
+        if ((status = held_rows_read(held, i, &rows)) != RF_OK)
+            break;
+        self->last_position = rows.position;
+        status = probe_rows(&self->probe, &rows, 0);
     }
-    return pass_pairs(self);
+    held_rows_release(held);
+    return sink_agree(self->run, self->probe.out, status);
+}
+
+// ---- Restoring the order ----
+
+static rf_status push_sorted(row_sink *sink, const rf_batch *batch) {
+    joiner *self = (joiner *)sink;
+    rf_batch rows = *batch;
+    rows.column_count = self->node->column_count;
+    return self->out->push(self->out, &rows);
+}
+
+// Sends the rows to a sort by the numbers of their rows on the sides up to `last`. Ties keep
+// their order, and rows without a left row come last.
+static void sort_by_numbers(joiner *self, join_side last) {
+    size_t width = self->node->column_count, key_count = (size_t)last + 1;
+    rf_column *columns = ARENA_ARRAY(&self->arena, rf_column, width + key_count);
+    sort_key *keys = ARENA_ARRAY(&self->arena, sort_key, key_count);
+    source_list *output = &self->layout.output;
+    for (size_t i = 0; i < width; i++)
+        columns[i] = self->node->columns[i];
+    for (join_side side = LEFT; side <= last; side++) {
+        self->held[side].adds_numbers = true;
+        ARENA_APPEND(&self->arena, output->items, output->count,
+                     (column_source){side, self->held[side].width});
+        columns[width + side] = (rf_column){"", type_of(RF_BIGINT)};
+        keys[side].column = width + side;
+    }
+    self->sink = (row_sink){.push = push_sorted, .quota = self->out->quota};
+    self->sorter =
+        sorter_new(self->run, columns, width + key_count, &(plan_sort){keys, key_count, NO_LIMIT});
+    self->probe.out = sorter_sink(self->sorter);
+}
+
+// ---- The strategies ----
+
+COLLECTIVE static rf_status join_by_broadcast(joiner *self, join_side built, bool holds_both) {
+    if (broadcast_needs_sort(self->node, built))
+        sort_by_numbers(self, LEFT);
+    self->run->stats->broadcast_joins++;
+    self->run->stats->reversed_joins += built != planned_built_side(self->node);
+    self->probe.built = built;
+    RF_TRY(broadcast_build(&self->probe, &self->held[built]));
+    RF_TRY((holds_both ? probe_held_rows : probe_as_rows_come)(self, other_side(built)));
+    uint64_t shift = 0;
+    if (self->probe.built_marks && self->layout.gives_pairs) {
+        comm_all_combine(self->run->ranks, COMBINE_MAX, &self->last_position, 1);
+        shift = self->last_position + (self->last_position != ANY_POSITION);
+    }
+    return broadcast_finish(&self->probe, &self->held[built], shift);
+}
+
+COLLECTIVE static rf_status join_by_shuffle(joiner *self) {
+    // A LIMIT would stop some ranks before they had set their marks.
+    if (!self->node->order_is_free || self->out->quota)
+        sort_by_numbers(self, self->layout.gives_pairs ? RIGHT : LEFT);
+    self->run->stats->shuffled_joins++;
+    return join_by_partitions(&self->probe, self->held);
+}
+
+// ---- Choosing ----
+
+// Unless there is no other way, a table leaves as much memory as it takes to the rest of the query.
+COLLECTIVE static rf_status check_fit(joiner *self, join_side side, bool is_only_way, bool *fits) {
+    execution *run = self->run;
+    uint64_t need = join_table_need(&self->layout, &self->held[side]) * (is_only_way ? 1 : 2);
+    rf_status status = need < memory_limit() ? budget_make_room(run->budget, need) : RF_OK;
+    bool has_room = need <= MAX(budget_room(run->budget), budget_buffer_bytes());
+    uint64_t lacks[] = {status != RF_OK, !has_room || self->held[side].rows > INT32_MAX};
+    comm_all_combine(run->ranks, COMBINE_MAX, lacks, COUNT_OF(lacks));
+    *fits = !lacks[1];
+    return lacks[0] ? comm_agree(run->ranks, status, run->error) : RF_OK;
+}
+
+// Every rank builds all of a broadcast side, but only its share of a shuffled one.
+static bool broadcast_pays(const joiner *self, join_side built, double probed_rows) {
+    double rows = (double)self->held[built].rows;
+    return rows <= SMALL_TABLE_ROWS || self->layout.key_count == 0 ||
+           rows * self->run->ranks->size <= SHUFFLE_COST * (rows + probed_rows);
+}
+
+static bool should_probe_at_once(const joiner *self, join_side built) {
+    join_strategy forced = self->run->settings->join;
+    if (forced != JOIN_AUTO)
+        return forced == JOIN_BROADCAST;
+    double rows = (double)self->held[built].rows;
+    double expected = self->node->children[other_side(built)]->rows;
+    bool may_reverse = rows > SMALL_TABLE_ROWS && rows > SURPRISE_RATIO * expected &&
+                       !broadcast_needs_sort(self->node, other_side(built));
+    return !may_reverse && broadcast_pays(self, built, expected);
+}
+
+// Both sizes are now known.
+COLLECTIVE static rf_status join_held_sides(joiner *self) {
+    join_strategy forced = self->run->settings->join;
+    join_side smaller = self->held[LEFT].rows < self->held[RIGHT].rows ? LEFT : RIGHT;
+    join_side first = broadcast_needs_sort(self->node, smaller) ? other_side(smaller) : smaller;
+    if (forced == JOIN_REVERSE)
+        first = other_side(planned_built_side(self->node));
+    join_side choices[] = {first, other_side(first)};
+    for (size_t i = 0; i < COUNT_OF(choices) && forced != JOIN_SHUFFLE; i++) {
+        bool fits = false;
+        double probed_rows = (double)self->held[other_side(choices[i])].rows;
+        if (forced != JOIN_AUTO || broadcast_pays(self, choices[i], probed_rows))
+            RF_TRY(check_fit(self, choices[i], false, &fits));
+        if (fits)
+            return join_by_broadcast(self, choices[i], true);
+    }
+    return join_by_shuffle(self);
+}
+
+static bool feeds_checkpoint(const joiner *self) {
+    const scan_journal *journal = self->run->journal;
+    const plan *node = self->node;
+    while (journal && node->child_count > 0)
+        node = passing_child(node);
+    return journal && node == journal->scan;
+}
+
+static rf_status refuse_large_table(const joiner *self, join_side built) {
+    uint64_t need = join_table_need(&self->layout, &self->held[built]);
+    error_set(self->run->error,
+              "the table that a stream joins with does not fit in a rank's memory: it needs about "
+              "%" PRIu64 " MiB",
+              (uint64_t)(round_up(need, MIB) / MIB));
+    return error_hint(self->run->error, "filter or aggregate it first, or give more --memory");
+}
+
+static void warn_without_key(const joiner *self, join_side built) {
+    double rows = (double)self->held[built].rows;
+    double expected = self->node->children[other_side(built)]->rows;
+    bool tries_all = self->layout.gives_pairs ? self->layout.residual || !self->out->quota
+                                              : self->layout.residual != NULL;
+    if (self->layout.key_count == 0 && tries_all && rows > 1 &&
+        rows * expected >= pairs_worth_a_notice && comm_is_root(self->run->ranks))
+        notice("a join has no key (no equality between its two sides), so it tries every pair of "
+               "%.0f and about %.0f rows, which may take long",
+               rows, expected);
+}
+
+COLLECTIVE static rf_status choose_and_join(joiner *self) {
+    join_side built = planned_built_side(self->node);
+    RF_TRY(hold_side(self, built));
+    // Streams and checkpoints need each probed row's result before the next row is read.
+    bool has_stream = stream_below(self->node->children[other_side(built)]) != NULL;
+    bool cannot_hold = has_stream || feeds_checkpoint(self), probes_at_once = false;
+    if (cannot_hold || should_probe_at_once(self, built))
+        RF_TRY(check_fit(self, built, cannot_hold, &probes_at_once));
+    if (cannot_hold && !probes_at_once)
+        return has_stream ? refuse_large_table(self, built) : STATUS_NO_CHECKPOINT;
+    warn_without_key(self, built);
+    if (!has_stream)
+        RF_TRY(push_keys(self->run, self->node, built, &self->held[built], probes_at_once,
+                         &self->arena));
+    if (probes_at_once)
+        return join_by_broadcast(self, built, false);
+    RF_TRY(hold_side(self, other_side(built)));
+    return join_held_sides(self);
 }
 
 rf_status join_run(execution *run, const plan *node, row_sink *out) {
-    const plan_join *join = &node->join;
-    joiner self = {.relay = {.run = run, .node = node, .out = out, .receive = join_rows}};
-    self.residual = join->residual ? evaluator_new(&join->residual, 1) : NULL;
-    rf_status status = lookup_build(run, node, &self.lookup);
-    if (status == RF_OK)
-        status = relay_run(&self.relay, join->left_keys, join->key_count);
-    lookup_release(&self.lookup);
-    evaluator_free(self.residual);
+    joiner self = {.run = run, .node = node, .out = out};
+    self.layout = join_layout_new(&self.arena, node);
+    for (join_side side = LEFT; side <= RIGHT; side++)
+        self.held[side] =
+            held_rows_new(run, self.layout.sides[side].columns, self.layout.sides[side].width);
+    self.probe = (prober){run, &self.layout, .out = out};
+    if (self.layout.residual)
+        self.probe.residual = evaluator_new(&self.layout.residual, 1);
+    struct key_filter *outer_filters = run->key_filters;
+    run_phase before = stats_enter(run->stats, PHASE_COMPUTE);
+
+    rf_status status = choose_and_join(&self);
+
+    run->key_filters = outer_filters;
+    held_rows_release(&self.held[LEFT]);
+    held_rows_release(&self.held[RIGHT]);
+    join_table_release(&self.probe.table);
+    memory_free(self.probe.built_marks);
+    arena_release(&self.probe.scratch);
+    evaluator_free(self.probe.residual);
+    if (status == RF_OK && self.sorter)
+        status = sorter_finish(self.sorter, &self.sink);
+    sorter_free(self.sorter);
+    arena_release(&self.arena);
+    stats_enter(run->stats, before);
     return status;
 }

@@ -45,10 +45,10 @@ void comm_all_combine(rank_group *ranks, comm_combine how, uint64_t *values, siz
     link_check_site(ranks);
     // Some MPI builds compare unsigned numbers as signed ones. With the top bit flipped, signed
     // order is the order we want.
-    uint64_t flip = how == COMBINE_SUM ? 0 : UINT64_C(1) << 63;
+    uint64_t flip = how == COMBINE_MIN || how == COMBINE_MAX ? UINT64_C(1) << 63 : 0;
     for (size_t i = 0; i < count; i++)
         values[i] ^= flip;
-    MPI_Op operation = how == COMBINE_SUM ? MPI_SUM : how == COMBINE_MIN ? MPI_MIN : MPI_MAX;
+    MPI_Op operations[] = {MPI_SUM, MPI_MIN, MPI_MAX, MPI_BOR}, operation = operations[how];
     MPI_Request request;
     MPI_Iallreduce(MPI_IN_PLACE, values, (int)count, flip ? MPI_INT64_T : MPI_UINT64_T, operation,
                    link_communicator(ranks), &request);

@@ -16,7 +16,7 @@ static inline bool comm_is_root(const rank_group *ranks) { return ranks->rank ==
 // If any rank's status is not RF_OK, all return the status and error of the lowest such rank.
 COLLECTIVE MUST_CHECK rf_status comm_agree(rank_group *ranks, rf_status status, rf_error *error);
 
-typedef enum { COMBINE_SUM, COMBINE_MIN, COMBINE_MAX } comm_combine;
+typedef enum { COMBINE_SUM, COMBINE_MIN, COMBINE_MAX, COMBINE_OR } comm_combine;
 // Every rank gets the combined values, in place.
 COLLECTIVE void comm_all_combine(rank_group *ranks, comm_combine how, uint64_t *values,
                                  size_t count);

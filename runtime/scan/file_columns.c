@@ -30,29 +30,45 @@ static rf_batch batch_of_files(const plan *scan, const table_file *files, size_t
     return (rf_batch){.columns = vectors, .column_count = scan->column_count, .count = count};
 }
 
-static rf_status filter_files(const plan *scan, evaluator *filter, size_t first, size_t *count,
-                              uint32_t *passed, rf_error *error) {
+static bool filters_files(const plan *scan, const key_filter *keys) {
+    return keys->node == scan && keys->column < scan_source_width(scan) &&
+           scan->scan.source->columns[scan->scan.columns[keys->column]].origin != COLUMN_FROM_FIELD;
+}
+
+// `passed` lists all `*count` files from `first` on, and then those that pass.
+static rf_status filter_files(const plan *scan, evaluator *filter, const key_filter *keys,
+                              size_t first, size_t *count, uint32_t *passed, rf_error *error) {
+    while (keys && !filters_files(scan, keys))
+        keys = keys->next;
+    if (!filter && !keys)
+        return RF_OK;
     rf_arena arena = {0};
     rf_batch files = batch_of_files(scan, &scan->scan.source->files[first], *count, &arena), wanted;
-    rf_status status = evaluator_run(filter, &files, &wanted, error);
-    *count = status == RF_OK ? vector_true_rows(&wanted.columns[0], *count, passed) : 0;
+    rf_status status = filter ? evaluator_run(filter, &files, &wanted, error) : RF_OK;
+    if (filter)
+        *count = status == RF_OK ? vector_true_rows(&wanted.columns[0], *count, passed) : 0;
+    for (; keys; keys = keys->next)
+        if (filters_files(scan, keys))
+            *count =
+                key_set_select(keys->keys, &files.columns[keys->column], passed, *count, &arena);
     arena_release(&arena);
     return status;
 }
 
-rf_status scan_select_files(const plan *scan, rf_arena *arena, range_list *ranges,
-                            rf_error *error) {
+rf_status scan_select_files(const plan *scan, const key_filter *keys, rf_arena *arena,
+                            range_list *ranges, rf_error *error) {
     const input_table *source = scan->scan.source;
     evaluator *filter = scan->scan.file_filter ? evaluator_new(&scan->scan.file_filter, 1) : NULL;
-    uint32_t *passed = filter ? ARENA_ARRAY(arena, uint32_t, BATCH_ROWS) : NULL;
     *ranges = (range_list){.items = ARENA_ARRAY(arena, input_range, source->file_count)};
     rf_status status = RF_OK;
     for (size_t first = 0; first < source->file_count && status == RF_OK; first += BATCH_ROWS) {
         size_t count = MIN(source->file_count - first, BATCH_ROWS);
-        if (filter)
-            status = filter_files(scan, filter, first, &count, passed, error);
+        uint32_t passed[BATCH_ROWS];
+        for (size_t i = 0; i < count; i++)
+            passed[i] = (uint32_t)i;
+        status = filter_files(scan, filter, keys, first, &count, passed, error);
         for (size_t i = 0; i < count; i++) {
-            input_range range = range_of_file(source, first + (filter ? passed[i] : i));
+            input_range range = range_of_file(source, first + passed[i]);
             if (range.begin < range.end)
                 ranges->items[ranges->count++] = range;
         }

@@ -4,11 +4,11 @@
 
 #include "partition/files/ranges.h"
 #include "runtime/expression/evaluator.h"
-#include "runtime/plan/plan.h"
+#include "runtime/scan/key_filter.h"
 
-// The whole of each file that passes the scan's filter.
-MUST_CHECK rf_status scan_select_files(const plan *scan, rf_arena *arena, range_list *ranges,
-                                       rf_error *error);
+// The whole of each file that passes the scan's filter and the `keys`, which may be NULL.
+MUST_CHECK rf_status scan_select_files(const plan *scan, const key_filter *keys, rf_arena *arena,
+                                       range_list *ranges, rf_error *error);
 
 // How many of the node's columns are columns of its source.
 static inline size_t scan_source_width(const plan *scan) {

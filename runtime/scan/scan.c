@@ -48,7 +48,7 @@ rf_status scan_run(execution *run, const plan *node, row_sink *out) {
             const input_range *range = &journal->stored.items[i];
             findings_add_range(findings, range, range->begin, range->end);
         }
-    } else if (scan_select_files(node, &arena, &all, run->error) != RF_OK) {
+    } else if (scan_select_files(node, run->key_filters, &arena, &all, run->error) != RF_OK) {
         findings_add_error(findings, FINDING_FATAL, 0, 0, run->error);
     }
     share_read(&feed, all, journal);

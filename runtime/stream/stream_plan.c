@@ -78,6 +78,10 @@ rf_status stream_check_plan(const plan *query, rf_error *error) {
         if (node->kind == PLAN_JOIN && is_endless(node->children[1]))
             return refuse(error, "the right side of a JOIN is read whole first",
                           "put the stream on the left");
+        if (node->kind == PLAN_JOIN && is_endless(node) &&
+            (node->join.kind == JOIN_RIGHT || node->join.kind == JOIN_FULL))
+            return refuse(error, "a RIGHT or FULL JOIN gives its unmatched rows after the last row",
+                          "use a LEFT JOIN");
         if (node->kind == PLAN_JOIN)
             RF_TRY(stream_check_plan(node->children[1], error));
         for (size_t i = 0; node->kind == PLAN_UNION && i < node->child_count; i++) {

@@ -117,10 +117,10 @@ def test_joins_keep_both_orders(rankfold, ranks):
 
 
 @RANKS
-def test_a_lookup_that_does_not_fit_is_refused(rankfold, ranks):
+def test_two_tables_that_do_not_fit_are_joined(rankfold, ranks):
     rankfold.write("t.csv", "id\n" + "".join(f"{i}\n" for i in range(400000)))
     query = "SELECT count(*) FROM 't.csv' a JOIN 't.csv' b ON a.id = b.id"
-    assert "does not fit" in rankfold.error(query, "--memory", "16M", "-n", ranks)
+    assert rankfold.rows(query, "--memory", "16M", "-n", ranks) == [["400000"]]
 
 
 @RANKS

@@ -1,0 +1,27 @@
+// The values that one key column has on a join's built side, or a few more.
+#pragma once
+
+#include "runtime/store/packed_rows.h"
+
+typedef struct {
+    row_format format;
+    int64_t lowest, highest; // for a type that key_is_integer; else all of int64_t
+    // A bit for each integer of the range, or a Bloom filter. Without it only the range is known.
+    uint64_t *bits;
+    size_t word_count; // for a Bloom filter, a power of two
+    bool is_bitmap;
+} key_set;
+
+static inline bool key_is_integer(const rf_type *type) {
+    return type->kind == RF_BIGINT || type->kind == RF_DATE || type->kind == RF_TIMESTAMP;
+}
+
+// Gives the set its bits, unless `key_count` keys need more than `most_bytes`. Free `bits`.
+MUST_CHECK rf_status key_set_make_room(key_set *set, uint64_t key_count, size_t most_bytes,
+                                       rf_error *error);
+void key_set_add(key_set *set, const rf_vector *values, size_t count, rf_arena *scratch);
+
+// Keeps those of the listed rows whose value may be in the set, which a NULL never is, and returns
+// how many they are.
+size_t key_set_select(const key_set *set, const rf_vector *values, uint32_t *rows, size_t count,
+                      rf_arena *scratch);
