@@ -169,7 +169,10 @@ rf_status query_inspect(engine *engine, const ast_query *query, plan_report repo
 rf_status rows_write(engine *engine, const plan *rows, const output_settings *output,
                      rf_error *error) {
     run_stats stats = {0};
-    execution run = {
-        .ranks = engine->ranks, .settings = &engine->run, .stats = &stats, .error = error};
+    execution run = {.ranks = engine->ranks,
+                     .settings = &engine->run,
+                     .budget = &engine->budget,
+                     .stats = &stats,
+                     .error = error};
     return write_result(&run, rows, output);
 }
