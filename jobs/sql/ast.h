@@ -49,7 +49,10 @@ typedef enum {
     // `text` names the window that it builds on. Operands: the keys of PARTITION BY, the AST_ORDERs
     // and, if it has a frame, two AST_EDGEs.
     AST_WINDOW,
-    AST_EDGE, // `edge`; the operand is its offset, unless it is UNBOUNDED or CURRENT ROW
+    AST_EDGE,      // `edge`; the operand is its offset, unless it is UNBOUNDED or CURRENT ROW
+    AST_LAMBDA,    // operands: an AST_COLUMN for each parameter, then the body
+    AST_PARAMETER, // a lambda's, whose `value` the binder has found
+    AST_SUMMARY,   // an array with a struct of statistics for each column of its AST_STAR
     AST_ROLLUP,
     AST_CUBE,
     AST_GROUPING_SETS,
@@ -68,6 +71,7 @@ struct ast_expression {
         const ast_query *query;
         const ast_expression *subject; // CASE subject WHEN ...; may be NULL
         size_t position;
+        const struct expression *value;
         ast_words column_names; // AS (a, b), after a table function
         ast_list listed_keys;   // GROUP BY a, b GROUPING SETS (...)
         struct {

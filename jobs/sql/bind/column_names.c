@@ -202,6 +202,10 @@ static void write_node(name_writer *out, const ast_expression *node) {
         write_node(out, first);
         write_window(out, node->operands.items[1]);
         break;
+    case AST_LAMBDA:
+        write_pattern(out, node->operands.count == 2 ? "0 -> " : "(0, 1) -> ", node->operands);
+        write_node(out, node->operands.items[node->operands.count - 1]);
+        break;
     case AST_SUBQUERY:
         write_text(out, "scalarsubquery()");
         break;

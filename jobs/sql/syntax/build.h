@@ -71,6 +71,13 @@ ast_query *build_union(tree_builder *tree, ast_query *left, bool all, const ast_
 // SELECT * FROM (query) AS alias
 ast_query *build_renamed(tree_builder *tree, const ast_query *query, ast_alias alias);
 
+// ---- build_functions.c ----
+
+// `head` is a name or a row of names.
+ast_expression *build_lambda(tree_builder *tree, sql_span span, ast_expression *head,
+                             ast_expression *body);
+ast_query *build_summary(tree_builder *tree, const ast_query *query);
+
 // ---- build_joins.c ----
 
 typedef struct {

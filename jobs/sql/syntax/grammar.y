@@ -96,8 +96,8 @@ static void sql_error(sql_span *span, tree_builder *tree, const char *message) {
 %token NOT NULL NULLS OFFSET ON OPTIONS OR ORDER OUTER OVER OVERWRITE PARTITION PARTITIONED
 %token PARTITIONS PIVOT PLACING PLUGIN POSITION PRECEDING PURGE QUALIFY QUERY RANGE RECOVER REFRESH
 %token REGEXP RELOAD REPAIR REPLACE RESPECT RESTRICT RETURNS RIGHT RLIKE ROLLUP ROW ROWS SCHEMA
-%token SCHEMAS SELECT SEMI SERDE SERDEPROPERTIES SET SETS SHOW SORT SORTED STORED SYMBOL SYSTEM
-%token TABLE TABLES TABLESAMPLE TBLPROPERTIES TEMP TEMPORARY TERMINATED THEN TO TRAILING TRUE
+%token SCHEMAS SELECT SEMI SERDE SERDEPROPERTIES SET SETS SHOW SORT SORTED STORED SUMMARIZE SYMBOL
+%token SYSTEM TABLE TABLES TABLESAMPLE TBLPROPERTIES TEMP TEMPORARY TERMINATED THEN TO TRAILING TRUE
 %token TRY_CAST UNBOUNDED UNCACHE UNION UNKNOWN UNPIVOT USE USER USING VALUES VIEW WHEN WHERE WINDOW
 %token WITH WITHIN
 %token <text> UNIT "a unit of time"
@@ -123,9 +123,9 @@ static void sql_error(sql_span *span, tree_builder *tree, const char *message) {
 %type <set> union_operator intersect
 %type <node> expression optional_expression predicate value primary call plain_call argument
 %type <node> select_item order_item group_item where having otherwise length limit offset
-%type <node> interval_amount interval_first pivot_key
+%type <node> lambda interval_amount interval_first pivot_key
 %type <list> expressions arguments optional_arguments select_items order_by order_items group_by
-%type <list> sort_by group_items branches interval_amounts except window_keys key_columns
+%type <list> call_order sort_by group_items branches interval_amounts except window_keys key_columns
 %type <list> pivot_keys
 %type <words> names column_names unpivot_names
 %type <name> qualified_name
@@ -137,7 +137,7 @@ static void sql_error(sql_span *span, tree_builder *tree, const char *message) {
 %type <range> range
 %type <from> from relations joined relation partner table values_table window_input
 %type <query> query plain_query body plain_body nested_body term simple_term nested_term
-%type <query> intersection plain_intersection nested_intersection subquery
+%type <query> summary intersection plain_intersection nested_intersection subquery
 %type <query> bracketed_query bracketed_body bracketed_term bracketed_intersection
 %type <definition> definitions definition
 %type <type> type long_type
@@ -152,6 +152,7 @@ statement:
   query                         { build_statement_query(tree, STATEMENT_QUERY, $1); }
 | EXPLAIN detail query          { build_statement_query(tree, STATEMENT_EXPLAIN, $3); }
 | describe described
+| summary                       { build_statement_query(tree, STATEMENT_QUERY, $1); }
 | describe FUNCTION detail function_name { STATEMENT->kind = STATEMENT_DESCRIBE_FUNCTION; }
 | insert_directory query        { build_statement_query(tree, STATEMENT_INSERT_DIRECTORY, $2); }
 | WITH definitions insert_directory query {
@@ -213,6 +214,12 @@ described:
       build_statement_query(tree, STATEMENT_DESCRIBE, build_select_all(tree, $2)); }
 | TABLE detail table {
       build_statement_query(tree, STATEMENT_DESCRIBE, build_select_all(tree, $3)); }
+;
+
+summary:
+  SUMMARIZE query               { $$ = build_summary(tree, $2); }
+| SUMMARIZE table               { $$ = build_summary(tree, build_select_all(tree, $2)); }
+| SUMMARIZE TABLE table         { $$ = build_summary(tree, build_select_all(tree, $3)); }
 ;
 
 setting:
@@ -513,6 +520,7 @@ key_columns:
 relation:
   table alias                   { $$ = $1; $$->alias = $2; }
 | "(" query ")" alias           { $$ = FROM(FROM_QUERY, @$, .query = $2, .alias = $4); }
+| "(" summary ")" alias         { $$ = FROM(FROM_QUERY, @$, .query = $2, .alias = $4); }
 | "(" joined ")" alias          { $$ = $2; $$->alias = $4.name ? $4 : $$->alias; }
 | values_table
 | TABLE "(" NAME "(" TABLE window_input window_keys "," DESCRIPTOR "(" expression ")" ","
@@ -728,7 +736,11 @@ primary:
       $$ = build_node(tree, AST_ROW, @$, NULL, build_prepend(tree, $2, $4)); }
 | "(" plain_query ")"           { $$ = build_subquery(tree, @$, "scalar", $2, NULL); }
 | "(" bracketed_query ")"       { $$ = build_subquery(tree, @$, "scalar", $2, NULL); }
-| EXISTS "(" query ")"          { $$ = build_subquery(tree, @$, "exists", $3, NULL); }
+| EXISTS "(" subquery ")"       { $$ = build_subquery(tree, @$, "exists", $3, NULL); }
+| EXISTS "(" expression ")" { // a query in more parentheses
+      if ($3->kind != AST_SUBQUERY || strcmp($3->text, "scalar") != 0)
+          REFUSE(@3, "EXISTS takes a query, or an array and a lambda", NULL);
+      $$ = $3; $$->text = "exists"; }
 | NAME "(" expression FROM expression length ")" { $$ = build_from_call(tree, @$, $1, $3, $5, $6); }
 | NAME "(" expression PLACING expression FROM expression length ")" {
       $$ = build_call(tree, @$, $1, LIST(tree, $3, $5, $7, $8)); }
@@ -775,14 +787,23 @@ call:
       $$ = build_call(tree, @$, $3, $6);
       $$->call.database = build_qualifier(tree, $1);
       $$->call.distinct = $5; }
-| NAME "(" quantifier arguments ")" { $$ = build_call(tree, @$, $1, $4); $$->call.distinct = $3; }
-| NAME "(" arguments null_treatment ")" { $$ = build_call(tree, @$, $1, $3); $$->call.nulls = $4; }
+| NAME "(" quantifier arguments call_order ")" {
+      $$ = build_call(tree, @$, $1, $4); $$->call.distinct = $3; $$->call.within_group = $5; }
+| NAME "(" arguments null_treatment call_order ")" {
+      $$ = build_call(tree, @$, $1, $3); $$->call.nulls = $4; $$->call.within_group = $5; }
+| NAME "(" arguments ORDER BY order_items ")" {
+      $$ = build_call(tree, @$, $1, $3); $$->call.within_group = $6; }
+| EXISTS "(" expression "," lambda ")" { $$ = build_call(tree, @$, "exists", LIST(tree, $3, $5)); }
 | call null_treatment           { $$ = $1; $$->call.nulls = $2; }
-| call WITHIN GROUP "(" ORDER BY order_items ")" { $$ = $1; $$->call.within_group = $7; }
+| call WITHIN GROUP "(" ORDER BY order_items ")" {
+      if ($1->call.within_group.count)
+          REFUSE(@2, "a call takes one ORDER BY", NULL);
+      $$ = $1; $$->call.within_group = $7; }
 | call FILTER "(" WHERE expression ")" { $$ = build_filtered(tree, $1, $5); }
 ;
 
 plain_call: NAME "(" optional_arguments ")" { $$ = build_call(tree, @$, $1, $3); };
+call_order: %empty { $$ = (ast_list){0}; } | ORDER BY order_items { $$ = $3; };
 quantifier: ALL { $$ = false; } | DISTINCT { $$ = true; };
 null_treatment: IGNORE NULLS { $$ = NULLS_IGNORED; } | RESPECT NULLS { $$ = NULLS_RESPECTED; };
 optional_arguments: %empty { $$ = (ast_list){0}; } | arguments;
@@ -796,11 +817,10 @@ argument:
   expression
 | expression AS NAME            { $$ = NODE(AST_NAMED, @3, $3, $1); }
 | NAME "=>" expression          { $$ = NODE(AST_NAMED, @1, $1, $3); }
-| expression "->" {
-      $$ = $1;
-      REFUSE(@$, "lambda functions are not supported",
-             "unpack the array with LATERAL VIEW explode"); }
+| lambda
 ;
+
+lambda: expression "->" expression { $$ = build_lambda(tree, @$, $1, $3); };
 
 %%
 
