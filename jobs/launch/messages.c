@@ -50,7 +50,7 @@ void message_print(void *unused, message_kind kind, const char *text) {
     if (kind == MESSAGE_NOTICE)
         append_line(&lines, "rankfold: ", text, false);
     else
-        bytes_printf(&lines, "\r%s\033[K\r", text);
+        bytes_printf(&lines, *text ? "\r%s\033[K\r" : "%s\033[K", text);
     print_and_release(&lines);
 }
 

@@ -18,7 +18,7 @@ QUERIES = {
 }
 
 
-@pytest.mark.parametrize("ranks", [1, 3])
+@pytest.mark.parametrize("ranks", [1, pytest.param(3, marks=pytest.mark.unsanitized)])
 @pytest.mark.parametrize("name", QUERIES)
 def test_every_allocation_may_be_refused(rankfold, name, ranks):
     rankfold.write("t.csv", "k,v\na,1\nb,2\na,3\nb,4\na,5\n")
