@@ -66,7 +66,9 @@ static table_survey read_with(const file_start *start, csv_dialect dialect, char
 static field_look look_of_column(const table_survey *table, size_t column) {
     size_t looks[LOOK_COUNT] = {0}, judged = 0;
     const row_list *rows = &table->rows;
-    for (size_t i = rows->count; i-- > MAX(rows->count / 2, 1) && judged < VALUES_JUDGED;) {
+    // The upper half counts only where the lower is empty.
+    for (size_t i = rows->count;
+         i-- > (judged ? rows->count / 2 : 0) && judged < VALUES_JUDGED && rows->count > 1;) {
         const text_row *row = &rows->items[i];
         if (column >= row->field_count ||
             !(is_as_wide(table, row) || table->dialect.optional_fields))

@@ -216,7 +216,10 @@ static size_t pass_wide_titles(const table_survey *table, size_t first) {
         if (known_names_in(table, row) > known_names_in(table, best) && may_be_header(table, row))
             best = row;
     row_fit fit = fit_of(table, &table->rows.items[first]);
-    bool may_be_prose = table->width == 1 || !table->dialect.delimiter;
+    const text_row *top = &table->rows.items[first];
+    bool may_be_prose =
+        table->width == 1 || !table->dialect.delimiter ||
+        memmem(table->start->text.data + top->start, top->end - top->start, ", ", 2);
     if (known_names_in(table, best) == 0 && is_set_apart(table, lower) && !has_data_between &&
         fit.words > 0 && (fit.values > 0 || may_be_prose || lower > first + 1))
         return lower;
@@ -307,8 +310,9 @@ static first_row_kind judge_first_row(const table_survey *table, size_t index) {
         return fit.words > 0 || (!row->fields->text.length && row->value_count > 1) ? IS_HEADER
                                                                                     : IS_EITHER;
     // An empty first cell is how pandas and R head their row numbers.
-    bool heads_row_numbers = fit.empties == 1 && table->typed_count == 1 &&
-                             !row->fields->text.length && table->columns[0] != LOOK_TEXT;
+    bool heads_row_numbers = row->value_count + 1 == table->filled_width &&
+                             table->typed_count == 1 && !row->fields->text.length &&
+                             table->columns[0] != LOOK_TEXT;
     if (table->typed_count > 0 && fit.words == 0 && !heads_row_numbers)
         return IS_DATA;
     size_t repeats = 0, values = fit.values;

@@ -26,6 +26,7 @@ typedef enum {
     MAY_BE_LIST,      // as 2,5 and 192.168.100.200 may
     MAY_GROUP_BY_DOT, // beside semicolons, with at most three digits in a row
     HAS_DOT,
+    LACKS_DOT,
     HAS_PLUS,
     IS_PADDED_CLOCK,
 } notation;
@@ -87,8 +88,8 @@ static unsigned traits_lacked_by(rf_text text) {
     bool is_padded = text.length > 2 && text.data[2] == ':' && ascii_is_digit(*text.data) &&
                      ascii_is_digit(text.data[text.length - 1]);
     return !may_be_list << MAY_BE_LIST | (text_take_digits(&rest).length > 3) << MAY_GROUP_BY_DOT |
-           (mark != '.') << HAS_DOT | (!text.length || *text.data != '+') << HAS_PLUS |
-           !is_padded << IS_PADDED_CLOCK;
+           (mark != '.') << HAS_DOT | (mark == '.') << LACKS_DOT |
+           (!text.length || *text.data != '+') << HAS_PLUS | !is_padded << IS_PADDED_CLOCK;
 }
 
 static unsigned rule_out(const csv_spelling *spelling, unsigned ruled_out, csv_field field) {
@@ -132,22 +133,30 @@ unsigned marks_ruled_out(const table_settings *settings, char delimiter) {
 }
 
 void share_decimal_marks(table_column *columns, size_t count, char delimiter) {
-    bool has_commas = false, has_points = false;
-    for (size_t i = 0; i < count; i++) {
-        notation first = narrowest(columns[i].ruled_out);
-        has_commas |= first == AS_COMMA_DOUBLE && !is_undecided(&columns[i]);
+    bool has_commas = false, has_points = false, has_dotted_groups = false;
+    for (const table_column *column = columns; column != columns + count; column++) {
+        notation first = narrowest(column->ruled_out);
+        bool shows_commas = first == AS_COMMA_DOUBLE && !is_undecided(column);
+        has_commas |= shows_commas;
+        has_dotted_groups |= shows_commas && (column->ruled_out & BIT(LACKS_DOT));
         has_points |= (first == AS_DOUBLE || first == AS_GROUPED_DOUBLE) &&
-                      (columns[i].ruled_out & BIT(AS_COMMA_DOUBLE));
+                      (column->ruled_out & BIT(AS_COMMA_DOUBLE));
     }
-    for (size_t i = 0; i < count && has_commas != has_points; i++) {
+    for (table_column *column = columns; column != columns + count && has_commas != has_points;
+         column++) {
         bool has_either =
-            BIT(narrowest(columns[i].ruled_out)) & THOUSANDS_COMMA && is_undecided(&columns[i]);
-        if (has_commas)
-            columns[i].ruled_out |=
-                BIT(MAY_BE_LIST) | BIT(HAS_DOT) | (has_either ? THOUSANDS_COMMA : 0);
-        else
-            columns[i].ruled_out |=
+            BIT(narrowest(column->ruled_out)) & THOUSANDS_COMMA && is_undecided(column);
+        if (has_points) {
+            column->ruled_out |=
                 BIT(MAY_GROUP_BY_DOT) | (has_either && delimiter != ';' ? DECIMAL_COMMA : 0);
+            continue;
+        }
+        // A column of 1.234 alone may have been pasted in from a place with decimal points.
+        bool is_grouped = has_dotted_groups || (column->ruled_out & BIT(HAS_DOT));
+        column->ruled_out |= BIT(MAY_BE_LIST) | BIT(HAS_DOT);
+        if (has_either ||
+            (is_grouped && narrowest(column->ruled_out) == AS_DOUBLE && is_undecided(column)))
+            column->ruled_out |= NUMBERS & ~DECIMAL_COMMA;
     }
 }
 

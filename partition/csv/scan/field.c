@@ -103,9 +103,23 @@ static bool parse_number(const rf_type *type, rf_text text, rf_value *value) {
     return parse_decimal(text, type, &value->decimal, &rounded) && !rounded;
 }
 
+// Rewrites a typeset minus, and the one that SAP puts after 45.50, as a plain one in front.
+static rf_text with_plain_minus(rf_text text, char decimal, char *buffer) {
+    bool is_typeset = text.length > 3 && memcmp(text.data, "\u2212", 3) == 0;
+    bool trails = text.data[text.length - 1] == '-' && memchr(text.data, decimal, text.length);
+    if ((!is_typeset && !trails) || text.length > LONGEST_MARKED_NUMBER)
+        return text;
+    size_t length = text.length - (is_typeset ? 3 : 1);
+    *buffer = '-';
+    memcpy(buffer + 1, text.data + (is_typeset ? 3 : 0), length);
+    return (rf_text){buffer, 1 + length};
+}
+
 static bool decode_number(const csv_spelling *spelling, const csv_column *column, rf_text text,
                           rf_value *value) {
-    char buffer[LONGEST_MARKED_NUMBER], decimal = decimal_mark_of(spelling, column);
+    char signed_text[LONGEST_MARKED_NUMBER], buffer[LONGEST_MARKED_NUMBER];
+    char decimal = decimal_mark_of(spelling, column);
+    text = with_plain_minus(text, decimal, signed_text);
     char thousands = column->decimal_mark ? column->thousands_mark : spelling->thousands_mark;
     if ((thousands || decimal != '.') && !remove_marks(decimal, thousands, &text, buffer))
         return false;

@@ -35,6 +35,7 @@ static inline bool is_comment_mark(const csv_dialect *dialect, char c) {
 // Whether a record without values is passed over. A comment has no fields.
 static inline bool may_be_skipped(const csv_dialect *dialect, size_t field_count) {
     return dialect->empty_rows == SKIP_EMPTY_ROWS ||
+           dialect->empty_rows == SKIP_QUOTED_EMPTY_ROWS ||
            field_count <= (dialect->empty_rows == SKIP_BLANK_LINES);
 }
 
@@ -52,9 +53,10 @@ static inline bool field_is_empty(csv_field field) {
 }
 
 // The fields of a record, less the empty ones at its end.
-static inline size_t filled_width(const csv_record *record) {
+static inline size_t filled_width(const csv_dialect *dialect, const csv_record *record) {
     size_t width = record->field_count;
-    while (width > 0 && field_is_empty(record->fields[width - 1]))
+    while (width > 0 && record->fields[width - 1].text.length == 0 &&
+           (!record->fields[width - 1].quoted || dialect->empty_rows == SKIP_QUOTED_EMPTY_ROWS))
         width--;
     return width;
 }

@@ -115,9 +115,10 @@ static scan_outcome store_record(csv_scanner *scanner, const csv_record *record,
                                  scan_fault *fault) {
     const csv_layout *layout = scanner->layout;
     if (record->field_count + layout->dialect.optional_fields < layout->width &&
-        filled_width(record) > 0)
+        filled_width(&layout->dialect, record) > 0)
         return SCAN_TOO_FEW_FIELDS;
-    if (!layout->dialect.drops_surplus_fields && filled_width(record) > layout->width)
+    if (!layout->dialect.drops_surplus_fields &&
+        filled_width(&layout->dialect, record) > layout->width)
         return SCAN_TOO_MANY_FIELDS;
     for (size_t c = 0; c < layout->column_count; c++) {
         if (layout->columns[c].field >= record->field_count) {
@@ -151,7 +152,7 @@ static scan_outcome read_row(csv_scanner *scanner, size_t offset, size_t row, sc
     if (outcome == RECORD_TOO_WIDE)
         return SCAN_TOO_MANY_FIELDS;
     if (outcome == RECORD_CUT || repeats_header(dialect, rest) ||
-        (may_be_skipped(dialect, record.field_count) && filled_width(&record) == 0))
+        (may_be_skipped(dialect, record.field_count) && filled_width(dialect, &record) == 0))
         return SCAN_DRAINED;
     return store_record(scanner, &record, row, fault);
 }

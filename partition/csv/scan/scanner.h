@@ -12,7 +12,12 @@
 enum { MAX_COLUMNS = 65536, MOST_COMMENT_MARKS = 4, MOST_WIDTHS = 512 };
 
 // Which records without a value are passed over.
-typedef enum { SKIP_EMPTY_ROWS, SKIP_BLANK_LINES, SKIP_NO_ROWS } empty_row_rule;
+typedef enum {
+    SKIP_EMPTY_ROWS,
+    SKIP_BLANK_LINES,
+    SKIP_NO_ROWS,
+    SKIP_QUOTED_EMPTY_ROWS, // in a file that quotes everything, "" is no value either
+} empty_row_rule;
 
 // Enough of a line to know it again. Zeroed, it matches none.
 typedef struct {

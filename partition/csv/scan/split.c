@@ -56,7 +56,7 @@ static objections judge_start(const csv_dialect *dialect, rf_text block, size_t 
             if (!field.quoted && memchr(field.text.data, dialect->quote, field.text.length))
                 found.stray_quotes++;
         }
-        size_t filled = filled_width(&record);
+        size_t filled = filled_width(dialect, &record);
         if (filled > width || (filled > 0 && record.field_count + dialect->optional_fields < width))
             found.wrong_widths++;
         start += record.size;

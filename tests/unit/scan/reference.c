@@ -91,12 +91,13 @@ static bool is_valid_utf8(rf_text text) {
 
 static scan_outcome judge(const csv_layout *layout, const csv_field *fields, size_t count,
                           rf_value *values) {
+    empty_row_rule rule = layout->dialect.empty_rows;
     size_t filled = 0;
     for (size_t f = 0; f < count; f++)
-        if (fields[f].quoted || fields[f].text.length)
+        if (fields[f].text.length || (fields[f].quoted && rule != SKIP_QUOTED_EMPTY_ROWS))
             filled = f + 1;
-    empty_row_rule rule = layout->dialect.empty_rows;
-    if (filled == 0 && (rule == SKIP_EMPTY_ROWS || count < (rule == SKIP_BLANK_LINES ? 2 : 1)))
+    if (filled == 0 && (rule == SKIP_EMPTY_ROWS || rule == SKIP_QUOTED_EMPTY_ROWS ||
+                        count < (rule == SKIP_BLANK_LINES ? 2 : 1)))
         return SCAN_DRAINED;
     bool is_short = filled > 0 && count + layout->dialect.optional_fields < layout->width;
     if (is_short || (filled > layout->width && !layout->dialect.drops_surplus_fields))
@@ -282,7 +283,9 @@ csv_layout random_layout(rf_arena *arena, uint64_t *seed) {
     layout.dialect.escape = random_below(seed, 5) ? 0 : '\\';
     memcpy(layout.dialect.comments, "#@", random_below(seed, 5) ? 0 : 1 + random_below(seed, 2));
     layout.dialect.refuses_quoted_rows = layout.dialect.delimiter == '\t' && random_below(seed, 2);
-    layout.dialect.empty_rows = (empty_row_rule)(random_below(seed, 3) ? 0 : random_below(seed, 3));
+    layout.dialect.empty_rows =
+        (empty_row_rule)(random_below(seed, 2) ? 0
+                                               : random_below(seed, 3 + !!layout.dialect.quote));
     layout.dialect.optional_fields =
         random_below(seed, 4) ? 0 : random_below(seed, layout.width + 1);
     if (random_below(seed, 2))

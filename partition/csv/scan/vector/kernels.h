@@ -21,12 +21,25 @@ typedef struct {
     bool has_irregular_bytes;  // in its fields: blanks, control characters, any past ASCII
 } piece_index;
 
+static inline bool is_quoted_nothing(const csv_dialect *dialect, const char *field) {
+    if (field[0] != dialect->quote || field[1] != dialect->quote)
+        return false;
+    for (field += 2; !ends_field(dialect, *field); field++)
+        if (!is_padding(dialect, *field))
+            return false;
+    return true;
+}
+
 // Whether the `count` fields from `starts` on are all empty.
 static inline bool lacks_values(const csv_dialect *dialect, const char *text,
                                 const uint16_t *starts, size_t count) {
-    for (size_t at = starts[0]; at + 1 < starts[count]; at++)
-        if (!ends_field(dialect, text[at]) && !is_padding(dialect, text[at]))
+    for (size_t at = starts[0]; at + 1 < starts[count]; at++) {
+        if (ends_field(dialect, text[at]) || is_padding(dialect, text[at]))
+            continue;
+        if (dialect->empty_rows != SKIP_QUOTED_EMPTY_ROWS || !is_quoted_nothing(dialect, text + at))
             return false;
+        at++;
+    }
     return true;
 }
 

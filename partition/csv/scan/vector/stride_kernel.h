@@ -22,6 +22,8 @@ static bool has_stride(const csv_dialect *dialect, const char *text, const piece
     uint64_t end_mask = is_crlf ? 0xffff : 0xff;
     uint64_t line_end = load_word(text + index->starts[rows * stride] - end_size) & end_mask;
     char delimiter = dialect->delimiter;
+    uint8_t below_values =
+        dialect->empty_rows == SKIP_QUOTED_EMPTY_ROWS ? MAX(dialect->quote, ' ') : ' ';
     size_t header_bytes = dialect->header.length ? MIN(dialect->header.length + end_size, 8) : 8;
     uint64_t header_mask = UINT64_MAX >> (64 - 8 * header_bytes);
     uint64_t header = dialect->header.first_bytes << 8 * end_size | line_end;
@@ -35,7 +37,7 @@ static bool has_stride(const csv_dialect *dialect, const char *text, const piece
             differences |= word ^ line_end;
             byte_lanes bytes = (byte_lanes)word;
             lanes ends = (lanes)(bytes < ' ') & ~end_mask;
-            lanes values = (lanes)((bytes > ' ') & (bytes != (uint8_t)delimiter));
+            lanes values = (lanes)((bytes > below_values) & (bytes != (uint8_t)delimiter));
             unsigned doubtful = lanes_bits(is_equal(values & (ends ^ (ends - 1)), 0) |
                                            is_equal(word & header_mask, header));
             for (; UNLIKELY(doubtful); doubtful &= doubtful - 1) {
