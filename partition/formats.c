@@ -38,7 +38,7 @@ static const table_format *format_by_name(const char *path) {
     for (const char *end = name + strlen(name), *dot;
          (dot = memrchr(name, '.', (size_t)(end - name))); end = dot)
         for (size_t i = 0; i < COUNT_OF(FORMATS); i++)
-            for (const char *const *known = FORMATS[i]->extensions; known && *known; known++)
+            for (const char *const *known = FORMATS[i]->extensions; *known; known++)
                 if (strlen(*known) == (size_t)(end - dot - 1) &&
                     strncasecmp(dot + 1, *known, strlen(*known)) == 0)
                     return FORMATS[i];
@@ -84,5 +84,5 @@ rf_status table_check_option(const char *format_name, const table_option *option
     for (size_t i = 1; !format_name && i < COUNT_OF(FORMATS); i++)
         if (FORMATS[i]->check_option(option, error) == RF_OK)
             return RF_OK;
-    return (format->check_option ? format->check_option : table_option_check)(option, error);
+    return format->check_option(option, error);
 }

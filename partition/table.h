@@ -29,7 +29,6 @@ typedef struct {
 // The hint gives the nearest known name.
 MUST_CHECK rf_status table_check_option(const char *format, const table_option *option,
                                         rf_error *error);
-MUST_CHECK rf_status table_option_check(const table_option *option, rf_error *error); // CSV's
 // The same for all options of a CSV table, and whether they go together. It touches no file.
 MUST_CHECK rf_status table_spec_check(const table_spec *spec, rf_error *error);
 
@@ -51,16 +50,16 @@ typedef enum { COLUMN_FROM_FIELD, COLUMN_FROM_FOLDER, COLUMN_FILE_NAME } column_
 typedef struct {
     rf_error error;    // what min, max or < on the column gives
     bool allows_casts; // otherwise arithmetic gives it too
-} column_doubt;
+} text_fallback;
 
 typedef struct {
     const char *name;
     const rf_type *type;
     column_origin origin;
-    unsigned notation;         // how the format reads its values, such as 04/05/2023 or 1,200
-    bool declared;             // by the user or by the files, so it never widens
-    const column_doubt *doubt; // may be NULL
-    unsigned ruled_out;        // the types that some value did not fit, as the format numbers them
+    unsigned notation;             // how the format reads its values, such as 04/05/2023 or 1,200
+    bool declared;                 // by the user or by the files, so it never widens
+    const text_fallback *fallback; // may be NULL
+    unsigned ruled_out; // the types that some value did not fit, as the format numbers them
 } table_column;
 
 typedef enum {

@@ -13,15 +13,15 @@ static void *read_array(rf_cursor *in, rf_arena *arena, size_t size) {
 static void write_column(rf_bytes *out, const table_column *column) {
     bytes_write_string(out, column->name);
     type_write(out, column->type);
-    if (column->doubt)
-        bytes_append(out, column->doubt, sizeof *column->doubt);
+    if (column->fallback)
+        bytes_append(out, column->fallback, sizeof *column->fallback);
 }
 
 static void read_column(rf_cursor *in, rf_arena *arena, table_column *column) {
     column->name = cursor_string(in, arena);
     column->type = type_read(in, arena);
-    if (column->doubt)
-        column->doubt = read_array(in, arena, sizeof *column->doubt);
+    if (column->fallback)
+        column->fallback = read_array(in, arena, sizeof *column->fallback);
 }
 
 // The columns from folders stand together, just before the last.

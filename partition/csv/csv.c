@@ -40,6 +40,8 @@ static size_t whole_records(const file_shape *shape, rf_text text) {
 
 const table_format csv_format = {
     .name = "csv",
+    .extensions = (const char *const[]){"csv", "tsv", NULL},
+    .check_option = csv_check_option,
     .open = csv_open,
     .write_details = write_details,
     .read_details = read_details,

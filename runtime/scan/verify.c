@@ -37,9 +37,9 @@ bool widen_for_misfit(execution *run, input_table *source, const misfit_value *m
         ruled_out = source->format->look_ahead(source, run->settings->temp_folder, misfit->column,
                                                misfit->value);
     comm_all_combine(run->ranks, COMBINE_MAX, &ruled_out, 1);
-    // Only a column in doubt shows the place, so try first whether the lines need counting.
+    // Only a text_fallback shows the place, so try first whether the lines need counting.
     source->format->widen(source, misfit->column, misfit->value, (unsigned)ruled_out, "");
-    if (column->doubt != before.doubt) {
+    if (column->fallback != before.fallback) {
         *column = before;
         source->format->widen(
             source, misfit->column, misfit->value, (unsigned)ruled_out,

@@ -6,6 +6,7 @@
 #include "udaf/text/charconv.h"
 
 #include <math.h>
+#include <stdio.h>
 
 enum { EXPONENT_CAP = 1000000000 };
 
@@ -105,6 +106,29 @@ bool parse_double(rf_text text, double *value) {
     if (number.exponent_letter && ascii_lower(*number.exponent_letter) != 'e')
         return parse_fortran_double(text, (size_t)(number.exponent_letter - text.data), value);
     return charconv_parse_double(text.data, text.data + text.length, value);
+}
+
+bool double_lost_digits(rf_text text, double value) {
+    if (value != 0 && fabs(value) < 0x1p53)
+        return false;
+    rf_text rest = text;
+    take_sign(&rest);
+    rf_text whole = text_take_digits(&rest);
+    rf_text fraction = text_take_char(&rest, '.') ? text_take_digits(&rest) : (rf_text){0};
+    if (whole.length + fraction.length == 0) // nan or inf
+        return false;
+    if (value == 0) {
+        while (text_take_char(&whole, '0') || text_take_char(&fraction, '0')) {
+        }
+        return whole.length + fraction.length > 0;
+    }
+    if (isinf(value) || rest.length > 0)
+        return isinf(value);
+    if (fraction.length == 0 && fabs(value) >= 0x1p63) // printed as a double is, or else an id
+        return true;
+    char exact[320];
+    snprintf(exact, sizeof exact, "%.0f", fabs(value));
+    return !text_equal(whole, text_of(exact));
 }
 
 bool parse_decimal(rf_text text, const rf_type *type, rf_int128 *value, bool *rounded) {

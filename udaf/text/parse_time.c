@@ -156,6 +156,17 @@ bool parse_offset(rf_text text, int64_t *microseconds) {
     return text.length == 0 && hours <= 18 && minutes < 60;
 }
 
+bool has_nanoseconds(rf_text text) {
+    const char *colon = memchr(text.data, ':', text.length);
+    text_advance(&text, colon ? (size_t)(colon - text.data) : text.length);
+    while (text.length > 0 && !text_take_char(&text, '.') && !text_take_char(&text, ','))
+        text_advance(&text, 1);
+    rf_text digits = text_take_digits(&text);
+    while (digits.length > 6 && digits.data[digits.length - 1] == '0')
+        digits.length--;
+    return digits.length > 6;
+}
+
 bool parse_time(rf_text text, date_order order, int64_t *timestamp, bool *has_time) {
     rf_civil_date civil;
     int64_t date, time_of_day = 0, offset = 0;

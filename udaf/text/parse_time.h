@@ -9,6 +9,8 @@ typedef enum { DATE_ORDER_NONE, DATE_ORDER_DAY_FIRST, DATE_ORDER_MONTH_FIRST } d
 // A date with an optional time of day and offset; the timestamp is in UTC. `has_time` tells a
 // TIMESTAMP from a DATE.
 bool parse_time(rf_text text, date_order order, int64_t *timestamp, bool *has_time);
+// Whether a fraction of a second has a digit past the sixth that is not 0.
+bool has_nanoseconds(rf_text text);
 // The microseconds ahead of UTC: nothing, Z, UTC, +02, +0200, +02:00 or GMT+2.
 bool parse_offset(rf_text text, int64_t *microseconds);
 

@@ -153,7 +153,8 @@ static rf_status is_listagg_in_own_order(const aggregate_parts *parts, bool *res
         return RF_OK;
     const expression *key;
     RF_TRY(bind_expression(parts->names, order.items[0]->operands.items[0], &key));
-    *result = expression_equal(key, parts->arguments.items[0]) && !scope_doubt(parts->names, key);
+    *result =
+        expression_equal(key, parts->arguments.items[0]) && !scope_fallback(parts->names, key);
     return RF_OK;
 }
 

@@ -79,8 +79,9 @@ const expression *number_as_double(const scope *names, const expression *number)
 rf_status make_cast(const scope *names, sql_span span, const rf_type *type, bool or_null,
                     const expression **value) {
     binder *binder = names->binder;
-    // A cast of doubtful text to STRING stays, as the user's word that it is text.
-    if (type_equal((*value)->type, type) && !type_is_nested(type) && !scope_doubt(names, *value)) {
+    // A cast of a text_fallback to STRING stays, as the user's word that it is text.
+    if (type_equal((*value)->type, type) && !type_is_nested(type) &&
+        !scope_fallback(names, *value)) {
         expression *declared = arena_copy(binder->arena, *value, sizeof **value);
         declared->type = type->kind == RF_BIGINT ? type : declared->type;
         *value = declared;
@@ -93,19 +94,19 @@ rf_status make_cast(const scope *names, sql_span span, const rf_type *type, bool
     return RF_OK;
 }
 
-rf_status check_doubt(const scope *names, sql_span span, const column_doubt *doubt) {
-    if (!doubt)
+rf_status check_fallback(const scope *names, sql_span span, const text_fallback *fallback) {
+    if (!fallback)
         return RF_OK;
-    *names->binder->error = doubt->error;
+    *names->binder->error = fallback->error;
     return span_locate(span, names->binder->error);
 }
 
 rf_status coerce(const scope *names, sql_span span, const rf_type *type, const expression **value) {
     if (type_equal((*value)->type, type))
         return RF_OK;
-    const column_doubt *doubt = scope_doubt(names, *value);
-    if (doubt && !doubt->allows_casts)
-        return check_doubt(names, span, doubt);
+    const text_fallback *fallback = scope_fallback(names, *value);
+    if (fallback && !fallback->allows_casts)
+        return check_fallback(names, span, fallback);
     return make_cast(names, span, type, false, value);
 }
 
@@ -193,7 +194,7 @@ rf_status make_call(const scope *names, sql_span span, const function_entry *ent
                     expression_list arguments, const expression **out) {
     binder *binder = names->binder;
     for (size_t i = first_ordered_argument(entry); i < arguments.count; i++)
-        RF_TRY(check_doubt(names, span, scope_doubt(names, arguments.items[i])));
+        RF_TRY(check_fallback(names, span, scope_fallback(names, arguments.items[i])));
     const bound_function *bound;
     RF_TRY(bind_function(binder, span, entry, &arguments, &bound));
     binder->nondeterministic_calls += (bound->function->flags & RF_NONDETERMINISTIC) != 0;

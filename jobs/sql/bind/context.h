@@ -86,7 +86,7 @@ typedef enum {
 typedef struct {
     const char *table, *name; // `table` may be NULL
     column_visibility visibility;
-    const column_doubt *doubt; // see table_column
+    const text_fallback *fallback; // see table_column
     // Shared by a DECIMAL quotient and the hidden column after it that has it as a DOUBLE.
     const void *pair;
 } scope_column;

@@ -39,8 +39,9 @@ const expression *rebind_builtin(const scope *names, const char *name, expressio
 // The value of an expression without columns. It fails on all ranks or on none.
 COLLECTIVE MUST_CHECK rf_status binder_fold(const binder *binder, const expression *node,
                                             rf_value *value, rf_error *error);
-// Fails with the doubt's error, unless it is NULL.
-MUST_CHECK rf_status check_doubt(const scope *names, sql_span span, const column_doubt *doubt);
+// Fails with the fallback's error, unless it is NULL.
+MUST_CHECK rf_status check_fallback(const scope *names, sql_span span,
+                                    const text_fallback *fallback);
 // AND, OR, CASE or COALESCE, of operands that already have the right types.
 const expression *make_lazy(const scope *names, expression_kind kind, const rf_type *type,
                             expression_list operands);

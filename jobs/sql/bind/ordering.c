@@ -9,7 +9,7 @@ void ordering_add(rf_arena *arena, ordering *order, const expression *value, sor
 
 static rf_status add_key(const scope *names, const ast_expression *item, const expression *value,
                          ordering *order) {
-    RF_TRY(check_doubt(names, item->span, scope_doubt(names, value)));
+    RF_TRY(check_fallback(names, item->span, scope_fallback(names, value)));
     if (item->operands.items[0]->kind == AST_STRING)
         return refuse(names->binder, item->span,
                       "ORDER BY a string or a parameter sorts nothing: it is the same in every row",

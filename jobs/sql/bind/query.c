@@ -77,7 +77,7 @@ static rf_status unite_column(binder *binder, union_branch *branches, size_t cou
     for (union_branch *branch = branches; branch < branches + count; branch++) {
         const expression *value = branch->values.items[column];
         RF_TRY(widen_type(binder, branch->span, value->type, &type));
-        name->doubt = name->doubt ? name->doubt : scope_doubt(&branch->names, value);
+        name->fallback = name->fallback ? name->fallback : scope_fallback(&branch->names, value);
     }
     for (union_branch *branch = branches; branch < branches + count; branch++) {
         RF_TRY(coerce(&branch->names, branch->span, type, &branch->values.items[column]));

@@ -70,10 +70,10 @@ const expression *scope_column_at(const scope *names, size_t position) {
     return expression_column(names->binder->arena, position, type);
 }
 
-const column_doubt *scope_doubt(const scope *names, const expression *value) {
+const text_fallback *scope_fallback(const scope *names, const expression *value) {
     if (value->kind != EXPRESSION_COLUMN || value->column >= names->input->plan->column_count)
         return NULL;
-    return names->input->columns[value->column].doubt;
+    return names->input->columns[value->column].fallback;
 }
 
 static bool has_column(const scope *names, const char *table, const char *name) {

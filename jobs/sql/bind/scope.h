@@ -35,7 +35,7 @@ void scope_set_items(scope *names, const select_item *items, size_t count);
 
 const expression *scope_column_at(const scope *names, size_t position);
 // The reason that a plain column's text must not be taken for numbers or dates, or NULL.
-const column_doubt *scope_doubt(const scope *names, const expression *value);
+const text_fallback *scope_fallback(const scope *names, const expression *value);
 
 // Whether a column or a visible alias has the name.
 bool scope_has_name(const scope *names, const char *name);

@@ -83,11 +83,11 @@ static rf_status list_items(selection *work) {
     return RF_OK;
 }
 
-// A value that an aggregate picks from a column is as doubtful as the column.
-static const column_doubt *doubt_of(const scope *names, const expression *value) {
+// A value that an aggregate picks from a column keeps the column's text_fallback.
+static const text_fallback *fallback_of(const scope *names, const expression *value) {
     bool picks = is_aggregate(value) && value->type->kind == RF_STRING &&
                  (value->function->function->flags & RF_SEES_NULLS);
-    return scope_doubt(names, picks ? value->operands[0] : value);
+    return scope_fallback(names, picks ? value->operands[0] : value);
 }
 
 // The query above may use a quotient as a DOUBLE. If it does not, this column is pruned.
@@ -111,7 +111,7 @@ static rf_status bind_clauses(selection *work) {
         RF_TRY(bind_item(&names, i, &value));
         expression_list_add(arena, &work->values, value);
         work->outputs[i] =
-            (scope_column){.name = names.items[i].name, .doubt = doubt_of(&names, value)};
+            (scope_column){.name = names.items[i].name, .fallback = fallback_of(&names, value)};
     }
     for (size_t i = 0; i < names.item_count && !work->select->distinct; i++)
         add_twin(work, i);

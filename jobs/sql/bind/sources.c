@@ -115,7 +115,7 @@ static relation scan_of(binder *binder, input_table *source) {
         bool is_file_name = column->origin == COLUMN_FILE_NAME;
         columns[i] = (rf_column){is_file_name ? "input_file_name()" : column->name, column->type};
         names[i] = (scope_column){NULL, columns[i].name, is_file_name ? HIDDEN_FILE_NAME : SHOWN,
-                                  .doubt = column->doubt};
+                                  .fallback = column->fallback};
         all[i] = i;
     }
     plan scan = {PLAN_SCAN, columns, count, .scan = {source, .columns = all}};

@@ -15,7 +15,8 @@ static const struct {
     const char *magic, *what, *hint;
     bool could_be_text; // so it counts only among control characters
 } FOREIGN_FORMATS[] = {
-    {"PAR1", "a Parquet file", CONVERT, true},
+    {"PAR1", "a Parquet file",
+     "read it with read_parquet; it cannot be compressed as a whole or come through a pipe", true},
     {"ORC", "an ORC file", CONVERT, true},
     {"ARROW1", "an Arrow file", CONVERT, true},
     {"Obj\x01", "an Avro file", CONVERT, false},

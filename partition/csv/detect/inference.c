@@ -222,7 +222,7 @@ void evidence_conclude(const column_evidence *evidence) {
     value_place at = evidence->culprit_place;
     const char *place =
         at.line ? arena_printf(evidence->arena, "%s:%" PRIu64, at.file, at.line) : at.file;
-    column->doubt =
+    column->fallback =
         explain_text(evidence->arena, evidence->spelling, column->name, evidence->culprit, place);
 }
 
@@ -238,5 +238,5 @@ void csv_widen(input_table *table, size_t index, csv_field misfit, unsigned rule
     field_look look = look_of(spelling, misfit);
     bool is_padded_clock = !(traits_lacked_by(misfit.text) & BIT(IS_PADDED_CLOCK));
     if (before != AS_NULL || look == LOOK_NUMBER || (look == LOOK_DATE && !is_padded_clock))
-        column->doubt = explain_text(&table->arena, spelling, column->name, misfit, place);
+        column->fallback = explain_text(&table->arena, spelling, column->name, misfit, place);
 }

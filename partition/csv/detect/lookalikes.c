@@ -143,38 +143,38 @@ field_look look_of(const csv_spelling *spelling, csv_field field) {
     return LOOK_TEXT;
 }
 
-static void advise_on_number(rf_error *doubt, rf_text cell, const char *column) {
+static void advise_on_number(rf_error *fallback, rf_text cell, const char *column) {
     bool has_only_marks = cell.data[cell.length - 1] != '-';
     for (size_t i = 0; i < cell.length; i++)
         has_only_marks &= ascii_is_digit(cell.data[i]) || strchr("+-.,' Ee", cell.data[i]);
     if (has_only_marks)
-        error_hint(doubt, "say how read_csv should take it: decimal_mark => ',', thousands_mark "
-                          "=> '.' for 1.200,50, or thousands_mark => ',' for 1,200.50; "
-                          "decimal_mark => '.' reads 1.200 as 1.2");
+        error_hint(fallback, "say how read_csv should take it: decimal_mark => ',', thousands_mark "
+                             "=> '.' for 1.200,50, or thousands_mark => ',' for 1,200.50; "
+                             "decimal_mark => '.' reads 1.200 as 1.2");
     else
-        error_hint(doubt,
+        error_hint(fallback,
                    "decimal_mark and thousands_mark read plain numbers; rewrite other signs in "
                    "the query, as in CAST(replace(`%s`, '$', '') AS DOUBLE)",
                    column);
 }
 
-const column_doubt *explain_text(rf_arena *arena, const csv_spelling *spelling, const char *column,
-                                 csv_field cell, const char *place) {
-    column_doubt *whole = ARENA_NEW(arena, column_doubt);
-    rf_error *doubt = &whole->error;
+const text_fallback *explain_text(rf_arena *arena, const csv_spelling *spelling, const char *column,
+                                  csv_field cell, const char *place) {
+    text_fallback *whole = ARENA_NEW(arena, text_fallback);
+    rf_error *fallback = &whole->error;
     rf_text shown = {cell.text.data, MIN(cell.text.length, LONGEST_CELL_SHOWN)};
     field_look look = look_of(spelling, cell);
-    error_set(doubt, "%s: column %s is read as text because of '%.*s'%s", place, column,
+    error_set(fallback, "%s: column %s is read as text because of '%.*s'%s", place, column,
               TEXT_ARGS(shown),
               look == LOOK_DATE ? ", a date whose format the column's values do not settle" : "");
     if (look == LOOK_DATE)
-        error_hint(doubt, "give read_csv the format, such as date_format => 'dd/MM/yyyy' or "
-                          "timestamp_format => 'MM/dd/yy HH:mm'");
+        error_hint(fallback, "give read_csv the format, such as date_format => 'dd/MM/yyyy' or "
+                             "timestamp_format => 'MM/dd/yy HH:mm'");
     else if (look == LOOK_NUMBER)
-        advise_on_number(doubt, shown, column);
+        advise_on_number(fallback, shown, column);
     else
         error_hint(
-            doubt,
+            fallback,
             "if it marks a missing value, give read_csv null_value => '%.*s'; or use "
             "try_cast; skip_footer drops a total; to compare as text, give schema => '`%s` STRING'",
             TEXT_ARGS(shown), column);

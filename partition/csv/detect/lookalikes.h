@@ -16,5 +16,5 @@ typedef enum {
 field_look look_of(const csv_spelling *spelling, csv_field field);
 
 // The error for computing with a column that is text because of this cell.
-const column_doubt *explain_text(rf_arena *arena, const csv_spelling *spelling, const char *column,
-                                 csv_field cell, const char *place);
+const text_fallback *explain_text(rf_arena *arena, const csv_spelling *spelling, const char *column,
+                                  csv_field cell, const char *place);

@@ -1,6 +1,7 @@
 // The options of read_csv: their names, defaults and the values they take.
 #include "partition/csv/detect/settings.h"
 
+#include "partition/csv/csv.h"
 #include "udaf/base/files.h"
 #include "udaf/base/suggest.h"
 #include "udaf/text/ascii.h"
@@ -279,7 +280,7 @@ static rf_status read_option(rf_arena *arena, const table_option *option, table_
     return RF_OK;
 }
 
-rf_status table_option_check(const table_option *option, rf_error *error) {
+rf_status csv_check_option(const table_option *option, rf_error *error) {
     rf_arena arena = {0};
     rf_status status = read_option(&arena, option, &(table_settings){0}, error);
     arena_release(&arena);

@@ -182,15 +182,15 @@ static rf_status read_on(table_opening *opening, column_evidence *evidence, size
 
 // A stream cannot widen. Text holds anything, but would put 9 above 10.
 static void take_as_text(const table_opening *opening, table_column *column) {
-    column_doubt *doubt = ARENA_NEW(&opening->source->arena, column_doubt);
-    error_set(&doubt->error,
+    text_fallback *fallback = ARENA_NEW(&opening->source->arena, text_fallback);
+    error_set(&fallback->error,
               "column %s has no value in the stream's first rows, so its type is not known",
               column->name);
-    error_hint(&doubt->error, "give it in read_stream, such as schema => '%s DOUBLE'",
+    error_hint(&fallback->error, "give it in read_stream, such as schema => '%s DOUBLE'",
                column->name);
-    doubt->allows_casts = true;
+    fallback->allows_casts = true;
     column->type = type_of(RF_STRING);
-    column->doubt = doubt;
+    column->fallback = fallback;
 }
 
 rf_status sample_files(table_opening *opening) {

@@ -1,6 +1,5 @@
 // Opens a table: its options, files, columns and types, in that order.
 #include "partition/csv/detect/opening.h"
-#include "partition/files/listing.h"
 #include "udaf/text/ascii.h"
 
 static void take_settings(input_table *source, const table_settings *settings) {
@@ -33,12 +32,9 @@ static rf_status open_table(table_opening *opening, const table_spec *spec) {
     RF_TRY(table_settings_read(&source->arena, spec, &opening->settings, opening->error));
     take_settings(source, &opening->settings);
     index_names(opening);
-    file_list listed;
-    RF_TRY(list_files(&source->arena, spec, &listed, opening->error));
-    source->files = listed.files;
-    source->file_count = listed.count;
+    size_t listed_count = source->file_count;
     RF_TRY(find_columns(opening));
-    if (source->column_count == 1 && listed.count > 0 && !opening->context->follows) {
+    if (source->column_count == 1 && listed_count > 0 && !opening->context->follows) {
         error_set(opening->error, "%s is empty, so it has no columns", spec->paths[0]);
         if (opening->mentioned.count > 0)
             return error_hint(opening->error, "a schema would give it some");

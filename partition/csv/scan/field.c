@@ -5,7 +5,6 @@
 #include "udaf/value/calendar.h"
 
 #include <math.h>
-#include <stdio.h>
 
 enum { LONGEST_MARKED_NUMBER = 128, SHORTEST_PHONE_NUMBER = 8 };
 
@@ -30,28 +29,6 @@ static bool is_code(rf_text text) {
     rf_text rest = without_sign(text), whole = text_take_digits(&rest);
     return (whole.length > 1 && *whole.data == '0') ||
            (*text.data == '+' && whole.length >= SHORTEST_PHONE_NUMBER && rest.length == 0);
-}
-
-// Whether the text's number overflowed, vanished or lost whole digits on its way to this double.
-static bool was_damaged(rf_text text, double value) {
-    if (value != 0 && fabs(value) < 0x1p53)
-        return false;
-    rf_text rest = without_sign(text), whole = text_take_digits(&rest);
-    rf_text fraction = text_take_char(&rest, '.') ? text_take_digits(&rest) : (rf_text){0};
-    if (whole.length + fraction.length == 0) // nan or inf
-        return false;
-    if (value == 0) {
-        while (text_take_char(&whole, '0') || text_take_char(&fraction, '0')) {
-        }
-        return whole.length + fraction.length > 0;
-    }
-    if (isinf(value) || rest.length > 0)
-        return isinf(value);
-    if (fraction.length == 0 && fabs(value) >= 0x1p63) // printed as a double is, or else an id
-        return true;
-    char exact[320];
-    snprintf(exact, sizeof exact, "%.0f", fabs(value));
-    return !text_equal(whole, text_of(exact));
 }
 
 // Beside its own mark a column may have those that nobody uses for decimals.
@@ -134,20 +111,8 @@ static bool decode_number(const csv_spelling *spelling, const csv_column *column
         (fits ? is_null_number(spelling, column->type, value)
               : parse_double(text, &real) && fabs(real) < 0x1p53 && real == spelling->null_number))
         return value->is_null = true;
-    return fits &&
-           (column->declared || column->type->kind != RF_DOUBLE || !was_damaged(text, value->real));
-}
-
-// Whether a fraction of a second has a digit past the sixth that is not 0.
-static bool has_nanoseconds(rf_text text) {
-    const char *colon = memchr(text.data, ':', text.length);
-    text_advance(&text, colon ? (size_t)(colon - text.data) : text.length);
-    while (text.length > 0 && !text_take_char(&text, '.') && !text_take_char(&text, ','))
-        text_advance(&text, 1);
-    rf_text digits = text_take_digits(&text);
-    while (digits.length > 6 && digits.data[digits.length - 1] == '0')
-        digits.length--;
-    return digits.length > 6;
+    return fits && (column->declared || column->type->kind != RF_DOUBLE ||
+                    !double_lost_digits(text, value->real));
 }
 
 // A format replaces the usual spellings of its own type. A date also fits a TIMESTAMP.

@@ -7,7 +7,7 @@
 static const struct {
     const char *values[4];
     const char *type;
-    bool orders_as_number, has_doubt;
+    bool orders_as_number, has_fallback;
 } CASES[] = {
     {{"1", "NA", "-2", ""}, "BIGINT", false, false},
     {{"1", "0.5", "NA", "inf"}, "DOUBLE", false, false},
@@ -54,7 +54,7 @@ Test(inference, the_order_of_misfits_does_not_matter) {
         scan(&source, values, COUNT_OF(values));
         cr_assert_str_eq(type_name(&source.arena, column.type), CASES[which].type);
         cr_assert_eq(column.type->orders_as_number, CASES[which].orders_as_number);
-        cr_assert_eq(column.doubt != NULL, CASES[which].has_doubt, "case %zu", which);
+        cr_assert_eq(column.fallback != NULL, CASES[which].has_fallback, "case %zu", which);
         arena_release(&source.arena);
     }
 }
