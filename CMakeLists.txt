@@ -40,7 +40,7 @@ include(cmake/rank_server.cmake)
 add_executable(rankfold jobs/main.c)
 target_link_libraries(rankfold PRIVATE jobs)
 
-file(GLOB example_plugins CONFIGURE_DEPENDS udaf/examples/*.c)
+file(GLOB example_plugins CONFIGURE_DEPENDS udaf/examples/*.c udaf/examples/*.cpp)
 foreach(source ${example_plugins})
   get_filename_component(name ${source} NAME_WE)
   add_plugin(${name} ${source} plugins)

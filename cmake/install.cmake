@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 # The binary keeps finding the MPI and the libraries that it was built with.
 set_target_properties(rankfold PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS rankfold)
-install(FILES udaf/include/rankfold.h TYPE INCLUDE)
+install(FILES udaf/include/rankfold.h udaf/include/rankfold.hpp TYPE INCLUDE)
 
 # The example jobs name their plugins by relative paths, so both keep their places.
 set(data_folder ${CMAKE_INSTALL_DATADIR}/rankfold)

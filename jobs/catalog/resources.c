@@ -2,6 +2,7 @@
 #include "jobs/catalog/state.h"
 
 #include "udaf/base/files.h"
+#include "udaf/plugin/compile.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -76,7 +77,7 @@ const function_entry *plugin_entry(const loaded_plugin *plugin, const char *symb
 
 static int is_plugin(const struct dirent *entry) {
     const char *name = entry->d_name;
-    return *name != '.' && (path_has_suffix(name, ".so") || path_has_suffix(name, ".c"));
+    return *name != '.' && (path_has_suffix(name, ".so") || plugin_is_source(name));
 }
 
 // Gives the paths, each ended by a NUL.

@@ -34,7 +34,7 @@ static void put_call(description *out, const bound_function *bound,
     const rf_function *function = bound->function;
     put_string(out, function->name);
     put_string(out, function->arguments ? function->arguments : "");
-    put_number(out, plugin_hash_of(function));
+    put_number(out, bound->is_plugin ? plugin_of(bound)->content_hash : 0);
     put_number(out, bound->call.buffer_size);
     put_expressions(out, arguments, bound->call.argument_count);
     if (function->flags & RF_NONDETERMINISTIC)

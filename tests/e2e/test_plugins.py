@@ -27,7 +27,7 @@ def call_f(rankfold, path, **how):
 def test_a_starter_works(rankfold, kind, query, rows):
     assert rankfold.run("new", kind, "mine").returncode == 0
     assert rankfold.rows(query, "--load", "mine.c") == rows
-    assert rankfold.run("check", "mine.c").returncode == 0
+    assert rankfold.run("check", "mine.c", "--seconds", 0.1).returncode == 0
 
 
 def test_new_overwrites_nothing_and_takes_only_names(rankfold):
@@ -155,7 +155,7 @@ def test_a_plain_buffer_may_have_wide_members_and_use_scratch_memory(rankfold):
     rankfold.write("f.c", WIDE_SUM)
     query = "SELECT count(*), f(n) FROM VALUES (1), (2), (2) t(n) GROUP BY n ORDER BY n"
     assert rankfold.rows(query, "--load", "f.c") == [["1", "1"], ["2", "4"]]
-    assert rankfold.run("check", "f.c").returncode == 0
+    assert rankfold.run("check", "f.c", "--seconds", 0.1).returncode == 0
 
 
 def test_a_library_built_as_c_plus_plus_loads(rankfold):
@@ -211,3 +211,11 @@ def test_the_examples_give_what_they_say(rankfold):
         for literal in re.findall(r'\.example =\s*((?:"(?:[^"\\]|\\.)*"\s*)+)', source.read_text()):
             query, result = re.sub(r'"\s+"', "", literal.strip())[1:-1].replace('\\"', '"').split(" -> ")
             assert rankfold.rows(query, "--load", rankfold.plugin(source.stem)) == [[result]]
+
+
+def test_a_library_of_the_first_layout_loads(rankfold):
+    source = rankfold.root / "tests/plugins/sources/first_layout.c"
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", rankfold.folder / "first.so"], check=True)
+    rankfold.write("t.csv", "day\n" + "2015-01-31\n2014-06-01\n" * 50)
+    assert rankfold.rows("SELECT month_after(day) FROM 't.csv'", "--load", "first.so", "-n", 3) == [["2015-02-28"]]
+    assert ": bit-identical" in rankfold.run("check", "first.so", "--seconds", 0.1).stdout

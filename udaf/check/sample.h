@@ -1,8 +1,19 @@
-// Makes up calls and rows that are likely to reach all of a function's branches.
+// What made-up calls and rows are drawn from.
 #pragma once
 
+#include "udaf/base/random.h"
 #include "udaf/function/bind.h"
-#include "udaf/value/vector.h"
+
+#define PICK(random, ...) ((__VA_ARGS__)[random_below(random, COUNT_OF((__VA_ARGS__)))])
+
+static inline bool one_in(uint64_t *random, uint64_t chances) {
+    return random_below(random, chances) == 0;
+}
+
+// From -reach to reach.
+static inline int64_t random_within(uint64_t *random, int64_t reach) {
+    return (int64_t)random_below(random, 2 * (uint64_t)reach + 1) - reach;
+}
 
 // A bound function, with the arguments that do not vary by row.
 typedef struct {
@@ -10,18 +21,12 @@ typedef struct {
     const rf_value *const *constants; // NULL for an argument that varies
 } sample_call;
 
-typedef enum {
-    STYLE_ROUND,   // small quarters of either sign, which even plain doubles add exactly
-    STYLE_FEW,     // so few values that ties are common
-    STYLE_ROUGH,   // positive, with all 53 bits and many sizes, so that exact sums grow wide
-    STYLE_EXTREME, // NaN, infinities, -0.0, and the limits of each type
-    STYLE_COUNT,
-} value_style;
+enum { DICTIONARY_NUMBERS = 128 };
 
-// Binds one overload to types and constants drawn at random, until its `bind` accepts some.
-MUST_CHECK rf_status sample_bind(rf_arena *arena, const function_entry *entry, size_t overload,
-                                 uint64_t *random, sample_call *call, rf_error *error);
-
-// A column for each argument. Many values lie at, between and around the constants.
-rf_batch sample_rows(rf_arena *arena, const sample_call *call, value_style style, size_t count,
-                     uint64_t *random);
+// Values that the function is likely to treat specially.
+typedef struct {
+    const rf_text *words; // the string literals of its source
+    size_t word_count;
+    double numbers[DICTIONARY_NUMBERS]; // that it was seen to compare with
+    size_t number_count;
+} dictionary;

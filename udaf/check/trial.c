@@ -1,236 +1,138 @@
-// Runs trials, compares their answers, and survives their crashes.
+// Runs a trial's recipes, and decides what counts as a failure.
 #include "udaf/check/trial.h"
 
-#include "udaf/function/host.h"
 #include "udaf/text/print.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <malloc.h>
-#include <math.h>
-#include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/time.h>
-#include <sys/wait.h>
-#include <unistd.h>
 #include <xxhash.h>
 
-#define SPLIT                                                                                      \
-    "the result depends on how the rows are split between buffers",                                \
-        "merging two buffers must give what one buffer gets from updating with all their rows"
-#define BRACKETS                                                                                   \
-    "the result depends on how merges are bracketed",                                              \
-        "a merged buffer must be as good as any other, to be merged or updated further"
-#define EMPTY                                                                                      \
-    "merging with an empty buffer changes the result",                                             \
-        "a rank may have no rows of a group, so either side of a merge may be as initialized"
-#define TRAVEL                                                                                     \
-    "a buffer does not survive serialize and deserialize",                                         \
-        "serialize must write every field, and deserialize read them in the same order"
-#define ORDER                                                                                      \
-    "the result depends on the order of the rows, which is not declared",                          \
-        "if that is intended, add .flags = RF_ORDER_SENSITIVE; Rankfold then keeps input order"
-
-const check_rule check_rules[] = {
-    {PLAIN_RECIPE, "the same input gives different results",
-     "look for static variables and memory that is not set, or declare RF_NONDETERMINISTIC", 0},
-    {"01", "the result depends on how the rows are batched",
-     "keep no state outside the buffer, no pointer to it, and none into a row's text", 0},
-    {"0A0Lm", SPLIT, 0},
-    {"0A0Bm0Cm", BRACKETS, 0},
-    {"0A0B0Cmm", BRACKETS, 0},
-    {"0A0BmC", BRACKETS, 0},
-    {"0*0m", EMPTY, 0},
-    {"00*m", EMPTY, 0},
-    {"00m*", EMPTY, 0},
-    {"0f", SPLIT, 0},
-    {"0*s", TRAVEL, 0},
-    {"0AsL", TRAVEL, 0},
-    {"0s*", TRAVEL, 0},
-    {"0As0Lsms", TRAVEL, 0},
-    {"0r", ORDER, RF_ORDER_SENSITIVE},
-    {"0LA", ORDER, RF_ORDER_SENSITIVE},
-};
-const size_t check_rule_count = COUNT_OF(check_rules);
-
-// Doubles may differ by this share of the largest of them and of the input.
-#define ROUNDING_SHARE 1e-9
-
-// Over more rows than this, a correct product may overflow in one order and not in another.
-enum { ROWS_THAT_MAY_OVERFLOW = 20 };
-
-typedef enum { IDENTICAL, ROUNDED, DIFFERENT } likeness;
+// Small values do not overflow in this many rows. An error in more is not worth comparing.
+enum { FEW_ROWS = 20, ROWS_OF_ERRORS = 300 };
 
 typedef struct {
-    double largest_input;
-    bool may_overflow;
-} leeway;
+    const trial *attempt;
+    coverage *traces;
+    trial_log *log;
+    rf_arena arenas[2];
+    answer given[2];
+    const char *first_recipe; // that given[0] came from
+} trial_state;
 
-static likeness compare_doubles(double a, double b, leeway allowed) {
-    if ((a == b && signbit(a) == signbit(b)) || (isnan(a) && isnan(b)))
-        return IDENTICAL;
-    if (!isfinite(a - b))
-        return allowed.may_overflow ? ROUNDED : DIFFERENT;
-    double size = fmax(allowed.largest_input, fmax(fabs(a), fabs(b)));
-    return fabs(a - b) <= ROUNDING_SHARE * size ? ROUNDED : DIFFERENT;
-}
-
-static likeness compare_values(const rf_type *type, const rf_value *a, const rf_value *b,
-                               leeway allowed) {
-    if (a->is_null || b->is_null)
-        return a->is_null == b->is_null ? IDENTICAL : DIFFERENT;
-    if (type->kind == RF_DOUBLE)
-        return compare_doubles(a->real, b->real, allowed);
-    if (!type_is_nested(type))
-        return value_compare(type, a, b) == 0 ? IDENTICAL : DIFFERENT;
-    likeness worst = a->items.count == b->items.count ? IDENTICAL : DIFFERENT;
-    for (size_t i = 0; i < a->items.count && worst != DIFFERENT; i++) {
-        likeness item = compare_values(type_of_item(type, i), &a->items.values[i],
-                                       &b->items.values[i], allowed);
-        worst = MAX(worst, item);
-    }
-    return worst;
-}
-
-static leeway leeway_for(const trial *attempt) {
-    double largest = 0;
-    for (size_t i = 0; i < attempt->table->column_count; i++) {
-        const rf_vector *column = &attempt->table->columns[i];
-        for (size_t row = 0; column->type->kind == RF_DOUBLE && row < attempt->rows.count; row++) {
-            rf_value value = vector_get(column, attempt->rows.rows[row]);
-            if (!value.is_null && isfinite(value.real))
-                largest = fmax(largest, fabs(value.real));
-        }
-    }
-    return (leeway){largest, attempt->rows.count > ROWS_THAT_MAY_OVERFLOW};
-}
-
-static void log_answer(trial_log *log, int side, const answer *given) {
-    enum { SHOWN = ANSWER_TEXT_SIZE - sizeof "..." };
-    rf_bytes text = {0};
-    if (given->kind == ANSWER_VALUE && given->value.is_null)
-        bytes_append_string(&text, "NULL");
-    else if (given->kind == ANSWER_VALUE)
-        print_json(&text, given->type, &given->value);
-    else
-        bytes_printf(&text, "%s%s", given->kind == ANSWER_ERROR ? "the error: " : "",
+static void print_answer(rf_bytes *text, const answer *given) {
+    if (given->kind != ANSWER_VALUE)
+        bytes_printf(text, "%s%s", given->kind == ANSWER_ERROR ? "the error: " : "",
                      given->error.message);
-    snprintf(log->answers[side], ANSWER_TEXT_SIZE, "%.*s%s", (int)SHOWN, bytes_string(&text),
-             text.size > SHOWN ? "..." : "");
-    bytes_release(&text);
+    else if (given->value.is_null)
+        bytes_append_string(text, "NULL");
+    else
+        print_json(text, given->type, &given->value);
 }
 
-static void note_variety(trial_log *log, const answer *given) {
-    if (log->varies || given->kind != ANSWER_VALUE)
-        return;
+// Of long answers, the stretch where they first differ.
+static void log_answers(trial_state *self) {
+    enum { SHOWN = 200, BEFORE_DIFFERENCE = 60 };
+    rf_bytes texts[2] = {0};
+    for (int side = 0; side <= self->log->side; side++)
+        print_answer(&texts[side], &self->given[side]);
+    size_t same = 0;
+    while (same < MIN(texts[0].size, texts[1].size) && texts[0].data[same] == texts[1].data[same])
+        same++;
+    for (int side = 0; side < 2; side++) {
+        const char *text = bytes_string(&texts[side]);
+        size_t start = same < SHOWN - BEFORE_DIFFERENCE ? 0 : same - BEFORE_DIFFERENCE;
+        size_t end = MIN(start + SHOWN, texts[side].size);
+        while (start < end && (text[start] & 0xc0) == 0x80)
+            start++;
+        while (end > start && (text[end] & 0xc0) == 0x80)
+            end--;
+        snprintf(self->log->answers[side], ANSWER_TEXT_SIZE, "%s%.*s%s", start ? "..." : "",
+                 (int)(end - start), text + start, end < texts[side].size ? "..." : "");
+        bytes_release(&texts[side]);
+    }
+}
+
+// Large values may be outside what the function is meant for, and then plain `update` shows it.
+// An overflow that only merging brings matters if it changes the answer.
+static trial_outcome judge_undefined(const trial *attempt, undefined_behaviour found, int side) {
+    bool is_plain = side == 0 && attempt->copies == 1;
+    bool is_tame =
+        attempt->values == VALUES_SMALL && attempt->count <= FEW_ROWS && attempt->copies == 1;
+    if (is_tame || (!is_plain && !found.is_overflow))
+        return TRIAL_UNDEFINED;
+    return is_plain ? TRIAL_REFUSED : TRIAL_PASSED;
+}
+
+static trial_outcome run_side(trial_state *self, const law *rule, int side) {
+    trial_log *log = self->log;
+    answer *given = &self->given[side];
+    log->side = side;
+    // Memory that is freed or not yet set reads differently on the two sides.
+    mallopt(M_PERTURB, side == 0 ? 0x3b : 0xa6);
+    arena_release(&self->arenas[side]);
+    if (self->traces)
+        self->traces->first = (undefined_behaviour){0};
+    recipe_run(rule->recipes[side], self->attempt, ROUNDING_USUAL, &log->state.progress,
+               &self->arenas[side], given);
+    if (given->kind == ANSWER_FAULT || given->kind == ANSWER_TOO_LARGE)
+        return given->kind == ANSWER_FAULT ? TRIAL_FAULTED : TRIAL_TOO_LARGE;
+    if (self->traces && self->traces->first.what) {
+        log->undefined = self->traces->first;
+        trial_outcome outcome = judge_undefined(self->attempt, log->undefined, side);
+        if (outcome != TRIAL_PASSED)
+            return outcome;
+    }
+    bool is_refused = side == 0 && given->kind == ANSWER_ERROR && self->attempt->copies == 1;
+    return is_refused && self->attempt->count > ROWS_OF_ERRORS ? TRIAL_REFUSED : TRIAL_PASSED;
+}
+
+// A checked sum of huge numbers of either sign overflows in some orders only.
+static bool error_is_excused(const trial_state *self) {
+    for (size_t i = 0; i < 2 && self->attempt->values == VALUES_HARSH; i++)
+        if (self->given[i].kind == ANSWER_ERROR && !strstr(self->given[i].callback, "serialize"))
+            return true;
+    return false;
+}
+
+static trial_outcome try_law(trial_state *self, const law *rule) {
+    trial_log *log = self->log;
+    log->rule = rule;
+    bool has_first = self->first_recipe && strcmp(self->first_recipe, rule->recipes[0]) == 0;
+    self->first_recipe = rule->recipes[0];
+    for (int side = has_first; side < 2; side++) {
+        trial_outcome outcome = run_side(self, rule, side);
+        if (outcome != TRIAL_PASSED)
+            return outcome;
+    }
+    likeness found = answers_compare(&log->state, rule, self->attempt, self->given);
+    if (found == ANSWERS_DIFFERENT)
+        return error_is_excused(self) ? TRIAL_REFUSED : TRIAL_DIFFERED;
+    log->likeness = MAX(log->likeness, found);
+    return TRIAL_PASSED;
+}
+
+static uint64_t hash_of(const answer *given) {
     rf_bytes bytes = {0};
     value_write(&bytes, given->type, &given->value);
     uint64_t hash = XXH3_64bits(bytes.data, bytes.size);
-    log->varies = log->first_answer_hash && hash != log->first_answer_hash;
-    log->first_answer_hash = hash;
     bytes_release(&bytes);
+    return hash;
 }
 
-static struct itimerval time_limit;
-
-bool trial_run(trial_log *log) {
-    const trial *attempt = &log->latest;
-    rf_arena arena = {0};
-    answer given[2];
-    setitimer(ITIMER_PROF, &time_limit, NULL);
-    log->broke_down = false;
-    log->answers[PLAIN_SIDE][0] = '\0';
-    for (int side = PLAIN_SIDE; side <= RULE_SIDE && !log->broke_down; side++) {
-        // Memory that is freed or not yet set reads differently on the two sides.
-        mallopt(M_PERTURB, side == PLAIN_SIDE ? 0x3b : 0xa6);
-        log->side = side;
-        recipe_run(side == PLAIN_SIDE ? PLAIN_RECIPE : attempt->rule->recipe, attempt->function,
-                   attempt->table, &attempt->rows, &arena, &given[side]);
-        log->broke_down = given[side].kind == ANSWER_FAULT;
-    }
-    likeness found = DIFFERENT;
-    if (!log->broke_down && given[0].kind == given[1].kind)
-        found = given[0].kind == ANSWER_ERROR
-                    ? IDENTICAL
-                    : compare_values(given[0].type, &given[0].value, &given[1].value,
-                                     leeway_for(attempt));
-    if (attempt->function->function->flags & RF_NONDETERMINISTIC && !log->broke_down)
-        found = IDENTICAL;
-    log->failed = found == DIFFERENT;
-    log->rounds |= found == ROUNDED;
-    log->errors += given[0].kind == ANSWER_ERROR;
-    log->trials++;
-    note_variety(log, &given[0]);
-    for (int side = PLAIN_SIDE; side <= log->side; side++)
-        if (log->failed || given[side].kind == ANSWER_ERROR)
-            log_answer(log, side, &given[side]);
-    arena_release(&arena);
-    return !log->failed;
-}
-
-typedef struct {
-    trial_log log;
-    bool finished;
-    int signal_number;
-    const char *callback;
-} shared_state;
-
-static shared_state *shared;
-
-static void note_crash(int number) {
-    shared->signal_number = number;
-    shared->callback = current_context->running.function ? current_context->running.callback : NULL;
-    _exit(EXIT_FAILURE);
-}
-
-static _Noreturn void work_alone(double seconds_limit, void (*work)(trial_log *, void *),
-                                 void *context) {
-    enum { LONGEST_SLEEP = 120 };
-    static const int numbers[] = {SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,
-                                  SIGABRT, SIGTRAP, SIGPROF, SIGALRM};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        sigaction(numbers[i], &(struct sigaction){.sa_handler = note_crash, .sa_flags = SA_ONSTACK},
-                  NULL);
-    int nowhere = open("/dev/null", O_WRONLY);
-    dup2(nowhere, STDOUT_FILENO);
-    dup2(nowhere, STDERR_FILENO);
-    time_limit.it_value =
-        (struct timeval){(time_t)seconds_limit, (suseconds_t)(fmod(seconds_limit, 1) * 1e6)};
-    alarm(LONGEST_SLEEP);
-    work(&shared->log, context);
-    shared->finished = true;
-    _exit(EXIT_SUCCESS);
-}
-
-static void log_crash(trial_log *log) {
-    int number = shared->signal_number;
-    bool hung = number == SIGPROF || number == SIGALRM;
-    log->failed = log->broke_down = true;
-    snprintf(log->answers[log->side], ANSWER_TEXT_SIZE, "a %s in %s: %s", hung ? "hang" : "crash",
-             shared->callback ? shared->callback : "a callback, or on memory that one left",
-             hung     ? "it does not return"
-             : number ? strsignal(number)
-                      : "the process exited");
-}
-
-bool trials_isolate(trial_log *log, double seconds_limit, void (*work)(trial_log *, void *),
-                    void *context) {
-    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (shared == MAP_FAILED)
-        return false;
-    shared->log = *log;
-    fflush(NULL);
-    pid_t child = fork();
-    if (child == 0)
-        work_alone(seconds_limit, work, context);
-    if (child > 0) {
-        TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-        *log = shared->log;
-        if (!shared->finished)
-            log_crash(log);
-    }
-    munmap(shared, sizeof *shared);
-    return child > 0;
+void trial_run(const trial *attempt, law_choice choice, coverage *traces, trial_log *log) {
+    trial_state self = {attempt, traces, .log = log};
+    *log = (trial_log){.rule = laws, .state = log->state};
+    log->state.is_measuring = false;
+    for (const law *rule = laws; rule < laws + law_count && log->outcome == TRIAL_PASSED; rule++)
+        if ((!choice.only || rule == choice.only) && (rule->flags & choice.with) == choice.with &&
+            !(rule->flags & choice.without) && law_applies(rule, attempt))
+            log->outcome = try_law(&self, rule);
+    if (log->outcome == TRIAL_PASSED && self.given[0].kind == ANSWER_ERROR)
+        log->outcome = TRIAL_REFUSED;
+    if (log->outcome == TRIAL_PASSED && self.first_recipe)
+        log->answer_hash = hash_of(&self.given[0]);
+    else if (trial_failed(log->outcome) || self.given[0].kind == ANSWER_ERROR)
+        log_answers(&self);
+    arena_release(&self.arenas[0]);
+    arena_release(&self.arenas[1]);
 }

@@ -1,49 +1,41 @@
-// One trial: a rule that a function must keep, tried on some rows.
+// One trial: the laws that a function must keep, tried on some rows.
 #pragma once
 
-#include "udaf/check/recipe.h"
+#include "udaf/check/compare.h"
+#include "udaf/check/coverage.h"
 
-// The recipe must give what PLAIN_RECIPE gives.
+typedef enum {
+    TRIAL_PASSED,
+    TRIAL_REFUSED,   // plain `update` gives an error on these rows, or is undefined on them
+    TRIAL_TOO_LARGE, // for so many copies
+    TRIAL_DIFFERED,
+    TRIAL_FAULTED, // it broke a rule of the interface
+    TRIAL_UNDEFINED,
+    TRIAL_CRASHED,
+    TRIAL_HUNG,
+} trial_outcome;
+
+static inline bool trial_failed(trial_outcome outcome) { return outcome >= TRIAL_DIFFERED; }
+
+enum { ANSWER_TEXT_SIZE = 400 };
+
+// It is kept up to date as a trial runs, so that it tells of a crash too.
 typedef struct {
-    const char *recipe;
-    const char *finding; // where it does not
-    const char *hint;
-    unsigned excused_by; // flags of the function
-} check_rule;
-
-// From the simplest on, since the first that fails is the one reported. A scalar or table function
-// has only the first ROW_FUNCTION_RULES.
-extern const check_rule check_rules[];
-extern const size_t check_rule_count;
-enum { ROW_FUNCTION_RULES = 2 };
-
-typedef struct {
-    const bound_function *function;
-    const rf_batch *table;
-    const check_rule *rule;
-    trial_rows rows;
-} trial;
-
-enum { PLAIN_SIDE, RULE_SIDE, ANSWER_TEXT_SIZE = 400 };
-
-// What trials have shown. It is kept up to date as they run, so that it tells of a crash too.
-typedef struct {
-    trial latest;
-    bool failed;     // the latest
-    bool broke_down; // by a crash or a fault, and not by a different answer
-    int side;        // that ran last
-    char answers[2][ANSWER_TEXT_SIZE];
-
-    size_t trials, errors; // errors: the function refused the rows both ways
-    bool rounds;           // some doubles differed in their last digits
-    bool varies;           // the answers were not all the same
-    uint64_t first_answer_hash;
+    trial_outcome outcome;
+    const law *rule;                   // that ran last
+    int side;                          // and which of its recipes
+    char answers[2][ANSWER_TEXT_SIZE]; // after a failure or an error
+    undefined_behaviour undefined;
+    likeness likeness; // the worst, of a trial that passed
+    uint64_t answer_hash;
+    comparison state;
 } trial_log;
 
-// Runs `log->latest`, and says whether it passed.
-bool trial_run(trial_log *log);
+typedef struct {
+    const law *only;  // NULL for all that have
+    unsigned with;    // these flags,
+    unsigned without; // and not these
+} law_choice;
 
-// Calls `work` in a process of its own, with the log in shared memory. A crash, or a trial that
-// takes more CPU time than the limit, is logged as a failure. False if no process could be made.
-bool trials_isolate(trial_log *log, double seconds_limit, void (*work)(trial_log *, void *),
-                    void *context);
+// `traces` is NULL unless the function is a traced build.
+void trial_run(const trial *attempt, law_choice choice, coverage *traces, trial_log *log);

@@ -120,7 +120,7 @@ static inline size_t rf_width(rf_kind kind) {
 
 // An argument of any type.
 static inline rf_value rf_get(rf_row row, size_t n) {
-    rf_value value = {.is_null = rf_is_null(row, n)};
+    rf_value value = {{0}, rf_is_null(row, n)};
     size_t width = rf_width(row.arguments[n].type->kind);
     if (value.is_null)
         return value;
@@ -385,7 +385,7 @@ typedef struct {
         for (size_t i = 0; i < count; i++) {                                                       \
             if (result->nulls[i])                                                                  \
                 continue;                                                                          \
-            rf_value value = {.is_null = false};                                                   \
+            rf_value value = {{0}, false};                                                         \
             RF_TRY_ROW(call, i, compute_row(call, (rf_row){arguments, i}, &value));                \
             rf_put(result, i, &value);                                                             \
         }                                                                                          \

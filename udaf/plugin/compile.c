@@ -15,20 +15,81 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-static const unsigned char public_header[] = {
+static const unsigned char c_header[] = {
 #include "plugin_header.inc"
 };
+static const unsigned char cpp_header[] = {
+#include "plugin_cpp_header.inc"
+};
+static const unsigned char probe_header[] = {
+#include "probe_header.inc"
+};
+static const unsigned char probe_source[] = {
+#include "probe_source.inc"
+};
 
-// $CC and $CFLAGS are split into words as make does. Paths arrive as $1 and $2, never as code.
-// A fused multiply-add rounds differently, so the answer would depend on the CPU. A buffer is
-// aligned to 8 bytes, so no struct may count on more, as one with an __int128 would.
-static const char compile_script[] =
-    "set -f; exec ${CC:-cc} -O3 -ffp-contract=off -fpack-struct=8 -fPIC -shared "
-    "-Werror=implicit-function-declaration -Werror=incompatible-pointer-types -Werror=return-type "
-    "-I \"$2\" $CFLAGS -MMD -MT plugin -MF \"$2/rule\" -o \"$2/plugin.so\" \"$1\" -lm >&2";
+// What a compilation finds in its scratch folder.
+static const struct {
+    const char *name;
+    rf_text text;
+} provided[] = {
+    {"rankfold.h", {(const char *)c_header, sizeof c_header}},
+    {"rankfold.hpp", {(const char *)cpp_header, sizeof cpp_header}},
+    {"rankfold_probe.h", {(const char *)probe_header, sizeof probe_header}},
+    {"rankfold_probe.c", {(const char *)probe_source, sizeof probe_source}},
+};
+
+// A script is a language's part and then a build's. Variables are split into words as make does.
+// Paths arrive as $1 and $2, never as code.
+typedef struct {
+    const char *name, *compiler_variable, *flags_variable, *script;
+} language;
+
+// A buffer is aligned to 8 bytes, so no struct may count on more, as one with an __int128 would.
+static const language c_language = {
+    "C", "CC", "CFLAGS",
+    "cc=${CC:-cc} own=$CFLAGS libraries=-lm flags='-fpack-struct=8 "
+    "-Werror=implicit-function-declaration -Werror=incompatible-pointer-types'"};
+
+// With a standard library of its own, all that the plugin allocates passes rankfold.hpp's `new`.
+static const language cpp_language = {
+    "C++", "CXX", "CXXFLAGS",
+    "cc=${CXX:-c++} own=${CXXFLAGS:-$CFLAGS} flags='-std=gnu++20' "
+    "libraries='-static-libstdc++ -Wl,-Bsymbolic,--exclude-libs,ALL,--gc-sections'"};
+
+// A fused multiply-add rounds differently, so the answer would depend on the CPU.
+#define COMPILE(optimisation)                                                                      \
+    "$cc " optimisation " -ffp-contract=off -fPIC -Werror=return-type $flags -I \"$2\" $own "      \
+    "-MMD -MT plugin -MF \"$2/rule\" \"$1\" "
+
+// A traced build is linked apart, so that no sanitizer's runtime comes with it. Clang leaves out
+// the hooks that it can infer unless it is told not to.
+static const char *const build_scripts[] = {
+    [BUILD_FAST] = "exec " COMPILE("-O3") "-shared -o \"$2/plugin.so\" $libraries >&2",
+    [BUILD_TRACED] =
+        "exec >/dev/null 2>&1; hooks=trace-pc,trace-cmp; "
+        "case $($cc --version) in *clang*) hooks=$hooks,no-prune;; esac; " COMPILE(
+            "") "-c -o \"$2/plugin.o\" -O0 -gdwarf-4 -g1 -fsanitize-coverage=$hooks "
+                "-fsanitize=signed-integer-overflow,float-cast-overflow,integer-divide-by-zero,"
+                "shift-exponent,bounds,builtin -fsanitize-recover=all && "
+                "${CC:-cc} -O1 -fPIC -c -o \"$2/probe.o\" \"$2/rankfold_probe.c\" && "
+                "$cc -shared -Wl,-Bsymbolic -o \"$2/plugin.so\" \"$2/plugin.o\" \"$2/probe.o\" "
+                "$own $libraries",
+};
+
+static const language *language_of(const char *path) {
+    if (path_has_suffix(path, ".cpp") || path_has_suffix(path, ".cc") ||
+        path_has_suffix(path, ".cxx"))
+        return &cpp_language;
+    return path_has_suffix(path, ".c") ? &c_language : NULL;
+}
+
+bool plugin_is_source(const char *path) { return language_of(path); }
 
 typedef struct {
     rf_arena arena;
+    const language *language;
+    const char *script;
     const char *path;   // as the compiler is given it
     const char *folder; // of the source
     const char *cache;  // NULL where none can be used
@@ -134,31 +195,35 @@ static void list_includes(compilation *job, const char *rule, const char *scratc
     free(source_folder);
 }
 
-static rf_status run_compiler(const char *path, const char *scratch, rf_error *error) {
+static rf_status run_compiler(const compilation *job, const char *scratch, rf_error *error) {
+    const char *path = job->path;
+    const language *used = job->language;
     enum { COMMAND_NOT_FOUND = 127 };
-    const char *words[] = {"sh", "-c", compile_script, "rankfold", path, scratch, NULL};
+    const char *words[] = {"sh", "-c", job->script, "rankfold", path, scratch, NULL};
     pid_t compiler = 0;
     int status = 0;
     errno = posix_spawn(&compiler, "/bin/sh", NULL, NULL, (char *const *)words, environ);
     if (errno != 0 || TEMP_FAILURE_RETRY(waitpid(compiler, &status, 0)) < 0)
-        return error_from_errno(error, "cannot start the C compiler for '%s'", path);
+        return error_from_errno(error, "cannot start the %s compiler for '%s'", used->name, path);
     if (status == 0)
         return RF_OK;
     if (WIFEXITED(status) && WEXITSTATUS(status) == COMMAND_NOT_FOUND) {
-        error_set(error, "no C compiler was found for '%s'", path);
-        return error_hint(error, "install one, name it in $CC, or load a compiled .so");
+        error_set(error, "no %s compiler was found for '%s'", used->name, path);
+        return error_hint(error, "install one, name it in $%s, or load a compiled .so",
+                          used->compiler_variable);
     }
     error_set(error, "the plugin '%s' does not compile", path);
-    return error_hint(error,
-                      "the compiler's messages are above; $CC and $CFLAGS choose how it runs");
+    return error_hint(error, "the compiler's messages are above; $%s and $%s choose how it runs",
+                      used->compiler_variable, used->flags_variable);
 }
 
 static rf_status compile_in(compilation *job, const char *scratch, rf_bytes *library,
                             rf_error *error) {
     rf_arena *arena = &job->arena;
-    rf_text header = {(const char *)public_header, sizeof public_header};
-    RF_TRY(file_replace(path_join(arena, scratch, "rankfold.h"), header, S_IRUSR, error));
-    RF_TRY(run_compiler(job->path, scratch, error));
+    for (size_t i = 0; i < COUNT_OF(provided); i++)
+        RF_TRY(file_replace(path_join(arena, scratch, provided[i].name), provided[i].text, S_IRUSR,
+                            error));
+    RF_TRY(run_compiler(job, scratch, error));
     library->size = 0;
     RF_TRY(file_read(path_join(arena, scratch, "plugin.so"), library, error));
     rf_bytes rule = {0};
@@ -178,11 +243,13 @@ static const char *variable(const char *name, const char *fallback) {
 static rf_status fetch_or_compile(compilation *job, rf_bytes *library, rf_error *error) {
     struct utsname machine = {0};
     uname(&machine); // a home may be shared between architectures
-    const char *settings[] = {compile_script, variable("CC", ""), variable("CFLAGS", ""),
+    const char *settings[] = {job->script, variable(job->language->compiler_variable, ""),
+                              variable("CFLAGS", ""), variable(job->language->flags_variable, ""),
                               machine.machine};
     for (size_t i = 0; i < COUNT_OF(settings); i++)
         bytes_write_text(&job->identity, text_of(settings[i]));
-    bytes_append(&job->identity, public_header, sizeof public_header);
+    for (size_t i = 0; i < COUNT_OF(provided); i++)
+        bytes_write_text(&job->identity, provided[i].text);
     RF_TRY(file_read(job->path, &job->identity, error));
     job->cache = open_cache(&job->arena);
     if (job->cache && read_cached(job, library))
@@ -196,11 +263,17 @@ static rf_status fetch_or_compile(compilation *job, rf_bytes *library, rf_error 
     return status;
 }
 
-rf_status plugin_compile(const char *path, rf_bytes *library, rf_error *error) {
-    compilation job = {0};
+rf_status plugin_compile(const char *path, build_kind kind, rf_bytes *library, rf_error *error) {
+    compilation job = {.language = language_of(path)};
+    job.script =
+        arena_printf(&job.arena, "set -f; %s; %s", job.language->script, build_scripts[kind]);
     bool looks_like_option = path[0] == '-' || path[0] == '@';
     job.path = looks_like_option ? path_join(&job.arena, ".", path) : path;
     job.folder = dirname(arena_string(&job.arena, path));
+    // Its line table names the source, so a copy elsewhere needs its own.
+    char *real_path = kind == BUILD_TRACED ? realpath(path, NULL) : NULL;
+    bytes_write_text(&job.identity, text_of(real_path ? real_path : ""));
+    free(real_path);
     rf_status status = fetch_or_compile(&job, library, error);
     bytes_release(&job.identity);
     bytes_release(&job.includes);

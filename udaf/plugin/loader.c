@@ -27,12 +27,12 @@ static rf_status refuse_java(const char *path, rf_error *error) {
 
 rf_status plugin_read(const char *path, rf_bytes *library, rf_error *error) {
     if (strstr(path, "://") || strncasecmp(path, "hdfs:", strlen("hdfs:")) == 0) {
-        error_set(error, "cannot load '%s': a plugin must be a local .so or .c file", path);
+        error_set(error, "cannot load '%s': a plugin must be a local .so, .c or .cpp file", path);
         return error_hint(error, "copy it to this machine, as with `hdfs dfs -get`, and give that "
                                  "path; Rankfold sends it to the other ranks itself");
     }
-    if (path_has_suffix(path, ".c"))
-        return plugin_compile(path, library, error);
+    if (plugin_is_source(path))
+        return plugin_compile(path, BUILD_FAST, library, error);
     rf_status status = file_read(path, library, error);
     return status != RF_OK && path_has_suffix(path, ".jar") ? refuse_java(path, error) : status;
 }
@@ -49,7 +49,7 @@ static rf_status check_format(const char *path, rf_text library, rf_error *error
     Elf64_Ehdr header;
     if (!starts_with(library, ELFMAG) || library.length < sizeof header) {
         error_set(error, "'%s' is not a plugin: it is not a shared library", path);
-        return error_hint(error, "give a .so file, or C source named *.c; " HOW_TO_START);
+        return error_hint(error, "give a .so file, or source named *.c or *.cpp; " HOW_TO_START);
     }
     memcpy(&header, library.data, sizeof header);
     if (header.e_ident[EI_CLASS] == ELFCLASS64 &&
@@ -61,13 +61,14 @@ static rf_status check_format(const char *path, rf_text library, rf_error *error
 }
 
 // dlopen tells libraries apart by name, so each keeps its file descriptor open for good.
-static rf_status open_library(const char *path, rf_text library, void **handle, rf_error *error) {
-    int fd = memfd_create("rankfold-plugin", MFD_CLOEXEC);
+static rf_status open_library(loaded_plugin *plugin, rf_text library, rf_error *error) {
+    const char *path = plugin->path;
+    int fd = plugin->file = memfd_create("rankfold-plugin", MFD_CLOEXEC);
     if (fd < 0 || !fd_write(fd, library.data, library.length))
         return error_from_errno(error, "cannot load the plugin '%s'", path);
     const char *name = arena_printf(&forever, "/proc/self/fd/%d", fd);
-    *handle = dlopen(name, RTLD_NOW | RTLD_LOCAL);
-    if (*handle)
+    plugin->handle = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    if (plugin->handle)
         return RF_OK;
     const char *reason = dlerror();
     close(fd);
@@ -77,11 +78,11 @@ static rf_status open_library(const char *path, rf_text library, void **handle, 
     return error_hint(error, "build it for this machine, with all the libraries that it calls");
 }
 
-static rf_status find_declarations(const char *path, rf_text library, const rf_plugin **plugin,
+static rf_status find_declarations(loaded_plugin *made, rf_text library, const rf_plugin **plugin,
                                    rf_error *error) {
-    void *handle = NULL;
-    RF_TRY(open_library(path, library, &handle, error));
-    void *symbol = dlsym(handle, "rankfold_plugin");
+    const char *path = made->path;
+    RF_TRY(open_library(made, library, error));
+    void *symbol = dlsym(made->handle, "rankfold_plugin");
     const rf_plugin *(*entry)(void) = (const rf_plugin *(*)(void))symbol;
     *plugin = entry ? entry() : NULL;
     if (!*plugin) {
@@ -104,7 +105,7 @@ static const char *declaration_fault(const rf_function *function) {
     if (!function->returns && !function->bind)
         return "has no .returns";
     if (!aggregates)
-        return NULL;
+        return function->agree ? "is no aggregate, so it cannot have .agree" : NULL;
     if (!function->update || !function->merge || !function->evaluate)
         return "is an aggregate, so it needs all of .update, .merge and .evaluate";
     if (!function->serialize != !function->deserialize)
@@ -123,15 +124,24 @@ static rf_status check_declaration(const rf_function *function, rf_error *error)
 }
 
 static rf_status list_functions(const rf_plugin *declared, loaded_plugin *plugin, rf_error *error) {
-    // A plugin built against an earlier header has a shorter rf_function.
-    rf_function *functions = ARENA_ARRAY(&forever, rf_function, declared->function_count);
-    for (size_t i = 0; i < declared->function_count; i++) {
-        memcpy(&functions[i], declared->functions[i],
+    size_t count = plugin->function_count = declared->function_count;
+    plugin_function *functions = ARENA_ARRAY(&forever, plugin_function, count);
+    const function_set **sets = ARENA_ARRAY(&forever, const function_set *, count);
+    plugin->functions = functions;
+    for (size_t i = 0; i < count; i++) {
+        // A plugin built against an earlier header has a shorter rf_function.
+        memcpy(&functions[i].function, declared->functions[i],
                MIN(declared->function_size, sizeof(rf_function)));
-        RF_TRY(check_declaration(&functions[i], error));
+        functions[i].plugin = plugin;
+        RF_TRY(check_declaration(&functions[i].function, error));
+        const rf_function *previous = &functions[i - (i > 0)].function;
+        if (!functions[i].function.aliases &&
+            strcmp(previous->name, functions[i].function.name) == 0)
+            functions[i].function.aliases = previous->aliases;
+        sets[i] = arena_copy(&forever, &(function_set){NULL, &functions[i].function, 1},
+                             sizeof(function_set));
     }
-    const function_set *set = &(function_set){NULL, functions, declared->function_count};
-    function_entry *entries = function_entries(&forever, &set, 1, &plugin->count);
+    function_entry *entries = function_entries(&forever, sets, count, &plugin->count);
     plugin->entries = entries;
     for (function_entry *entry = entries; entry < entries + plugin->count; entry++) {
         entry->resource = plugin->path;
@@ -155,7 +165,7 @@ static rf_status load_once(const char *path, rf_text library, const loaded_plugi
     *made = (loaded_plugin){.path = arena_string(&forever, path), .content_hash = hash};
     const rf_plugin *declared = NULL;
     current_context->running = (running_callback){made->path, "loading"};
-    rf_status status = find_declarations(path, library, &declared, error);
+    rf_status status = find_declarations(made, library, &declared, error);
     if (status == RF_OK && list_functions(declared, made, error) != RF_OK)
         status = error_prefix(error, "the plugin '%s': ", path);
     current_context->running = (running_callback){0};
@@ -172,13 +182,4 @@ rf_status plugin_load(const char *path, rf_text library, const loaded_plugin **p
     rf_status status = load_once(path, library, plugin, error);
     context_enter(outer);
     return status;
-}
-
-uint64_t plugin_hash_of(const rf_function *function) {
-    for (size_t i = 0; i < loaded_count; i++)
-        for (size_t entry = 0; entry < loaded[i]->count; entry++)
-            for (size_t overload = 0; overload < loaded[i]->entries[entry].count; overload++)
-                if (loaded[i]->entries[entry].overloads[overload] == function)
-                    return loaded[i]->content_hash;
-    return 0;
 }

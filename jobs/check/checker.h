@@ -2,11 +2,14 @@
 // between ranks, the shape of the merge tree, serializing, or an undeclared order.
 #pragma once
 
-#include "udaf/check/sample.h"
+#include "udaf/check/search.h"
 
 typedef struct {
     uint64_t seed;
-    bool tries_extremes;
+    double seconds; // of CPU time, for one function
+    bool tries_extremes, takes_all_job_rows;
+    const char *temp_folder; // for the files that reproduce a failure
+    const trial *replay;     // how to cut the job's rows for the one trial to run; may be NULL
 } check_options;
 
 // Both append a verdict to `report`, with the fewest rows that show a fault, and clear `*passed`
@@ -16,7 +19,7 @@ typedef struct {
 MUST_CHECK rf_status check_overload(const function_entry *entry, size_t overload,
                                     const check_options *options, rf_bytes *report, bool *passed,
                                     rf_error *error);
-// On one call: with rows of its arguments, which may be none, and with made-up ones.
-MUST_CHECK rf_status check_call(const sample_call *call, const rf_batch *rows,
+// On one call: with a job's rows, which may be none, and with made-up ones.
+MUST_CHECK rf_status check_call(const sample_call *call, const job_rows *rows,
                                 const check_options *options, rf_bytes *report, bool *passed,
                                 rf_error *error);
