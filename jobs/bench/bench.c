@@ -24,7 +24,7 @@ enum { MOST_REPEATS = 10000, MOST_RESULTS = 1 << 20 };
 static const option_spec bench_options[] = {
     {"--call", "CALL", "the aggregate (default: sum(x)), on " SAMPLE_COLUMNS_HELP, NULL},
     {"--job", "JOB", "instead, the first aggregation of this descriptor or script", NULL},
-    {"--load", "PLUGIN", "register the functions of a .so or .c file; may be repeated", NULL},
+    {"--load", "PLUGIN", "register the functions of a .so, .c or .cpp file; may be repeated", NULL},
     {"--set", "NAME=VALUE", "give :NAME and ${NAME} a value; may be repeated", NULL},
     {"--ranks", "N,...", "rank counts (default: 2,4,8, or all that a launcher gave)", "-n"},
     {"--groups", "N,...", "group counts (default: 1,1000,100000)", NULL},

@@ -15,7 +15,7 @@
 
 const option_spec job_options[] = {
     {"--set", "NAME=VALUE", "give :NAME and ${NAME} a value; may be repeated", NULL},
-    {"--load", "PLUGIN", "register the functions of a .so or .c file; may be repeated", NULL},
+    {"--load", "PLUGIN", "register the functions of a .so, .c or .cpp file; may be repeated", NULL},
     {"--ranks", "RANKS", "ranks to start here (default: one a core for a large input)", "-n"},
     {"--memory", "SIZE", "limit for each rank, such as 512M (default: a share of what there is)",
      NULL},

@@ -22,7 +22,7 @@ def test_commands_give_the_output_shown(rankfold, name, step_count):
     steps = re.findall(r"^\$ (.*)\n((?:(?!\$ |```).*\n)*)", page, re.MULTILINE)
     assert len(steps) == step_count
     env = rankfold.env | MPIRUN_AS_ANYONE | {"PATH": f"{rankfold.build}:{os.environ['PATH']}"}
-    trials = re.compile(r"[\d,]+(?= trials| in a trial| by merging)")
+    trials = re.compile(r"[\d,]+(?= trials| in a trial| by merging| ran)")
     for command, output in steps:
         done = subprocess.run(command, shell=True, cwd=rankfold.folder, env=env, capture_output=True, text=True)
         assert (done.returncode, trials.sub("", done.stdout)) == (0, trials.sub("", output)), done.stderr
