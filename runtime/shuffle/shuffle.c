@@ -7,8 +7,9 @@
 
 #include <stdlib.h>
 
-// Small partitions travel together, up to about this many bytes for an owner.
-#define STEP_BYTES MIB
+// Small partitions travel together, up to about this many bytes for an owner. What it builds from
+// them is a few times larger, and should stay in the cache.
+#define STEP_BYTES (384 * KIB)
 
 typedef struct {
     spooled previous; // of size 0 at the partition's start
