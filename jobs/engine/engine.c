@@ -39,6 +39,7 @@ rf_status engine_open(rank_group ranks, engine **opened, rf_error *error) {
     fresh->functions = builtin_registry_new();
     registry_add_builtins(fresh->functions, &percentile_functions);
     registry_add_builtins(fresh->functions, &special_forms);
+    registry_add_builtins(fresh->functions, &window_functions);
     registry_add_builtins(fresh->functions, &row_generators);
     fresh->host = (catalog_host){fresh->ranks, fresh->functions, &fresh->guard,
                                  NULL,         {expand, fresh},  check_query};

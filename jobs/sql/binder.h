@@ -22,4 +22,4 @@ COLLECTIVE MUST_CHECK rf_status bind_statement_query(const sql_host *host, query
                                                      const plan **bound, rf_error *error);
 
 // The functions that the binder turns into something else, such as coalesce, and those it adds.
-extern const function_set special_forms, row_generators;
+extern const function_set special_forms, window_functions, row_generators;

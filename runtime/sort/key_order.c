@@ -96,6 +96,27 @@ size_t rows_before(const plan_sort *order, const rf_batch *rows, const rf_batch 
     return count;
 }
 
+void rows_first_words(const plan_sort *order, const rf_batch *rows, size_t first, size_t count,
+                      uint64_t *words) {
+    memset(words, 0, count * sizeof *words);
+    if (order->key_count == 0)
+        return;
+    const rf_vector column = vector_from(&rows->columns[order->keys[0].column], first);
+    const rf_type type = *column.type;
+    uint64_t direction = direction_of(order->keys);
+    for (size_t row = 0; row < count && !type.orders_as_number && !type_is_nested(&type); row++) {
+        if (vector_is_null(&column, row)) {
+            words[row] = order->keys[0].nulls_first ? 0 : UINT64_MAX;
+        } else if (type.kind == RF_DECIMAL) { // whose upper word would seldom differ
+            rf_int128 value = ((const rf_int128 *)column.values)[row];
+            words[row] = (uint64_t)MIN(MAX(value, INT64_MIN), INT64_MAX) ^ SIGN_BIT ^ direction;
+        } else {
+            value_word(type, column.values, row, 0, &words[row]);
+            words[row] ^= direction;
+        }
+    }
+}
+
 // ---- Sorting ----
 
 // Entries that tie on all before word `depth` of key `key`.

@@ -11,6 +11,11 @@ int rows_compare(const plan_sort *order, const rf_batch *a, size_t a_row, const 
 size_t rows_before(const plan_sort *order, const rf_batch *rows, const rf_batch *bound,
                    size_t bound_row, uint32_t *listed);
 
+// A number for each of `count` rows from `first` on. Where two differ, the row with the lower one
+// sorts first.
+void rows_first_words(const plan_sort *order, const rf_batch *rows, size_t first, size_t count,
+                      uint64_t *words);
+
 // The memory that rows_sort takes while it runs.
 enum { SORT_BYTES_PER_ROW = 40 };
 

@@ -110,7 +110,7 @@ COLLECTIVE static rf_status choose_splitters(range_cutter *self) {
     for (size_t i = 0; i < self->rows->count; i++)
         totals[BYTES] += self->rows->records[i].place.size;
     comm_all_combine(ranks, COMBINE_SUM, totals, COUNT_OF(totals));
-    if (totals[ROWS] <= ROOT_SORTS_UP_TO || self->order->key_count == 0)
+    if (totals[ROWS] <= ROOT_SORTS_UP_TO || self->key_order.key_count == 0)
         return RF_OK;
     uint64_t affordable = budget_buffer_bytes() / (totals[BYTES] / totals[ROWS] + 1);
     uint64_t wanted =

@@ -211,3 +211,17 @@ rf_status bind_aggregate(const scope *names, const ast_expression *call,
     *out = with_modifiers(&parts, bound);
     return RF_OK;
 }
+
+rf_status bind_frame_aggregate(const scope *names, const ast_expression *call,
+                               const function_entry *entry, aggregate_call *out) {
+    aggregate_parts parts = {names, call, .entry = entry};
+    RF_TRY(bind_parts(&parts));
+    if (parts.sorts_its_rows)
+        return refuse(names->binder, call->span,
+                      "with OVER, only percentiles and mode take WITHIN GROUP",
+                      "a frame's rows come in the order of the window's ORDER BY");
+    const expression *bound;
+    RF_TRY(make_call(names, call->span, entry, parts.arguments, &bound));
+    *out = aggregate_call_of(with_modifiers(&parts, bound));
+    return RF_OK;
+}

@@ -192,8 +192,7 @@ static rf_status bind_node(const scope *names, const ast_expression *node, const
     case AST_SUBQUERY:
         return bind_subquery(names, node, out);
     case AST_OVER:
-        return refuse(names->binder, node->span, "window functions with OVER are not supported",
-                      NULL);
+        return bind_over(names, node, out);
     case AST_NAMED:
         return refuse(names->binder, node->span, "this function's arguments take no names",
                       "give them in order, without => or AS");

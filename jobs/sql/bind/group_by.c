@@ -1,5 +1,5 @@
 // The keys and grouping sets of GROUP BY.
-#include "jobs/sql/bind/grouping.h"
+#include "jobs/sql/bind/over.h"
 
 enum { MAX_CUBE_KEYS = 12, MAX_SETS = 1 << MAX_CUBE_KEYS };
 
@@ -126,7 +126,7 @@ static rf_status bind_all(const scope *names, grouping *groups) {
     for (size_t i = 0; i < names->item_count; i++) {
         const expression *item;
         RF_TRY(bind_item(names, i, &item));
-        if (!has_aggregate(item))
+        if (!has_aggregate(item) && !has_over(item))
             grouping_add_key(groups, item);
     }
     return RF_OK;

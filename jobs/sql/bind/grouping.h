@@ -45,6 +45,12 @@ COLLECTIVE MUST_CHECK rf_status bind_grouping_bits(const scope *names, const ast
 
 COLLECTIVE MUST_CHECK rf_status bind_aggregate(const scope *names, const ast_expression *call,
                                                const function_entry *entry, const expression **out);
+// For one with OVER, whose arguments may have aggregates.
+COLLECTIVE MUST_CHECK rf_status bind_frame_aggregate(const scope *names, const ast_expression *call,
+                                                     const function_entry *entry,
+                                                     aggregate_call *out);
+COLLECTIVE MUST_CHECK rf_status bind_over(const scope *names, const ast_expression *node,
+                                          const expression **out);
 bool is_aggregate(const expression *node);
 bool has_aggregate(const expression *node);
 aggregate_call aggregate_call_of(const expression *node);

@@ -23,6 +23,7 @@ typedef struct scope {
     const select_item *items; // those whose aliases are visible
     size_t item_count;
     alias_priority aliases;
+    ast_list windows;          // of the WINDOW clause
     struct grouping *grouping; // once GROUP BY is bound
     const char *clause;        // for one that takes no aggregates: "WHERE"
     const struct scope *outer; // around the subquery that this is in; may be NULL

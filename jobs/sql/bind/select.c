@@ -1,5 +1,6 @@
-// One SELECT: its items, WHERE, grouping, HAVING, DISTINCT, ORDER BY and LIMIT, in that order.
-#include "jobs/sql/bind/grouping.h"
+// One SELECT: its items, WHERE, grouping, HAVING, OVER, QUALIFY, DISTINCT, ORDER BY and LIMIT, in
+// that order.
+#include "jobs/sql/bind/over.h"
 
 typedef struct {
     binder *binder;
@@ -12,7 +13,7 @@ typedef struct {
     // These are over the columns of `rows`, and change with it.
     const plan *rows;
     expression_list values;
-    const expression *having;
+    const expression *having, *qualify;
     ordering order;
     expression_list group_keys; // if the rows are groups
 
@@ -22,6 +23,7 @@ typedef struct {
 static void open_scope(selection *work) {
     work->names = scope_new(work->binder, &work->input, NULL);
     work->names.grouping = &work->groups;
+    work->names.windows = work->select->windows;
 }
 
 static rf_status is_generator(binder *binder, const ast_expression *node, bool *generates) {
@@ -87,7 +89,8 @@ static rf_status list_items(selection *work) {
 static const text_fallback *fallback_of(const scope *names, const expression *value) {
     bool picks = is_aggregate(value) && value->type->kind == RF_STRING &&
                  (value->function->function->flags & RF_SEES_NULLS);
-    return scope_fallback(names, picks ? value->operands[0] : value);
+    const expression *picked = picks ? value->operands[0] : over_picked_argument(value);
+    return scope_fallback(names, picked ? picked : value);
 }
 
 // The query above may use a quotient as a DOUBLE. If it does not, this column is pruned.
@@ -115,15 +118,19 @@ static rf_status bind_clauses(selection *work) {
     }
     for (size_t i = 0; i < names.item_count && !work->select->distinct; i++)
         add_twin(work, i);
+    if (work->select->qualify)
+        RF_TRY(bind_as(&names, work->select->qualify, RF_BOOLEAN, "QUALIFY", &work->qualify));
     names.aliases = ALIASES_AFTER_KEYS;
     if (work->select->having)
         RF_TRY(bind_as(&names, work->select->having, RF_BOOLEAN, "HAVING", &work->having));
+    if (has_over(work->having))
+        return refuse_over(work->binder, work->select->having->span, "HAVING");
     names.aliases = ALIASES_FIRST;
     return bind_order_by(&names, work->query->order_by, &work->order);
 }
 
 static bool is_grouped(const selection *work) {
-    bool grouped = work->select->group_by.count || work->having;
+    bool grouped = work->select->group_by.count || work->having || has_aggregate(work->qualify);
     for (size_t i = 0; i < work->values.count; i++)
         grouped = grouped || has_aggregate(work->values.items[i]);
     for (size_t i = 0; i < work->order.values.count; i++)
@@ -148,10 +155,20 @@ static rf_status apply_grouping(selection *work) {
     RF_TRY(lift_results(work, &work->groups));
     if (work->having)
         RF_TRY(grouping_lift(&work->groups, work->select->having->span, &work->having));
+    if (work->qualify)
+        RF_TRY(grouping_lift(&work->groups, work->select->qualify->span, &work->qualify));
     RF_TRY(grouping_plan(&work->names, work->query->span, &work->rows));
     work->rows = node_filter(work->binder->arena, work->rows,
                              (expression_list){&work->having, work->having != NULL});
     return RF_OK;
+}
+
+static void apply_over(selection *work) {
+    rf_arena *arena = work->binder->arena;
+    expression_list lists[] = {
+        work->values, work->order.values, {&work->qualify, work->qualify != NULL}};
+    over_plan(arena, &work->rows, lists, COUNT_OF(lists));
+    work->rows = node_filter(arena, work->rows, lists[2]);
 }
 
 static rf_status apply_distinct(selection *work) {
@@ -229,6 +246,7 @@ rf_status bind_select(binder *binder, const ast_select *select, const ast_query 
     work.rows = work.input.plan;
     if (grouped)
         RF_TRY(apply_grouping(&work));
+    apply_over(&work);
     if (select->distinct)
         RF_TRY(apply_distinct(&work));
     else if (!grouped)

@@ -75,26 +75,33 @@ static rf_value result_from(const rf_call *call, uint64_t count, const uint64_t 
     return results[0];
 }
 
+// It rearranges the values. `places` has room for twice those of list_places.
+static rf_value select_result(const rf_call *call, uint64_t *values, size_t count, uint64_t *places,
+                              rf_arena *arena) {
+    const percentile_settings *settings = call->settings;
+    size_t place_count = 2 * settings->count;
+    if (count == 0 || place_count == 0)
+        return NULL_VALUE;
+    list_places(settings, count, places);
+    select_in_memory(values, count, places, place_count, places + place_count);
+    return result_from(call, count, places, places + place_count, arena);
+}
+
 bool percentile_evaluate(const bound_function *percentile, const char *buffers, size_t stride,
                          size_t count, rf_arena *arena, rf_vector *result) {
     const percentile_settings *settings = percentile->call.settings;
-    size_t place_count = 2 * settings->count;
-    uint64_t *places = ARENA_ARRAY(arena, uint64_t, place_count);
-    uint64_t *found = ARENA_ARRAY(arena, uint64_t, place_count);
+    uint64_t *places = ARENA_ARRAY(arena, uint64_t, 4 * settings->count);
     *result = vector_new_nullable(arena, percentile->call.result_type, count);
     rf_bytes values = {0};
     bool is_complete = true;
     for (size_t row = 0; row < count; row++, buffers += stride) {
         rf_value value = NULL_VALUE;
         held_values_list(buffers, &values);
-        size_t value_count = values.size / sizeof(uint64_t);
-        if (held_values_are_spread(buffers)) {
+        if (held_values_are_spread(buffers))
             is_complete = false;
-        } else if (value_count > 0 && place_count > 0) {
-            list_places(settings, value_count, places);
-            select_in_memory((uint64_t *)values.data, value_count, places, place_count, found);
-            value = result_from(&percentile->call, value_count, places, found, arena);
-        }
+        else
+            value = select_result(&percentile->call, (uint64_t *)values.data,
+                                  values.size / sizeof(uint64_t), places, arena);
         rf_put(result, row, &value);
     }
     bytes_release(&values);
@@ -170,6 +177,51 @@ rf_status percentiles_resolve(execution *run, value_store *store) {
     arena_release(&arena);
     bytes_release(&all);
     return status;
+}
+
+// ---- Values in an ordinary growing buffer ----
+
+static rf_status add_listed(rf_call *call, void *buffer, rf_row row) {
+    bool is_double = call->argument_types[0]->kind == RF_DOUBLE;
+    uint64_t value = rank_of_double(is_double ? rf_double(row, 0) : (double)rf_bigint(row, 0));
+    return rf_list_append(call, buffer, &value, 1, sizeof value);
+}
+
+RF_UPDATE(update_listed, add_listed)
+
+static rf_status merge_listed(rf_call *call, void *into, const void *from) {
+    const rf_list *other = from;
+    return rf_list_append(call, into, other->items, other->count, sizeof(uint64_t));
+}
+
+static rf_status serialize_listed(rf_call *call, const void *buffer) {
+    return rf_write_list(call, buffer, sizeof(uint64_t));
+}
+
+static rf_status deserialize_listed(rf_call *call, void *buffer) {
+    return rf_read_list(call, buffer, sizeof(uint64_t));
+}
+
+static rf_status evaluate_listed(rf_call *call, void *buffer, rf_value *result) {
+    const percentile_settings *settings = call->settings;
+    const rf_list *list = buffer;
+    uint64_t *places = rf_allocate(call, 4 * settings->count * sizeof *places);
+    *result = select_result(call, list->items, list->count, places, call_arena(call));
+    return RF_OK;
+}
+
+const bound_function *percentile_in_memory(rf_arena *arena, const bound_function *percentile) {
+    static const rf_function listing = {.name = "percentile",
+                                        .update = update_listed,
+                                        .merge = merge_listed,
+                                        .serialize = serialize_listed,
+                                        .deserialize = deserialize_listed,
+                                        .evaluate = evaluate_listed};
+    bound_function *bound = arena_copy(arena, percentile, sizeof *percentile);
+    bound->function = &listing;
+    bound->call.argument_count = 1;
+    bound->call.buffer_size = sizeof(rf_list);
+    return bound;
 }
 
 // ---- Values with frequencies: an ordinary growing buffer, which lists them ----

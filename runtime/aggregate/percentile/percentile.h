@@ -5,6 +5,9 @@
 
 static inline bool is_percentile(const bound_function *bound) { return !bound->function->update; }
 
+// The same function as an aggregate with all its callbacks, whose buffer lists the values.
+const bound_function *percentile_in_memory(rf_arena *arena, const bound_function *percentile);
+
 // False if it had to leave some results NULL, because their values are spread.
 bool percentile_evaluate(const bound_function *percentile, const char *buffers, size_t stride,
                          size_t count, rf_arena *arena, rf_vector *result);

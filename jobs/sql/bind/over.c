@@ -1,0 +1,234 @@
+// The functions that take OVER: ranks, values of other rows, and every aggregate.
+#include "jobs/sql/bind/over.h"
+
+#include "runtime/over/nth.h"
+
+static rf_status refuse_without_over(rf_call *call, const rf_value *const *constants) {
+    (void)constants;
+    return rf_fail(call, "it needs a window: follow it with OVER (ORDER BY ...)");
+}
+
+// No plan ever calls this. It marks the registry's entries as scalar.
+static rf_status compute_nothing(rf_call *call, const rf_vector *arguments, size_t count,
+                                 rf_vector *result) {
+    (void)arguments, (void)count, (void)result;
+    return refuse_without_over(call, NULL);
+}
+
+enum { LAG = OVER_SHIFT, LEAD, NTH_VALUE };
+
+#define FUNCTION(name_, arguments_, result, text, example_, value)                                 \
+    {                                                                                              \
+        .name = (name_), .arguments = (arguments_), .returns = (result), .description = (text),    \
+        .example =                                                                                 \
+            "SELECT " name_ example_ " OVER (ORDER BY x) FROM VALUES (7), (2), (2), (5), (9) "     \
+            "AS t(x) LIMIT 1 -> " value,                                                           \
+        .bind = refuse_without_over, .compute = compute_nothing                                    \
+    }
+#define SHIFT_ARGUMENTS "value T, offset OPTIONAL CONSTANT BIGINT, default OPTIONAL T"
+
+// A rank stands at the place of its over_kind.
+static const rf_function functions[] = {
+    [OVER_ROW_NUMBER] = FUNCTION("row_number", "", "BIGINT",
+                                 "The row's place in its partition, from 1.", "()", "4"),
+    [OVER_RANK] = FUNCTION("rank", "", "BIGINT",
+                           "The row_number of the first row that ties with this one.", "()", "4"),
+    [OVER_DENSE_RANK] = FUNCTION("dense_rank", "", "BIGINT",
+                                 "As rank, but without a gap after rows that tie.", "()", "3"),
+    [OVER_PERCENT_RANK] =
+        FUNCTION("percent_rank", "", "DOUBLE",
+                 "The share of the partition's other rows that come before this row and its ties.",
+                 "()", "0.75"),
+    [OVER_CUME_DIST] = FUNCTION(
+        "cume_dist", "", "DOUBLE",
+        "The share of the partition's rows that come before this row or tie with it.", "()", "0.8"),
+    [OVER_NTILE] = FUNCTION("ntile", "tiles OPTIONAL CONSTANT BIGINT", "BIGINT",
+                            "Cuts the partition into tiles whose sizes differ by at most one row, "
+                            "and gives the number of the row's tile, from 1.",
+                            "(2)", "2"),
+    [LAG] = FUNCTION("lag", SHIFT_ARGUMENTS, "T",
+                     "The value one row, or `offset` rows, earlier in the partition; else the "
+                     "default, or NULL. IGNORE NULLS counts only the rows with a value.",
+                     "(x)", "5"),
+    [LEAD] =
+        FUNCTION("lead", SHIFT_ARGUMENTS, "T", "As lag, but of a later row.", "(x, 2, 0)", "0"),
+    [NTH_VALUE] =
+        FUNCTION("nth_value", "value T, n CONSTANT BIGINT", "T",
+                 "The value in the frame's nth row, or NULL. IGNORE NULLS counts only the "
+                 "rows with a value.",
+                 "(x, 3)", "5"),
+};
+
+static const struct {
+    size_t least, most;
+} argument_counts[COUNT_OF(functions)] = {
+    [OVER_NTILE] = {0, 1}, [LAG] = {1, 3}, [LEAD] = {1, 3}, [NTH_VALUE] = {2, 2}};
+
+const function_set window_functions = {"Window functions", functions, COUNT_OF(functions)};
+
+// A call as it is being put together.
+typedef struct {
+    const scope *names;
+    const ast_expression *node;
+    bound_window window;
+    over_call call;
+    expression_list operands;
+} over_parts;
+
+static const expression *finish(over_parts *parts, const rf_type *type) {
+    parts->call.operands = parts->operands.items;
+    parts->call.operand_count = parts->operands.count;
+    return over_expression(parts->names->binder, type, &parts->window, &parts->call);
+}
+
+static const expression *finish_aggregate(over_parts *parts, const aggregate_call *call) {
+    parts->call.kind = OVER_AGGREGATE;
+    parts->call.function = call->function;
+    parts->operands.items[OPERAND_FILTER] = call->filter;
+    for (size_t i = 0; i < call->function->call.argument_count; i++)
+        expression_list_add(parts->names->binder->arena, &parts->operands, call->arguments[i]);
+    return finish(parts, call->function->call.result_type);
+}
+
+static rf_status bind_over_aggregate(over_parts *parts, const function_entry *entry,
+                                     const expression **out) {
+    const scope *names = parts->names;
+    sql_span span = parts->node->span;
+    aggregate_call call;
+    RF_TRY(bind_frame_aggregate(names, parts->node, entry, &call));
+    RF_TRY(bind_frame(names, &parts->window, &parts->call, parts->operands.items));
+    if (!call.distinct) {
+        *out = finish_aggregate(parts, &call);
+        return RF_OK;
+    }
+    if (entry != find_builtin(names->binder, "count"))
+        return refuse(names->binder, span, "with OVER, only count takes DISTINCT",
+                      "collect_set(x) OVER (...) gives the distinct values of a frame");
+    const expression *set;
+    RF_TRY(make_builtin(names, span, "collect_set", EXPRESSIONS(call.arguments[0]), &set));
+    set = finish_aggregate(parts,
+                           &(aggregate_call){set->function, set->operands, call.filter, false});
+    return make_builtin(names, span, "size", EXPRESSIONS(set), out);
+}
+
+static rf_status bind_positive(over_parts *parts, size_t argument, int64_t *count) {
+    binder *binder = parts->names->binder;
+    const ast_expression *node = parts->node->operands.items[argument];
+    RF_TRY(bind_row_offset(binder, node, parts->call.name, count));
+    if (*count < 1)
+        return span_error(node->span, binder->error, "%s needs 1 or more", parts->call.name);
+    return RF_OK;
+}
+
+// `place` counts from the frame's last row if it is negative.
+static rf_status make_nth(over_parts *parts, const expression *value, int64_t place,
+                          const expression **out) {
+    const scope *names = parts->names;
+    sql_span span = parts->node->span;
+    const expression *nth, *filter = NULL;
+    RF_TRY(make_call(names, span, &nth_aggregate,
+                     EXPRESSIONS(value, expression_bigint(names->binder->arena, place)), &nth));
+    if (parts->node->call.nulls == NULLS_IGNORED)
+        RF_TRY(make_builtin(names, span, "isnotnull", EXPRESSIONS(value), &filter));
+    *out = finish_aggregate(parts, &(aggregate_call){nth->function, nth->operands, filter, false});
+    return RF_OK;
+}
+
+static rf_status bind_nth_value(over_parts *parts, const expression **out) {
+    const expression *value;
+    int64_t place;
+    RF_TRY(bind_expression(parts->names, parts->node->operands.items[0], &value));
+    RF_TRY(bind_positive(parts, 1, &place));
+    RF_TRY(bind_frame(parts->names, &parts->window, &parts->call, parts->operands.items));
+    return make_nth(parts, value, place, out);
+}
+
+static rf_status bind_shift(over_parts *parts, int direction, const expression **out) {
+    const scope *names = parts->names;
+    rf_arena *arena = names->binder->arena;
+    ast_list given = parts->node->operands;
+    const expression *value, *otherwise = expression_constant(arena, type_of(RF_NULL), NULL_VALUE);
+    int64_t offset = 1;
+    RF_TRY(bind_expression(names, given.items[0], &value));
+    if (given.count > 1)
+        RF_TRY(bind_row_offset(names->binder, given.items[1], "the offset", &offset));
+    if (given.count > 2)
+        RF_TRY(bind_expression(names, given.items[2], &otherwise));
+    const rf_type *type = value->type->kind == RF_NULL ? otherwise->type : value->type;
+    RF_TRY(coerce(names, parts->node->span, type, &value));
+    RF_TRY(coerce(names, given.items[given.count - 1]->span, type, &otherwise));
+    offset *= direction;
+    if (parts->node->call.nulls == NULLS_IGNORED && offset != 0) {
+        parts->call.edges[offset < 0 ? FRAME_END : FRAME_START] =
+            (frame_edge){EDGE_ROWS, offset < 0 ? -1 : 1};
+        RF_TRY(make_nth(parts, value, offset, out));
+        if (given.count > 2)
+            *out = make_lazy(names, EXPRESSION_COALESCE, type, EXPRESSIONS(*out, otherwise));
+        return RF_OK;
+    }
+    parts->call.kind = OVER_SHIFT;
+    parts->call.amount = offset;
+    expression_list_add(arena, &parts->operands, value);
+    expression_list_add(arena, &parts->operands, otherwise);
+    *out = finish(parts, type);
+    return RF_OK;
+}
+
+static rf_status bind_window_function(over_parts *parts, size_t index, const expression **out) {
+    binder *binder = parts->names->binder;
+    const ast_expression *node = parts->node;
+    size_t count = node->operands.count;
+    if (count < argument_counts[index].least || count > argument_counts[index].most) {
+        span_error(node->span, binder->error, "%s cannot take %zu argument%s", node->text, count,
+                   count == 1 ? "" : "s");
+        return error_hint(binder->error, "it is %s",
+                          function_signature(binder->arena, node->text, &functions[index]));
+    }
+    if (node->call.distinct || node->call.filter || node->call.within_group.count ||
+        (node->call.nulls && index < LAG))
+        return span_error(node->span, binder->error,
+                          "%s takes no DISTINCT, FILTER%s or WITHIN GROUP", node->text,
+                          index < LAG ? ", IGNORE NULLS" : "");
+    if (index == NTH_VALUE)
+        return bind_nth_value(parts, out);
+    if (index >= LAG)
+        return bind_shift(parts, index == LAG ? -1 : 1, out);
+    parts->call.kind = (over_kind)index;
+    parts->call.amount = index == OVER_NTILE;
+    if (count > 0)
+        RF_TRY(bind_positive(parts, 0, &parts->call.amount));
+    bool is_share = index == OVER_PERCENT_RANK || index == OVER_CUME_DIST;
+    *out = finish(parts, type_of(is_share ? RF_DOUBLE : RF_BIGINT));
+    return RF_OK;
+}
+
+rf_status refuse_over(binder *binder, sql_span span, const char *clause) {
+    span_error(span, binder->error, "a window function cannot be used in %s", clause);
+    bool filters = same_name(clause, "WHERE") || same_name(clause, "HAVING");
+    return error_hint(binder->error, filters ? "put a condition on it in QUALIFY"
+                                             : "compute it in a subquery first");
+}
+
+rf_status bind_over(const scope *names, const ast_expression *node, const expression **out) {
+    binder *binder = names->binder;
+    const ast_expression *call = node->operands.items[0];
+    const function_entry *entry;
+    if (names->clause)
+        return refuse_over(binder, node->span, names->clause);
+    RF_TRY(find_function(binder, call, &entry));
+    const rf_function *function = entry->overloads[0];
+    bool is_aggregate = function_kind_of(function) == FUNCTION_AGGREGATE;
+    if (!is_aggregate && function->compute != compute_nothing) {
+        span_error(call->span, binder->error, "%s takes no OVER", call->text);
+        return error_hint(binder->error, "OVER goes right after an aggregate or a window function, "
+                                         "as in round(avg(x) OVER (...), 2)");
+    }
+    scope inside = *names;
+    inside.aliases = ALIASES_LAST;
+    over_parts parts = {&inside, call, .call.name = entry->name};
+    for (size_t i = 0; i < OPERAND_ARGUMENTS; i++)
+        expression_list_add(binder->arena, &parts.operands, NULL);
+    RF_TRY(bind_over_window(&inside, node->operands.items[1], &parts.window));
+    return is_aggregate ? bind_over_aggregate(&parts, entry, out)
+                        : bind_window_function(&parts, (size_t)(function - functions), out);
+}

@@ -1,0 +1,128 @@
+// Each partition of the shuffle is a range of one rank's rows, so they arrive a range at a time.
+#include "runtime/over/homecoming.h"
+
+#include "runtime/operators/operators.h"
+#include "runtime/over/staging.h"
+#include "runtime/shuffle/rows.h"
+#include "runtime/sort/local_sort.h"
+#include "udaf/base/memory.h"
+
+enum { LEAST_RANGE_BITS = 16, MOST_PARTITIONS = 512 };
+
+struct homecoming {
+    row_sink sink;
+    execution *run;
+    page_store *store;
+    row_sink *out;
+    rf_column *columns;
+    size_t column_count;
+    unsigned range_bits;
+    shuffle *results;
+    staging staged;
+    local_sort *arrived;
+    size_t page, row; // the next to be pushed
+    rf_arena scratch;
+};
+
+typedef struct {
+    row_sink sink;
+    homecoming *owner;
+} inner_sink;
+
+static rf_status take(row_sink *sink, const rf_batch *batch) {
+    homecoming *self = (homecoming *)sink;
+    const uint64_t *ids = batch->columns[0].values, per_rank = (uint64_t)row_id(1, 0);
+    uint32_t partitions[BATCH_ROWS], rank_count = (uint32_t)self->run->ranks->size;
+    for (size_t i = 0; i < batch->count; i++)
+        partitions[i] = (uint32_t)(ids[i] % per_rank >> self->range_bits) * rank_count +
+                        (uint32_t)(ids[i] / per_rank);
+    rf_batch rows = *batch;
+    rows.position = 0;
+    return staging_add(&self->staged, &rows, partitions);
+}
+
+homecoming *homecoming_new(page_store *store, row_sink *out) {
+    const over_layout *layout = store->layout;
+    execution *run = store->run;
+    homecoming *self = NEW(homecoming);
+    *self = (homecoming){{.push = take}, run, store, out, .column_count = 1 + layout->call_count};
+    self->columns = NEW_ARRAY(rf_column, self->column_count);
+    self->columns[0] = (rf_column){"", type_of(RF_BIGINT)};
+    memcpy(self->columns + 1, layout->results, layout->call_count * sizeof *self->columns);
+    uint64_t most_rows = store->pages.amount, rank_count = (uint64_t)run->ranks->size;
+    comm_all_combine(run->ranks, COMBINE_MAX, &most_rows, 1);
+    for (self->range_bits = LEAST_RANGE_BITS;
+         (most_rows >> self->range_bits) * rank_count > MOST_PARTITIONS;)
+        self->range_bits++;
+    self->results = shuffle_new(run, ((most_rows >> self->range_bits) + 1) * rank_count);
+    self->staged = staging_new(self->results, self->columns, self->column_count);
+    return self;
+}
+
+void homecoming_free(homecoming *self) {
+    if (!self)
+        return;
+    staging_release(&self->staged);
+    shuffle_free(self->results);
+    arena_release(&self->scratch);
+    memory_free(self->columns);
+    memory_free(self);
+}
+
+row_sink *homecoming_sink(homecoming *self) { return &self->sink; }
+
+static rf_status push_beside_rows(row_sink *sink, const rf_batch *results) {
+    homecoming *self = ((inner_sink *)sink)->owner;
+    const over_layout *layout = self->store->layout;
+    size_t width = layout->passed_count + layout->call_count;
+    for (size_t done = 0; done < results->count;) {
+        rf_batch page;
+        RF_TRY(page_store_read(self->store, self->page, &page));
+        backlog_forget_before(&self->store->pages, self->page);
+        arena_reset(&self->scratch);
+        rf_vector *columns = ARENA_ARRAY(&self->scratch, rf_vector, width);
+        for (size_t i = 0; i < layout->passed_count; i++)
+            columns[i] = vector_from(&page.columns[layout->passed[i]], self->row);
+        for (size_t i = 0; i < layout->call_count; i++)
+            columns[layout->passed_count + i] = vector_from(&results->columns[1 + i], done);
+        rf_batch rows = {columns, width, MIN(page.count - self->row, results->count - done),
+                         page.position};
+        RF_TRY(sink_push(self->run, self->out, &rows, NULL));
+        done += rows.count;
+        self->row = (self->row + rows.count) % page.count;
+        self->page += self->row == 0;
+    }
+    return RF_OK;
+}
+
+static rf_status take_arrived(row_sink *sink, const rf_batch *batch) {
+    return local_sort_add(((inner_sink *)sink)->owner->arrived, batch);
+}
+
+static rf_status push_arrived(homecoming *self) {
+    static const sort_key id_key = {0};
+    static const plan_sort by_id = {&id_key, 1, NO_LIMIT};
+    inner_sink arriving = {{.push = take_arrived}, self},
+               sorted = {{.push = push_beside_rows}, self};
+    self->arrived = local_sort_new(self->run, self->columns, self->column_count, &by_id);
+    rf_status status =
+        shuffle_push_rows(self->results, self->columns, self->column_count, &arriving.sink);
+    if (status == RF_OK)
+        status = local_sort_drain(self->arrived, NO_LIMIT, self->column_count, &sorted.sink);
+    local_sort_free(self->arrived);
+    return status;
+}
+
+// A failure of what takes the rows waits for the end, since a LIMIT may not need them.
+rf_status homecoming_finish(homecoming *self, rf_status status) {
+    rf_status pushed = RF_OK;
+    rf_error failure;
+    if (status == RF_OK)
+        status = staging_flush(&self->staged);
+    while (shuffle_deliver(&self->results, 1, &status))
+        if (pushed == RF_OK && (pushed = push_arrived(self)) == RF_FAILED)
+            failure = *self->run->error;
+    if (status == RF_OK && pushed == RF_FAILED)
+        *self->run->error = failure;
+    return status == RF_OK ? pushed : status;
+}
