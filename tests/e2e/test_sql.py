@@ -41,7 +41,7 @@ REFUSALS = [
     ("SELECT k FROM t UNION ALL SELECT g, rank FROM n", "has 2 columns"),
     ("SELECT (SELECT v FROM t)", "more than one row"),
     ("SELECT k FROM t WHERE v > (SELECT max(rank) FROM n WHERE n.g = t.g)", "JOIN"),
-    ("SELECT sum(v) OVER (PARTITION BY k) FROM t", "OVER are not supported"),
+    ("SELECT sum(DISTINCT v) OVER (PARTITION BY k) FROM t", "only count takes DISTINCT"),
     ("SELECT * FROM t RIGHT JOIN n USING (g)", "LEFT JOIN"),
     ("SELECT * FROM t ANTI JOIN n USING (g)", "kind of join"),
     ("SELECT k FROM t EXCEPT SELECT g FROM n", "not supported"),
