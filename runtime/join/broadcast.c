@@ -22,7 +22,7 @@ static rf_status take_next(sharing *work, rf_batch *rows) {
     if (!work->owner->built_marks)
         backlog_forget_before(&work->built->batches, index);
     RF_TRY(held_rows_read(work->built, index, rows));
-    rows->column_count = work->owner->table.rows.column_count;
+    rows->column_count = work->owner->table.width;
     rows->position = work->built->first_numbers[index];
     return RF_OK;
 }
@@ -36,19 +36,19 @@ static int by_position(const void *left, const void *right) {
     return COMPARE(((const rf_batch *)left)->position, ((const rf_batch *)right)->position);
 }
 
-static void add_arrivals(sharing *work) {
+static rf_status add_arrivals(sharing *work) {
     join_table *table = &work->owner->table;
     rf_batch *batches = NULL;
     size_t count = 0;
     arena_reset(&work->scratch);
     for (rf_cursor in = cursor_over(bytes_text(&work->all)); in.left > 0;)
-        ARENA_APPEND(
-            &work->scratch, batches, count,
-            batch_read(&in, &work->scratch, work->built->columns, table->rows.column_count));
+        ARENA_APPEND(&work->scratch, batches, count,
+                     batch_read(&in, &work->scratch, work->built->columns, table->width));
     if (count > 0)
         qsort(batches, count, sizeof *batches, by_position);
     for (size_t i = 0; i < count; i++)
-        join_table_add(table, &batches[i]);
+        RF_TRY(join_table_add(table, &batches[i], work->owner->run->error));
+    return RF_OK;
 }
 
 // A rank that has failed stays in step, and sends nothing.
@@ -60,7 +60,7 @@ COLLECTIVE static rf_status share_round(sharing *work, uint64_t end, rf_status s
         if ((status = take_next(work, &rows)) != RF_OK)
             break;
         if (run->ranks->size == 1)
-            join_table_add(&work->owner->table, &rows);
+            status = join_table_add(&work->owner->table, &rows, run->error);
         else
             batch_write(&work->mine, &rows);
     }
@@ -68,9 +68,7 @@ COLLECTIVE static rf_status share_round(sharing *work, uint64_t end, rf_status s
     comm_all_gather(run->ranks, bytes_text(&work->mine), &work->all, NULL);
     run->stats->bytes[PHASE_SEND] += work->mine.size;
     stats_enter(run->stats, PHASE_COMPUTE);
-    if (status == RF_OK)
-        add_arrivals(work);
-    return status;
+    return status == RF_OK ? add_arrivals(work) : status;
 }
 
 rf_status broadcast_build(prober *self, held_rows *built) {
@@ -90,7 +88,7 @@ rf_status broadcast_build(prober *self, held_rows *built) {
     if (!self->built_marks)
         held_rows_release(built);
     if (status == RF_OK)
-        status = join_table_index(&self->table, probe_needs_rows(self), run->error);
+        status = join_table_index(&self->table, run->error);
     return comm_agree(run->ranks, status, run->error);
 }
 

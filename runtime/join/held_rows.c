@@ -3,8 +3,12 @@
 #include "runtime/operators/relay.h"
 #include "udaf/base/context.h"
 
-held_rows held_rows_new(execution *run, const rf_column *columns, size_t width) {
-    return (held_rows){.batches.store.run = run, .columns = columns, .width = width};
+held_rows held_rows_new(execution *run, const rf_column *columns, size_t width, size_t key_count) {
+    held_rows held = {{.store.run = run}, columns, width, .key_count = key_count};
+    held.key_ranges = ARENA_ARRAY(&held.arena, integer_range, key_count);
+    for (size_t i = 0; i < key_count; i++)
+        held.key_ranges[i] = EMPTY_RANGE;
+    return held;
 }
 
 void held_rows_release(held_rows *held) {
@@ -20,7 +24,20 @@ rf_status held_rows_add(held_rows *held, const rf_batch *rows) {
     held->bytes += held->batches.records[index].place.size;
     ARENA_APPEND(&held->arena, held->first_numbers, index, held->rows);
     held->rows += rows->count;
+    for (size_t i = 0; i < held->key_count; i++)
+        range_widen(&held->key_ranges[i], &rows->columns[i], rows->count);
     return RF_OK;
+}
+
+// One call finds both ends: flipped so, the lowest and the highest are each the least of all.
+COLLECTIVE static void combine_ranges(held_rows *held, rank_group *ranks) {
+    uint64_t *ends = (uint64_t *)held->key_ranges;
+    const uint64_t flips[] = {UINT64_C(1) << 63, INT64_MAX};
+    for (size_t i = 0; i < 2 * held->key_count; i++)
+        ends[i] ^= flips[i % 2];
+    comm_all_combine(ranks, COMBINE_MIN, ends, 2 * held->key_count);
+    for (size_t i = 0; i < 2 * held->key_count; i++)
+        ends[i] ^= flips[i % 2];
 }
 
 void held_rows_count_all(held_rows *held) {
@@ -35,6 +52,7 @@ void held_rows_count_all(held_rows *held) {
     }
     held->rows = order.amount;
     comm_all_combine(ranks, COMBINE_SUM, &held->bytes, 1);
+    combine_ranges(held, ranks);
 }
 
 rf_status held_rows_read(held_rows *held, size_t index, rf_batch *rows) {

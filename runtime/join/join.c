@@ -278,8 +278,8 @@ rf_status join_run(execution *run, const plan *node, row_sink *out) {
     joiner self = {.run = run, .node = node, .out = out};
     self.layout = join_layout_new(&self.arena, node);
     for (join_side side = LEFT; side <= RIGHT; side++)
-        self.held[side] =
-            held_rows_new(run, self.layout.sides[side].columns, self.layout.sides[side].width);
+        self.held[side] = held_rows_new(run, self.layout.sides[side].columns,
+                                        self.layout.sides[side].width, node->join.key_count);
     self.probe = (prober){run, &self.layout, .out = out};
     if (self.layout.residual)
         self.probe.residual = evaluator_new(&self.layout.residual, 1);

@@ -48,9 +48,9 @@ static rf_status join_tableful(prober *self, held_rows sides[2], size_t *next) {
     rf_batch rows;
     for (; *next < end; ++*next) {
         RF_TRY(held_rows_read(built, *next, &rows));
-        join_table_add(&self->table, &rows);
+        RF_TRY(join_table_add(&self->table, &rows, run->error));
     }
-    RF_TRY(join_table_index(&self->table, probe_needs_rows(self), run->error));
+    RF_TRY(join_table_index(&self->table, run->error));
     self->awaits_more_tables = end < held_batch_count(built);
     if (self->awaits_more_tables && self->first_built == 0)
         RF_TRY(marks_new(&self->layout->sides[other_side(self->built)], probed->rows,
@@ -129,7 +129,7 @@ static rf_status hold_delivered(execution *run, shuffle *const from[2], const he
     for (join_side side = LEFT; side <= RIGHT; side++) {
         const rf_column *columns = like[side].columns;
         size_t width = held_width(&like[side]);
-        parts[side] = held_rows_new(run, columns, width);
+        parts[side] = held_rows_new(run, columns, width, like[side].key_count);
         collector rows = {{.push = collect}, &parts[side], row_table_new(columns, width)};
         if (status == RF_OK)
             status = shuffle_push_rows(from[side], columns, width, &rows.sink);

@@ -20,29 +20,29 @@ static void set_mark(match_marks marks, uint64_t number, bool is_matched) {
     marks[number / 64] |= (uint64_t)is_matched << number % 64;
 }
 
-bool probe_needs_rows(const prober *self) {
-    return self->layout->gives_pairs || self->residual || self->built_marks;
-}
-
 // ---- Making rows ----
 
 // Some rows of one side.
 typedef struct {
-    const rf_batch *from; // NULL for NULLs throughout
-    const uint32_t *rows; // NULL for the first ones
-    uint8_t *is_padding;  // where NULLs stand in place of a row; may be NULL
-    bool *is_matched;     // of each row of `from`; for a mark
+    const rf_batch *from;
+    const join_table *table; // in its place; with neither, they are NULLs throughout
+    const uint32_t *rows;    // NULL for the first ones
+    uint8_t *is_padding;     // where NULLs stand in place of a row; may be NULL
+    bool *is_matched;        // of each row of `from`; for a mark
 } picked_rows;
 
 static rf_vector pick_column(rf_arena *arena, const picked_rows *picked, const side_layout *side,
                              size_t slot, size_t count) {
-    if (!picked->from)
+    if (!picked->from && !picked->table)
         return vector_repeat(arena, side->columns[slot].type, &NULL_VALUE, count);
-    rf_vector column = slot == MARK_SLOT
-                           ? (rf_vector){type_of(RF_BOOLEAN), picked->is_matched, NULL}
-                           : picked->from->columns[slot];
-    if (picked->rows)
-        column = vector_gather(arena, &column, picked->rows, count);
+    if (picked->from) {
+        rf_vector column = slot == MARK_SLOT
+                               ? (rf_vector){type_of(RF_BOOLEAN), picked->is_matched, NULL}
+                               : picked->from->columns[slot];
+        return picked->rows ? vector_gather(arena, &column, picked->rows, count) : column;
+    }
+    rf_vector column =
+        built_column_gather(arena, &picked->table->columns[slot], picked->rows, count);
     if (picked->is_padding && !column.nulls)
         column.nulls = picked->is_padding;
     else if (picked->is_padding)
@@ -75,7 +75,7 @@ static rf_status give_lone_rows(prober *self, join_side side, const rf_batch *ro
     if (count == 0)
         return RF_OK;
     picked_rows picked[2] = {0};
-    picked[side] = (picked_rows){rows, count < end ? kept : NULL, .is_matched = is_matched};
+    picked[side] = (picked_rows){rows, .rows = count < end ? kept : NULL, .is_matched = is_matched};
     rf_batch made = make_rows(self, self->layout->output, picked, count, rows->position);
     return sink_push(self->run, self->out, &made, kept);
 }
@@ -103,7 +103,6 @@ typedef struct {
 typedef struct {
     prober *owner;
     const rf_batch *rows;
-    rf_batch table;
     lone_rows lone; // of the probed side, as far as this table can tell
     pair_list pairs;
     size_t tested, passed; // pairs, while the residual runs
@@ -120,11 +119,12 @@ static bool are_first_rows(const uint32_t *rows, size_t count) {
 
 static rf_batch pair_up(batch_probe *work, source_list sources, const pair_list *pairs,
                         uint8_t *is_padding) {
+    const join_table *table = &work->owner->table;
     picked_rows picked[2];
     picked[other_side(work->owner->built)] = (picked_rows){
         work->rows, .rows = are_first_rows(pairs->probed, pairs->count) ? NULL : pairs->probed};
-    picked[work->owner->built] = (picked_rows){work->table.count > 0 ? &work->table : NULL,
-                                               pairs->built, .is_padding = is_padding};
+    picked[work->owner->built] = (picked_rows){
+        .table = table->count > 0 ? table : NULL, pairs->built, .is_padding = is_padding};
     return make_rows(work->owner, sources, picked, pairs->count, work->rows->position);
 }
 
@@ -280,7 +280,6 @@ rf_status probe_rows(prober *self, const rf_batch *rows, uint64_t first_number) 
     batch_probe work;
     work.owner = self;
     work.rows = rows;
-    work.table = row_table_rows(&self->table.rows);
     work.lone =
         self->awaits_more_tables ? LONE_NONE : self->layout->sides[other_side(self->built)].lone;
     work.pairs.count = work.next_lone = 0;

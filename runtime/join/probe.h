@@ -31,9 +31,6 @@ typedef struct {
     rf_arena scratch;
 } prober;
 
-// Whether the table must list its rows, and not only know its keys.
-bool probe_needs_rows(const prober *self);
-
 // `first_number` is that of the batch's first row. If a row fails, all that the earlier rows give
 // has been passed on.
 MUST_CHECK rf_status probe_rows(prober *self, const rf_batch *rows, uint64_t first_number);

@@ -74,54 +74,23 @@ static void push_column(pushing *work, const plan *node, size_t column) {
     work->goes_deep |= node != work->probed;
 }
 
-VECTORISED static void widen_range(const rf_vector *column, size_t count, key_set *keys) {
-    const int64_t *values = column->values;
-    const uint8_t *nulls = column->nulls;
-    int64_t lowest = keys->lowest, highest = keys->highest;
-    for (size_t row = 0; row < count; row++) {
-        bool is_null = nulls && nulls[row];
-        lowest = MIN(lowest, is_null ? INT64_MAX : values[row]);
-        highest = MAX(highest, is_null ? INT64_MIN : values[row]);
-    }
-    keys->lowest = lowest;
-    keys->highest = highest;
-}
-
-// Reads the key column into the set's bits, or into its range while it has none.
 static rf_status read_keys(held_rows *held, size_t slot, key_set *keys) {
     for (size_t i = 0; i < held_batch_count(held); i++) {
         rf_batch rows;
         RF_TRY(held_rows_read(held, i, &rows));
-        if (keys->bits)
-            key_set_add(keys, &rows.columns[slot], rows.count, &held->batches.scratch);
-        else
-            widen_range(&rows.columns[slot], rows.count, keys);
+        key_set_add(keys, &rows.columns[slot], rows.count, &held->batches.scratch);
     }
     return RF_OK;
 }
 
-COLLECTIVE static rf_status fill_set(pushing *work, held_rows *held, size_t slot, bool wants_bits) {
+COLLECTIVE static rf_status fill_bits(const pushing *work, held_rows *held, size_t slot) {
     execution *run = work->run;
     key_set *keys = work->keys;
-    const rf_type *type = held->columns[slot].type;
-    *keys = (key_set){row_format_new(work->arena, &type, 1, true), INT64_MAX, .highest = INT64_MIN};
-    rf_status status = RF_OK;
-    if (key_is_integer(type)) {
-        status = read_keys(held, slot, keys);
-    } else if (held->rows > 0) {
-        keys->lowest = INT64_MIN;
-        keys->highest = INT64_MAX;
-    }
-    const uint64_t sign = UINT64_C(1) << 63;
-    uint64_t least[] = {(uint64_t)keys->lowest ^ sign, ~((uint64_t)keys->highest ^ sign),
-                        budget_buffer_bytes()};
-    comm_all_combine(run->ranks, COMBINE_MIN, least, COUNT_OF(least));
-    keys->lowest = (int64_t)(least[0] ^ sign);
-    keys->highest = (int64_t)(~least[1] ^ sign);
-    if (status == RF_OK && wants_bits && keys->lowest <= keys->highest)
-        status = key_set_make_room(keys, held->rows, least[2], run->error);
+    uint64_t most_bytes = budget_buffer_bytes();
+    comm_all_combine(run->ranks, COMBINE_MIN, &most_bytes, 1);
+    rf_status status = key_set_make_room(keys, held->rows, most_bytes, run->error);
     arena_defer(work->arena, memory_free, keys->bits);
-    if (status == RF_OK && keys->bits)
+    if (keys->bits)
         status = read_keys(held, slot, keys);
     RF_TRY(comm_agree(run->ranks, status, run->error));
     if (keys->bits)
@@ -145,7 +114,10 @@ rf_status push_keys(execution *run, const plan *node, join_side built, held_rows
             continue;
         // Right below the table, bits would only repeat its work.
         bool wants_bits = held->rows <= FEW_KEYS || work.goes_deep || !will_probe_at_once;
-        RF_TRY(fill_set(&work, held, i, wants_bits));
+        *work.keys = (key_set){row_format_new(arena, &held->columns[i].type, 1, true),
+                               .range = held->key_ranges[i]};
+        if (wants_bits && !range_is_empty(work.keys->range))
+            RF_TRY(fill_bits(&work, held, i));
     }
     return RF_OK;
 }

@@ -1,133 +1,85 @@
 #include "runtime/join/table.h"
 
-#include "runtime/scan/key_set.h"
-#include "udaf/base/context.h"
+#include "udaf/base/memory.h"
 
 enum {
     WORD_KEYS = 32,
     // Up to here a bitmap is no larger than the hash table that it saves.
     SPAN_PER_ROW = 128,
-    // Slots, key numbers, starts and listed rows.
-    INDEX_BYTES_PER_ROW = 28,
+    INDEX_BYTES_PER_ROW = 12, // its key's number, its place, and its key's start
+    SLOT_BYTES_PER_ROW = 16,
     // An item of a nested value takes so many times more in memory than as bytes.
     NESTED_GROWTH = 4,
 };
 
+static bool suits_bitmap(const join_layout *layout, const held_rows *held, uint64_t row_count) {
+    if (layout->key_count != 1 || !key_is_integer(held->columns->type) ||
+        layout->null_rules[0] == NULL_EQUALS)
+        return false;
+    integer_range range = held->key_ranges[0];
+    uint64_t most = MAX(SPAN_PER_ROW * row_count, budget_batch_bytes());
+    return !range_is_empty(range) && range_span(range) < MIN(most, UINT32_MAX - 1);
+}
+
 uint64_t join_table_need(const join_layout *layout, const held_rows *held) {
-    uint64_t per_row = INDEX_BYTES_PER_ROW + 8 * (layout->key_format.words + held->adds_numbers);
-    uint64_t copies = layout->key_format.text_count > 0 ? 2 : 1;
+    uint64_t per_row = INDEX_BYTES_PER_ROW + 8 * held->adds_numbers, copies = 1;
+    bool is_dense = suits_bitmap(layout, held, held->rows);
+    if (!is_dense) {
+        per_row += SLOT_BYTES_PER_ROW + 8 * layout->key_format.words;
+        copies += layout->key_format.text_count > 0;
+    }
     for (size_t i = 0; i < held->width; i++) {
         const rf_type *type = held->columns[i].type;
         per_row += type->kind == RF_STRING || type_is_nested(type) ? sizeof(rf_text) : 0;
         copies = type_is_nested(type) ? NESTED_GROWTH : copies;
     }
-    return held->bytes * copies + held->rows * per_row;
-}
-
-rf_status join_table_open(join_table *table, const join_layout *layout, join_side side,
-                          const held_rows *held, size_t row_count, rf_error *error) {
-    size_t width = layout->gives_pairs ? held_width(held) : layout->sides[side].tested_width;
-    *table = (join_table){.layout = layout,
-                          .rows = row_table_new(held->columns, width),
-                          .hashed = group_table_new(&layout->key_format, 0)};
-    return row_table_reserve(&table->rows, row_count, error);
-}
-
-void join_table_release(join_table *table) {
-    row_table_release(&table->rows);
-    group_table_release(&table->hashed);
-    memory_free(table->words);
-    memory_free(table->starts);
-    memory_free(table->listed);
-    *table = (join_table){0};
-}
-
-void join_table_add(join_table *table, const rf_batch *rows) {
-    row_table_append(&table->rows, rows);
+    uint64_t bitmap = is_dense ? range_span(held->key_ranges[0]) / WORD_KEYS * sizeof(key_word) : 0;
+    return held->bytes * copies + held->rows * per_row + bitmap;
 }
 
 // ---- Integers that lie close together ----
 
-typedef struct {
-    int64_t lowest, highest;
-    bool ascends; // strictly, and without a NULL
-} key_spread;
-
-VECTORISED static key_spread measure_spread(const rf_vector *column, size_t count) {
-    const int64_t *values = column->values;
-    const uint8_t *nulls = column->nulls;
-    int64_t lowest = INT64_MAX, highest = INT64_MIN, descents = nulls != NULL;
-    for (size_t row = 1; !nulls && row < count; row++)
-        descents |= values[row - 1] >= values[row];
-    if (!descents)
-        return (key_spread){values[0], values[count - 1], true};
-    for (size_t row = 0; row < count; row++) {
-        bool is_null = nulls && nulls[row];
-        lowest = MIN(lowest, is_null ? INT64_MAX : values[row]);
-        highest = MAX(highest, is_null ? INT64_MIN : values[row]);
-    }
-    return (key_spread){lowest, highest, false};
+// The bit at `span` stays clear, and stands for NULL and for all outside the range.
+VECTORISED static void place_in_bitmap(const join_table *table, const rf_batch *rows,
+                                       uint32_t *restrict places) {
+    const uint64_t *values = rows->columns->values, lowest = table->lowest, span = table->span;
+    const uint8_t *nulls = rows->columns->nulls;
+    const size_t count = rows->count;
+    for (size_t row = 0; row < count; row++)
+        places[row] = (uint32_t)MIN(values[row] - lowest, span);
+    for (size_t row = 0; nulls && row < count; row++)
+        places[row] = nulls[row] ? (uint32_t)span : places[row];
 }
 
-static bool suits_bitmap(join_table *table, bool *ascends) {
-    const rf_vector *column = table->rows.columns;
-    if (table->layout->key_count != 1 || !key_is_integer(column->type) ||
-        (column->nulls && table->layout->null_rules[0] == NULL_EQUALS))
-        return false;
-    key_spread spread = measure_spread(column, table->rows.count);
-    table->lowest = (uint64_t)spread.lowest;
-    table->span = (uint64_t)spread.highest - table->lowest;
-    if (spread.lowest > spread.highest ||
-        table->span > MAX(SPAN_PER_ROW * table->rows.count, budget_batch_bytes()))
-        return false;
-    table->span++;
-    *ascends = spread.ascends;
-    return true;
-}
-
-// Returns how many keys there are. The bit at `span` stays clear, and stands for all outside.
-VECTORISED static size_t fill_bitmap(join_table *table) {
-    const uint64_t *values = table->rows.columns->values, lowest = table->lowest;
-    const uint8_t *nulls = table->rows.columns->nulls;
+// Returns how many keys there are.
+VECTORISED static size_t count_bits(join_table *table) {
     key_word *words = table->words;
-    for (size_t row = 0, count = table->rows.count; row < count; row++) {
-        uint64_t offset = values[row] - lowest;
-        if (!nulls || !nulls[row])
-            words[offset / WORD_KEYS].is_key |= UINT32_C(1) << offset % WORD_KEYS;
-    }
+    size_t last = table->span / WORD_KEYS;
     uint32_t count = 0;
-    for (size_t i = 0, last = table->span / WORD_KEYS; i <= last; i++) {
+    words[last].is_key &= ~(UINT32_C(1) << table->span % WORD_KEYS);
+    for (size_t i = 0; i <= last; i++) {
         words[i].keys_before = count;
         count += (uint32_t)__builtin_popcount(words[i].is_key);
     }
     return count;
 }
 
-VECTORISED static void number_by_bitmap(const join_table *table, const rf_batch *rows,
-                                        uint32_t *restrict keys) {
-    const uint64_t *values = rows->columns->values, lowest = table->lowest, span = table->span;
-    const key_word *words = table->words;
-    const size_t count = rows->count;
+// Turns places into key numbers.
+VECTORISED static void number_places(const key_word *words, uint32_t *restrict keys, size_t count) {
+    enum { AHEAD = 32 };
     for (size_t row = 0; row < count; row++) {
-        uint64_t offset = MIN(values[row] - lowest, span);
-        key_word word = words[offset / WORD_KEYS];
-        uint32_t up_to_key = word.is_key << (WORD_KEYS - 1 - offset % WORD_KEYS);
+        __builtin_prefetch(&words[keys[MIN(row + AHEAD, count - 1)] / WORD_KEYS]);
+        key_word word = words[keys[row] / WORD_KEYS];
+        uint32_t up_to_key = word.is_key << (WORD_KEYS - 1 - keys[row] % WORD_KEYS);
         uint32_t is_absent = (up_to_key >> (WORD_KEYS - 1)) - 1;
         keys[row] = (word.keys_before + (uint32_t)__builtin_popcount(up_to_key) - 1) | is_absent;
     }
-    const uint8_t *nulls = rows->columns->nulls;
-    for (size_t row = 0; nulls && row < count; row++)
-        keys[row] |= -(uint32_t)nulls[row];
 }
 
 // ---- Any keys ----
 
 // Gives NO_GROUP for a row that matches nothing.
-static void number_keys(join_table *table, const rf_batch *rows, bool inserts, uint32_t *keys) {
-    if (table->words) {
-        number_by_bitmap(table, rows, keys);
-        return;
-    }
+static void number_by_hash(join_table *table, const rf_batch *rows, bool inserts, uint32_t *keys) {
     if (table->layout->key_count == 0) {
         memset(keys, 0, rows->count * sizeof *keys);
         return;
@@ -140,26 +92,66 @@ static void number_keys(join_table *table, const rf_batch *rows, bool inserts, u
             keys[row] |= -(uint32_t)has_null_key[row];
 }
 
-static rf_status number_all_keys(join_table *table, uint32_t *keys, rf_error *error) {
-    rf_batch all = row_table_rows(&table->rows);
-    rf_arena scratch = {0};
-    rf_status status = RF_OK;
-    for (size_t first = 0; first < all.count && status == RF_OK; first += BATCH_ROWS) {
-        arena_reset(&scratch);
-        rf_batch rows = batch_slice(&scratch, &all, first, MIN(all.count - first, BATCH_ROWS));
-        // While most keys are new, the rest are taken to be new too, which saves growing in steps.
-        size_t expected = 2 * table->hashed.rows.count > first ? all.count - first : rows.count;
-        if ((status = context_check(error)) == RF_OK &&
-            (status = group_table_reserve(&table->hashed, expected, error)) == RF_OK)
-            number_keys(table, &rows, true, keys + first);
+static rf_status open_columns(join_table *table, source_list used, join_side side,
+                              const held_rows *held, rf_error *error) {
+    for (const column_source *source = used.items; source < used.items + used.count; source++)
+        if (source->side == side && !table->columns[source->slot].values.columns)
+            RF_TRY(built_column_open(&table->columns[source->slot], &held->columns[source->slot],
+                                     table->capacity, error));
+    return RF_OK;
+}
+
+rf_status join_table_open(join_table *table, const join_layout *layout, join_side side,
+                          const held_rows *held, size_t row_count, rf_error *error) {
+    size_t width = layout->gives_pairs ? held_width(held) : layout->sides[side].tested_width;
+    *table = (join_table){layout, NEW_ARRAY(built_column, width), width, .capacity = row_count,
+                          .hashed = group_table_new(&layout->key_format, 0)};
+    RF_TRY(open_columns(table, layout->tested, side, held, error));
+    if (layout->gives_pairs)
+        RF_TRY(open_columns(table, layout->output, side, held, error));
+    bool lists_rows = layout->gives_pairs || layout->residual || layout->sides[side].lone;
+    if (lists_rows && !(table->row_keys = memory_try_allocate(row_count * sizeof(uint32_t))))
+        return memory_refused(error);
+    if (!suits_bitmap(layout, held, row_count))
+        return RF_OK;
+    table->lowest = (uint64_t)held->key_ranges[0].lowest;
+    table->span = range_span(held->key_ranges[0]) + 1;
+    table->words = memory_try_zeroed((table->span / WORD_KEYS + 1) * sizeof(key_word));
+    return table->words ? RF_OK : memory_refused(error);
+}
+
+void join_table_release(join_table *table) {
+    for (size_t i = 0; i < table->width; i++)
+        built_column_release(&table->columns[i]);
+    group_table_release(&table->hashed);
+    void *arrays[] = {table->columns, table->words, table->row_keys, table->starts, table->listed};
+    for (size_t i = 0; i < COUNT_OF(arrays); i++)
+        memory_free(arrays[i]);
+    *table = (join_table){0};
+}
+
+rf_status join_table_add(join_table *table, const rf_batch *rows, rf_error *error) {
+    uint32_t unkept[BATCH_ROWS], *keys = table->row_keys ? table->row_keys + table->count : unkept;
+    if (table->words) {
+        place_in_bitmap(table, rows, keys);
+        for (size_t row = 0; row < rows->count; row++)
+            table->words[keys[row] / WORD_KEYS].is_key |= UINT32_C(1) << keys[row] % WORD_KEYS;
+    } else {
+        // While nearly all keys are new, the rest are taken to be, which saves growing in steps.
+        bool are_new = table->hashed.rows.count > table->count / 8 * 7;
+        RF_TRY(group_table_reserve(&table->hashed,
+                                   are_new ? table->capacity - table->count : rows->count, error));
+        number_by_hash(table, rows, true, keys);
     }
-    arena_release(&scratch);
-    return status;
+    for (size_t i = 0; i < table->width; i++)
+        RF_TRY(built_column_add(&table->columns[i], &rows->columns[i], rows->count, error));
+    table->count += rows->count;
+    return RF_OK;
 }
 
 static rf_status list_rows(join_table *table, const uint32_t *keys, size_t key_count,
                            rf_error *error) {
-    size_t count = table->rows.count, with_key = 0, in_place = 0;
+    size_t count = table->count, with_key = 0, in_place = 0;
     for (size_t row = 0; row < count; row++) {
         with_key += keys[row] != NO_GROUP;
         in_place += keys[row] == row;
@@ -189,31 +181,27 @@ static rf_status list_rows(join_table *table, const uint32_t *keys, size_t key_c
     return RF_OK;
 }
 
-rf_status join_table_index(join_table *table, bool lists_rows, rf_error *error) {
-    size_t key_count = 1;
-    bool ascends;
-    if (table->rows.count == 0)
+rf_status join_table_index(join_table *table, rf_error *error) {
+    size_t key_count = table->words ? count_bits(table) : MAX(table->hashed.rows.count, 1);
+    if (!table->row_keys)
         return RF_OK;
-    if (suits_bitmap(table, &ascends)) {
-        table->words = memory_try_zeroed((table->span / WORD_KEYS + 1) * sizeof(key_word));
-        if (!table->words)
-            return memory_refused(error);
-        key_count = fill_bitmap(table);
-        if (ascends || !lists_rows)
-            return RF_OK;
-    }
-    uint32_t *keys = memory_try_allocate(table->rows.count * sizeof *keys);
-    rf_status status = keys ? number_all_keys(table, keys, error) : memory_refused(error);
-    if (status == RF_OK && lists_rows)
-        status = list_rows(table, keys, MAX(key_count, table->hashed.rows.count), error);
-    memory_free(keys);
-    return status;
+    if (table->words)
+        number_places(table->words, table->row_keys, table->count);
+    RF_TRY(list_rows(table, table->row_keys, key_count, error));
+    memory_free(table->row_keys);
+    table->row_keys = NULL;
+    return RF_OK;
 }
 
 size_t join_table_find(join_table *table, const rf_batch *rows, uint32_t *found, uint32_t *keys) {
-    if (table->rows.count == 0)
+    if (table->count == 0)
         return 0;
-    number_keys(table, rows, false, keys);
+    if (table->words) {
+        place_in_bitmap(table, rows, keys);
+        number_places(table->words, keys, rows->count);
+    } else {
+        number_by_hash(table, rows, false, keys);
+    }
     size_t count = 0;
     for (size_t row = 0, end = rows->count; row < end; row++) {
         uint32_t key = keys[row];

@@ -7,8 +7,24 @@ enum { BLOOM_BITS_PER_KEY = 12 };
 // A bitmap is exact and quicker, so it may be larger than the Bloom filter.
 enum { BITMAP_BITS_PER_KEY = 128, SMALL_BITMAP_BITS = 1 << 23 };
 
+VECTORISED void range_widen(integer_range *range, const rf_vector *values, size_t count) {
+    if (!key_is_integer(values->type)) {
+        *range = (integer_range){INT64_MIN, INT64_MAX};
+        return;
+    }
+    const int64_t *integers = values->values;
+    const uint8_t *nulls = values->nulls;
+    int64_t lowest = range->lowest, highest = range->highest;
+    for (size_t row = 0; row < count; row++) {
+        bool is_null = nulls && nulls[row];
+        lowest = MIN(lowest, is_null ? INT64_MAX : integers[row]);
+        highest = MAX(highest, is_null ? INT64_MIN : integers[row]);
+    }
+    *range = (integer_range){lowest, highest};
+}
+
 rf_status key_set_make_room(key_set *set, uint64_t key_count, size_t most_bytes, rf_error *error) {
-    uint64_t span = (uint64_t)set->highest - (uint64_t)set->lowest;
+    uint64_t span = range_span(set->range);
     set->is_bitmap =
         span < MAX(BITMAP_BITS_PER_KEY * key_count, SMALL_BITMAP_BITS) && span / 8 < most_bytes;
     size_t words = set->is_bitmap ? (span + 1) / 64 + 1 : 1;
@@ -60,7 +76,7 @@ void key_set_add(key_set *set, const rf_vector *values, size_t count, rf_arena *
         rows[row] = (uint32_t)row;
     if ((count = drop_nulls(values, rows, count)) == 0)
         return;
-    uint64_t *bits = set->bits, lowest = (uint64_t)set->lowest, mask = set->word_count - 1;
+    uint64_t *bits = set->bits, lowest = (uint64_t)set->range.lowest, mask = set->word_count - 1;
     if (set->is_bitmap) {
         for (size_t i = 0; i < count; i++) {
             uint64_t offset = ((const uint64_t *)values->values)[rows[i]] - lowest;
@@ -78,7 +94,7 @@ void key_set_add(key_set *set, const rf_vector *values, size_t count, rf_arena *
 static size_t select_integers(const key_set *set, const uint64_t *values, uint32_t *rows,
                               size_t count) {
     const uint64_t *bitmap = set->is_bitmap ? set->bits : NULL;
-    const uint64_t lowest = (uint64_t)set->lowest, span = (uint64_t)set->highest - lowest;
+    const uint64_t lowest = (uint64_t)set->range.lowest, span = range_span(set->range);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         uint32_t row = rows[kept] = rows[i];
@@ -90,7 +106,7 @@ static size_t select_integers(const key_set *set, const uint64_t *values, uint32
 
 size_t key_set_select(const key_set *set, const rf_vector *values, uint32_t *rows, size_t count,
                       rf_arena *scratch) {
-    if (set->lowest > set->highest)
+    if (range_is_empty(set->range))
         return 0;
     count = drop_nulls(values, rows, count);
     if (set->is_bitmap || !set->bits)

@@ -3,9 +3,24 @@
 
 #include "runtime/store/packed_rows.h"
 
+// Of values that are not NULL. For a type that is no integer, it is empty or all of int64_t.
+typedef struct {
+    int64_t lowest, highest;
+} integer_range;
+
+#define EMPTY_RANGE ((integer_range){INT64_MAX, INT64_MIN})
+
+static inline bool range_is_empty(integer_range range) { return range.lowest > range.highest; }
+
+static inline uint64_t range_span(integer_range range) {
+    return (uint64_t)range.highest - (uint64_t)range.lowest;
+}
+
+void range_widen(integer_range *range, const rf_vector *values, size_t count);
+
 typedef struct {
     row_format format;
-    int64_t lowest, highest; // for a type that key_is_integer; else all of int64_t
+    integer_range range;
     // A bit for each integer of the range, or a Bloom filter. Without it only the range is known.
     uint64_t *bits;
     size_t word_count; // for a Bloom filter, a power of two
