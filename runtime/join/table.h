@@ -1,8 +1,8 @@
 // The built side of a join in memory, with its rows listed by key.
 #pragma once
 
-#include "runtime/join/held_rows.h"
 #include "runtime/join/built_column.h"
+#include "runtime/join/held_rows.h"
 
 // 32 neighbouring integers: which of them are keys, and how many keys are smaller.
 typedef struct {

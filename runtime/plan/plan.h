@@ -42,19 +42,17 @@ typedef enum {
     JOIN_LEFT,
     JOIN_RIGHT,
     JOIN_FULL,
-    JOIN_SINGLE, // a left join in which a row's second match is an error
-    // Each left row gets a mark: true if it has a match, else NULL if a pair is unknown, else
-    // false.
-    JOIN_SEMI, // the left rows whose mark is true
-    JOIN_ANTI, // the left rows whose mark is false
-    JOIN_MARK, // the left child's columns, then the mark
+    JOIN_SINGLE, // for the optimizer alone: a left join in which no row has two matches
+    // The left child's columns.
+    JOIN_SEMI, // of the rows that have a match
+    JOIN_ANTI, // of those that have none
+    JOIN_MARK, // of all rows, and then a BOOLEAN: whether the row has a match
 } join_kind;
 
 // What a NULL on either side of a key makes of a pair of rows.
 typedef enum {
     NULL_DIFFERS, // no match, as in ON a = b
     NULL_EQUALS,  // a match with another NULL only, as in a <=> b
-    NULL_UNKNOWN, // unknown if all else matches, as in IN; for JOIN_ANTI and JOIN_MARK
 } null_rule;
 
 // Rows come in the order of the left child, then of the right, and unmatched right rows last,
@@ -70,9 +68,6 @@ typedef struct {
     bool builds_left; // the left child is thought the smaller, so it runs first and is held
     // Which of the kind's columns is behind each of the node's; NULL if it has them all.
     const size_t *columns;
-    // JOIN_SINGLE: points its error at the SQL; may be NULL.
-    rf_status (*locate)(const void *place, rf_error *error);
-    const void *place;
 } plan_join;
 
 typedef struct {

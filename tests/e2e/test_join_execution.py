@@ -10,6 +10,7 @@ COLUMNS = "id BIGINT, near BIGINT, far BIGINT, word STRING, ratio DOUBLE, n BIGI
 STRATEGIES = ["auto", "broadcast", "reverse", "shuffle"]
 KEYS = [["near"], ["far"], ["word"], ["ratio"], ["near", "word"], ["far", "n"]]
 RESIDUALS = ["a.n < b.n", "(a.id + b.id) % 3 = 0", "a.word <> b.word", "b.n > 100"]
+ORDER = " ORDER BY a.id NULLS LAST, b.id"
 KINDS = ["INNER", "LEFT"]
 
 
@@ -64,7 +65,7 @@ def queries_for(kind, on):
         ]
     source = f"FROM a {kind} JOIN b ON {on}"
     return [
-        (f"SELECT a.id, b.id, b.word, a.far {source}", " ORDER BY a.id NULLS LAST, b.id"),
+        (f"SELECT a.id, b.id, b.word, a.far {source}", ORDER),
         (f"SELECT count(*), count(a.id), count(b.id), sum(a.id % 89 * b.id), max(b.word) {source}", ""),
     ]
 
@@ -100,3 +101,32 @@ def test_more_random_joins(rankfold, seed):
 
 def figure(stats, pattern):
     return [float(found) for found in re.findall(pattern, stats, re.MULTILINE)]
+
+
+@pytest.fixture(scope="module")
+def large_rows():
+    draw = random.Random(1)
+    return draw_rows(draw, 90_000, 80_000), draw_rows(draw, 60_000, 0)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_two_tables_that_spill(rankfold, large_rows, ranks):
+    tables = Tables(rankfold, a=large_rows[0], b=large_rows[1])
+    queries = [query for kind in KINDS[-2:] for query in queries_for(kind, "a.word = b.word AND a.n <> b.n")]
+    stats = tables.check(queries, "--memory", "4M", "-n", ranks)
+    assert sum(figure(stats, r"(\d+) shuffled")) == len(queries)
+    assert max(figure(stats, r"^spill .* (\d+)$")) > 1e6
+    assert max(figure(stats, r"peak memory of a rank: (\S+)")) < 6
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_one_key_that_exceeds_memory_on_both_sides(rankfold, ranks):
+    def rows(count):
+        return [(i, 7 if i % 50 else i, i, f"{i:05}" + "x" * 4000, 0.5, i % 4) for i in range(count)]
+
+    tables = Tables(rankfold, a=rows(1300), b=rows(1200))
+    query = "SELECT a.id, b.id, length(a.word || b.word) FROM a {} JOIN b ON a.near = b.near AND a.id - 3 * b.id = 1"
+    queries = [(query.format(kind), ORDER) for kind in KINDS[:4]]
+    stats = tables.check(queries, "--memory", "4M", "-n", ranks)
+    assert figure(stats, r"(\d+) heavy keys") == [ranks > 1] * len(queries)
+    assert max(figure(stats, r"peak memory of a rank: (\S+)")) < 6
