@@ -70,7 +70,8 @@ def spark_decimal(precision, scale):
 
 
 @pytest.mark.parametrize(
-    "p1,s1,p2,s2", [(9, 2, 5, 3), (38, 10, 38, 10), (38, 0, 38, 38), (38, 37, 20, 0), (19, 4, 30, 22)]
+    "p1,s1,p2,s2",
+    [(9, 2, 5, 3), (38, 10, 38, 10), (38, 0, 38, 38), (38, 37, 20, 0), (19, 4, 30, 22), (20, 0, 20, 18)],
 )
 def test_decimal_arithmetic_is_exact(rankfold, rng, p1, s1, p2, s2):
     def number(precision, scale):
@@ -90,6 +91,11 @@ def test_decimal_arithmetic_is_exact(rankfold, rng, p1, s1, p2, s2):
     }
     rows = [(number(p1, s1), number(p2, s2)) for _ in range(ROWS // 5)]
     check(rankfold, f"a DECIMAL({p1},{s1}), b DECIMAL({p2},{s2})", rows, expressions)
+    # A batch in which all values fit in 64 bits is computed in another way.
+    ends = [-(2**63), 2**63 - 1, -1, 10**9]
+    rows = [(f"{Decimal(a).scaleb(-s1):f}", f"{Decimal(b).scaleb(-s2):f}") for a in ends for b in ends]
+    if min(p1, p2) >= 19:
+        check(rankfold, f"a DECIMAL({p1},{s1}), b DECIMAL({p2},{s2})", rows, expressions)
 
 
 def edit_distance(a, b):

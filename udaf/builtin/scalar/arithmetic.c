@@ -99,33 +99,56 @@ static inline decimal operand(rf_row row, size_t n) {
     return (decimal){rf_decimal(row, n), row.arguments[n].type->scale};
 }
 
-// Below 38 digits, the result type holds every possible result.
-static inline bool always_fits(const rf_call *call) {
-    return call->result_type->precision < DECIMAL_MAX_PRECISION;
-}
+// Where all operands fit in 64 bits and nothing is rounded off, no result can reach 38 digits.
+// The expression then gives it, and otherwise `slowly` computes all rows again.
+#define WITH_SHORT_DECIMALS(expression, slowly)                                                    \
+    const rf_int128 *firsts = arguments[0].values, *lasts = arguments[1].values;                   \
+    rf_int128 *restrict results = result->values;                                                  \
+    int64_t lost_bits = 0;                                                                         \
+    for (size_t i = 0; i < count; i++) {                                                           \
+        const int64_t a = (int64_t)firsts[i], b = (int64_t)lasts[i];                               \
+        lost_bits |=                                                                               \
+            ((int64_t)(firsts[i] >> 64) ^ a >> 63) | ((int64_t)(lasts[i] >> 64) ^ b >> 63);        \
+        results[i] = (expression);                                                                 \
+    }                                                                                              \
+    return lost_bits ? slowly(call, arguments, count, result) : RF_OK
 
 ALWAYS_INLINE rf_status add_signed(rf_call *call, rf_row row, int sign, rf_int128 *out) {
     decimal a = operand(row, 0), b = operand(row, 1);
-    int scale = call->result_type->scale;
     b.unscaled *= sign;
-    if (!always_fits(call))
-        return decimal_add(a, b, call->result_type, out) ? RF_OK : overflow(call, row);
-    *out =
-        a.unscaled * decimal_power(scale - a.scale) + b.unscaled * decimal_power(scale - b.scale);
-    return RF_OK;
+    return decimal_add(a, b, call->result_type, out) ? RF_OK : overflow(call, row);
 }
 
-PER_ROW(add_decimals, rf_int128) { return add_signed(call, row, 1, out); }
-PER_ROW(subtract_decimals, rf_int128) { return add_signed(call, row, -1, out); }
+PER_ROW(add_long_decimals, rf_int128) { return add_signed(call, row, 1, out); }
+PER_ROW(subtract_long_decimals, rf_int128) { return add_signed(call, row, -1, out); }
+
+static rf_status add_with_sign(rf_call *call, const rf_vector *arguments, size_t count,
+                               rf_vector *result, int sign) {
+    enum { MOST_SHIFT = 18 }; // a larger power of ten does not fit in 64 bits
+    kernel slowly = sign > 0 ? add_long_decimals : subtract_long_decimals;
+    int shifts[] = {call->result_type->scale - arguments[0].type->scale,
+                    call->result_type->scale - arguments[1].type->scale};
+    if (MIN(shifts[0], shifts[1]) < 0 || MAX(shifts[0], shifts[1]) > MOST_SHIFT)
+        return slowly(call, arguments, count, result);
+    const int64_t a_factor = (int64_t)decimal_power(shifts[0]);
+    const int64_t b_factor = sign * (int64_t)decimal_power(shifts[1]);
+    WITH_SHORT_DECIMALS((rf_int128)a * a_factor + (rf_int128)b * b_factor, slowly);
+}
+
+KERNEL(add_decimals) { return add_with_sign(call, arguments, count, result, 1); }
+KERNEL(subtract_decimals) { return add_with_sign(call, arguments, count, result, -1); }
 PER_ROW_VALUE(negate_decimal, rf_int128, -rf_decimal(row, 0))
 PER_ROW_VALUE(abs_decimal, rf_int128, MAX(rf_decimal(row, 0), -rf_decimal(row, 0)))
 
-PER_ROW(multiply_decimals, rf_int128) {
-    if (always_fits(call))
-        *out = rf_decimal(row, 0) * rf_decimal(row, 1);
-    else if (!decimal_multiply(operand(row, 0), operand(row, 1), call->result_type, out))
-        return overflow(call, row);
-    return RF_OK;
+PER_ROW(multiply_long_decimals, rf_int128) {
+    bool fits = decimal_multiply(operand(row, 0), operand(row, 1), call->result_type, out);
+    return fits ? RF_OK : overflow(call, row);
+}
+
+KERNEL(multiply_decimals) {
+    if (call->result_type->scale != arguments[0].type->scale + arguments[1].type->scale)
+        return multiply_long_decimals(call, arguments, count, result);
+    WITH_SHORT_DECIMALS((rf_int128)a * b, multiply_long_decimals);
 }
 
 static rf_status divide_with(bool (*divide)(decimal, decimal, const rf_type *, rf_int128 *),
