@@ -13,10 +13,13 @@ dependencies:
   - re2c
   - openmpi >=4.1
   - isa-l
+  - libbrotlidec
   - libedit
   - libsqlite
   - libutf8proc
+  - lz4-c
   - pcre2
+  - snappy
   - xxhash
   - yaml
   - zlib

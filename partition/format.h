@@ -3,6 +3,9 @@
 //
 // A split is the records of one file that start in a range of offsets. The engine chooses the
 // ranges, and a checkpoint names a split by its file's shape, its offsets and a hash of its bytes.
+//
+// A format that is not text has splits of its own and a split_reader, and of the calls for splits,
+// rows and widening it has no others. Its files' offsets count rows.
 #pragma once
 
 #include "partition/table.h"
@@ -57,6 +60,50 @@ struct table_decoder {
     void (*free)(table_decoder *self);
 };
 
+// A column's values in one batch.
+typedef struct {
+    // With `codes`, this is a dictionary whose last entry is NULL, and row i is entry codes[i].
+    rf_vector vector;
+    const uint32_t *codes;
+    bool has_nulls; // among the codes
+    size_t dictionary_size;
+    uint64_t dictionary_id; // no other dictionary of this reader has it, and it is not 0
+} column_values;
+
+// What a split's statistics say of a column.
+typedef struct {
+    rf_value least, greatest; // no value lies outside them; both are NULL if that is unknown
+    bool may_have_values, may_have_nulls;
+} column_bounds;
+
+#define UNKNOWN_BOUNDS ((column_bounds){NULL_VALUE, NULL_VALUE, true, true})
+
+static inline column_bounds bounds_of_value(rf_value value) {
+    return (column_bounds){value, value, !value.is_null, value.is_null};
+}
+
+// Reads a file's own splits, a column at a time. Each format embeds this as its first member. An
+// error names the file.
+typedef struct split_reader split_reader;
+struct split_reader {
+    // Chooses some of the table's columns, all of which the file has. The calls below number them
+    // from 0.
+    rf_status (*open_file)(split_reader *self, const input_table *table, const table_file *file,
+                           const size_t *columns, size_t count, rf_error *error);
+    rf_status (*begin_split)(split_reader *self, size_t split, rf_error *error);
+    // Before the split's first batch; the bounds last until then.
+    column_bounds (*bounds)(split_reader *self, size_t column);
+    // Goes on to the next batch, which at the split's end has no rows.
+    rf_status (*advance)(split_reader *self, size_t *count, rf_error *error);
+    // At most once for each column of a batch. What is not read costs little or nothing.
+    rf_status (*read)(split_reader *self, size_t column, column_values *values, rf_error *error);
+    void (*free)(split_reader *self);
+
+    const uint64_t *starts; // the first row of each of the file's splits, and then its row count
+    size_t split_count;
+    uint64_t bytes_read; // from all files so far
+};
+
 typedef struct table_format {
     const char *name;              // read_NAME reads it, and so does NAME.`path`
     const char *const *extensions; // of its files' names, without the dot, and then NULL
@@ -90,6 +137,7 @@ typedef struct table_format {
 
     // ---- Rows ----
 
+    split_reader *(*new_split_reader)(void); // NULL for text
     table_decoder *(*new_decoder)(void);
     // May be NULL. `tail` is the end of a file's data, from anywhere. Moves `row` on to the next
     // record there that may be no data, such as a total, and fills in the error that it earns

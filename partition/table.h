@@ -90,6 +90,7 @@ typedef struct {
     bool is_pipe;
     uint64_t data_offset;   // of the first record below the header, in the decoded text
     uint64_t footer_offset; // where the data ends, if `skip_footer` drops lines; or else 0
+    uint64_t row_count;     // where the format has its own splits; or else 0
     const file_shape *shape;
     const rf_value *folder_values; // for each COLUMN_FROM_FOLDER, in column order
 } table_file;

@@ -1,6 +1,7 @@
 // Runs a plan. Each operator runs its input into a sink of its own and pushes its rows on.
 #pragma once
 
+#include "partition/format.h"
 #include "runtime/plan/plan.h"
 #include "runtime/ranks/comm.h"
 #include "runtime/stats.h"
@@ -29,6 +30,20 @@ typedef struct {
     bool stderr_is_terminal;
 } run_settings;
 
+// A vector that was gathered from a dictionary.
+typedef struct {
+    rf_vector vector; // known by where its values and NULLs are
+    const uint32_t *codes;
+    const column_values *dictionary;
+} coded_vector;
+
+// What a scan knows of the batch that it is pushing, beyond its values.
+typedef struct {
+    const expression *met_condition; // its sink's, if all rows meet it; or NULL
+    const coded_vector *coded;
+    size_t coded_count;
+} scanned_batch;
+
 // One attempt at one query.
 typedef struct {
     rank_group *ranks;
@@ -38,6 +53,7 @@ typedef struct {
     rf_error *error;
     struct scan_journal *journal;   // set while a checkpointed aggregate runs its input
     struct key_filter *key_filters; // from the joins that are running their probed side
+    scanned_batch *scanned;         // may be NULL
 } execution;
 
 // An operator embeds this as its first member.

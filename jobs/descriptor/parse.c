@@ -156,7 +156,8 @@ static rf_status read_tables(job_reader *reader, section top, const char *key, b
 }
 
 static rf_status read_output(job_reader *reader, const document_node *node) {
-    static const char *const keys[] = {"path", "format", "header", "delimiter", "null_value", NULL};
+    static const char *const keys[] = {"path",       "format",      "header", "delimiter",
+                                       "null_value", "compression", NULL};
     if (!node || node->kind == NODE_TEXT) {
         reader->job->output_path = node;
         return RF_OK;

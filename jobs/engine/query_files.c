@@ -68,8 +68,9 @@ rf_status query_files_guard(void *context, rf_bytes *unused, rf_error *error) {
         RF_TRY(guard_read_table(files->guard, files->tables[i], error));
     rf_arena arena = {0};
     const char *path = files->output->path;
-    rf_status status = guard_writes(
-        files, files->output->is_folder ? path_join(&arena, path, PART_FILE) : path, error);
+    const char *part = files->output->format == FORMAT_PARQUET ? PARQUET_PART_FILE : PART_FILE;
+    rf_status status =
+        guard_writes(files, files->output->is_folder ? path_join(&arena, path, part) : path, error);
     arena_release(&arena);
     return status;
 }

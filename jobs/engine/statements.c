@@ -108,14 +108,17 @@ static rf_status choose_folder_format(const ast_table_definition *table, output_
                                       rf_error *error) {
     const ast_row_format *format = &table->row_format;
     const char *provider = table->provider ? table->provider : table->stored_as;
-    if (same_name(provider, "json") || same_name(provider, "csv")) {
+    if (same_name(provider, "parquet")) {
+        output->format = FORMAT_PARQUET;
+    } else if (same_name(provider, "json") || same_name(provider, "csv")) {
         output->format = same_name(provider, "csv") ? FORMAT_CSV : FORMAT_JSONL;
         output->omits_header = true;
     } else if ((provider && !same_name(provider, "textfile")) || format->serde || format->escape ||
                (format->line_delimiter && strcmp(format->line_delimiter, "\n") != 0)) {
         error_set(error, "a directory cannot be written in this format");
         return error_hint(
-            error, "use ROW FORMAT DELIMITED FIELDS TERMINATED BY ',', USING csv or USING json");
+            error,
+            "use ROW FORMAT DELIMITED FIELDS TERMINATED BY ',', or USING csv, json or parquet");
     }
     if (format->field_delimiter)
         RF_TRY(output_option_set(output, "delimiter", format->field_delimiter, error));

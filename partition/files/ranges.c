@@ -14,6 +14,8 @@ typedef struct {
 
 input_range range_of_file(const input_table *source, size_t index) {
     const table_file *file = &source->files[index];
+    if (file->row_count)
+        return (input_range){.file = index, .end = file->row_count};
     uint64_t end = file_is_seekable(source, file) ? file->size : END_OF_TEXT;
     if (file->footer_offset)
         end = file->footer_offset;
@@ -24,10 +26,16 @@ static bool range_is_seekable(const input_table *source, const input_range *rang
     return file_is_seekable(source, &source->files[range->file]);
 }
 
+static uint64_t scale(uint64_t value, uint64_t numerator, uint64_t denominator) {
+    return (uint64_t)((rf_int128)value * numerator / denominator);
+}
+
 uint64_t range_stored_size(const input_table *source, const input_range *range) {
     const table_file *file = &source->files[range->file];
     if (file->is_pipe)
         return 0;
+    if (file->row_count)
+        return scale(file->size, range->end - range->begin, file->row_count);
     return range_is_seekable(source, range) ? range->end - range->begin : file->size;
 }
 
@@ -40,10 +48,6 @@ static cost_line line_of(rf_arena *arena, const input_table *source, range_list 
             line.starts[i] + OPENING_COST + size * (is_plain ? 1 : COMPRESSED_BYTE_COST);
     }
     return line;
-}
-
-static uint64_t scale(uint64_t value, uint64_t numerator, uint64_t denominator) {
-    return (uint64_t)((rf_int128)value * numerator / denominator);
 }
 
 // Fills in where each rank's part starts, and whether the rank would have begun inside a range

@@ -92,7 +92,8 @@ static rf_status note_text(scan_journal *journal, size_t file, const input_block
         label_of(recording)->span_count++;
         recording->last_file = file;
     }
-    text_hash_add(recording->hash, block->text);
+    if (block->text.data)
+        text_hash_add(recording->hash, block->text);
     span->end += block->text.length;
     span->ends_file = block->is_last;
     label_of(recording)->skipped_rows += skipped;

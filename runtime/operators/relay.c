@@ -5,6 +5,11 @@
 
 static rf_status push(row_sink *sink, const rf_batch *batch) {
     relay *self = (relay *)sink;
+    scanned_batch *scanned = self->run->scanned;
+    if (scanned && sink->condition && scanned->met_condition == sink->condition) {
+        scanned->met_condition = NULL;
+        return sink_push(self->run, self->out, batch, NULL);
+    }
     run_phase before = stats_enter(self->run->stats, PHASE_COMPUTE);
     rf_status status =
         evaluator_feed(self->expressions, batch, self->receive, self, self->run->error);

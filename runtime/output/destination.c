@@ -176,13 +176,20 @@ static rf_status publish_new_folder(destination *self, rf_error *error) {
     RF_TRY(folder_make(dirname(arena_string(&self->arena, self->target.path)), 0777, error));
     const char *folder = new_draft_path(self);
     bool is_made = mkdir(folder, 0777) == 0;
-    bool is_whole = is_made && move_draft(self, path_join(&self->arena, folder, PART_FILE)) &&
+    bool is_whole = is_made &&
+                    move_draft(self, path_join(&self->arena, folder, self->target.part)) &&
                     mark_success(self, folder) && rename(folder, self->target.path) == 0;
     rf_status status = is_whole ? RF_OK : failure(self, error);
     if (is_made && !is_whole)
         folder_remove(folder);
     draft_forget(folder);
     return status;
+}
+
+// An earlier result may have been in the other format.
+static bool remove_other_part(destination *self) {
+    const char *other = strcmp(self->target.part, PART_FILE) == 0 ? PARQUET_PART_FILE : PART_FILE;
+    return unlink(path_join(&self->arena, self->name, other)) == 0 || errno == ENOENT;
 }
 
 rf_status destination_publish(destination *self, rf_error *error) {
@@ -192,7 +199,8 @@ rf_status destination_publish(destination *self, rf_error *error) {
     if (self->target.kind == TARGET_NEW_FOLDER)
         return publish_new_folder(self, error);
     bool is_whole = move_draft(self, self->target.path) &&
-                    (self->target.kind != TARGET_FOLDER || mark_success(self, self->name));
+                    (self->target.kind != TARGET_FOLDER ||
+                     (remove_other_part(self) && mark_success(self, self->name)));
     return is_whole ? RF_OK : failure(self, error);
 }
 

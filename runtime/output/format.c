@@ -95,7 +95,7 @@ static size_t any_cells(line_format *self, rf_vector column, size_t count, rf_te
             cells[row] = arena_text(&self->scratch, bytes_text(&self->printed));
         }
         if (!value.is_null && !is_json(self))
-            cells[row] = type_is_nested(column.type)
+            cells[row] = type_is_nested(column.type) || type_is_binary(column.type)
                              ? text_escape(&self->rules, cells[row], &self->scratch)
                              : text_quote(&self->rules, cells[row], &self->scratch);
         size += cells[row].length;
@@ -105,7 +105,8 @@ static size_t any_cells(line_format *self, rf_vector column, size_t count, rf_te
 
 static size_t make_cells(line_format *self, rf_vector column, size_t count, rf_text *cells) {
     rf_kind kind = column.type->kind;
-    if (is_json(self) ? kind != RF_BIGINT : self->numbers_need_escape && kind != RF_STRING)
+    if (type_is_binary(column.type) ||
+        (is_json(self) ? kind != RF_BIGINT : self->numbers_need_escape && kind != RF_STRING))
         return any_cells(self, column, count, cells);
     switch (kind) {
     case RF_STRING:

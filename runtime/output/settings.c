@@ -1,6 +1,8 @@
 // Output options, and the defaults that a path or a format implies.
 #include "runtime/output/settings.h"
 
+#include "partition/parquet/encoder.h"
+
 #include <stdio.h>
 #include <strings.h>
 
@@ -9,17 +11,14 @@ typedef struct {
     output_format format;
 } format_name;
 
-static const format_name FORMATS[] = {{"csv", FORMAT_CSV},
-                                      {"tsv", FORMAT_TSV},
-                                      {"jsonl", FORMAT_JSONL},
-                                      {"table", FORMAT_TABLE},
-                                      {"excel", FORMAT_EXCEL}};
+static const format_name FORMATS[] = {{"csv", FORMAT_CSV},     {"tsv", FORMAT_TSV},
+                                      {"jsonl", FORMAT_JSONL}, {"parquet", FORMAT_PARQUET},
+                                      {"table", FORMAT_TABLE}, {"excel", FORMAT_EXCEL}};
 
-static const format_name EXTENSIONS[] = {{"tsv", FORMAT_TSV},
-                                         {"tab", FORMAT_TSV},
-                                         {"jsonl", FORMAT_JSONL},
-                                         {"ndjson", FORMAT_JSONL},
-                                         {"json", FORMAT_JSONL}};
+static const format_name EXTENSIONS[] = {
+    {"tsv", FORMAT_TSV},      {"tab", FORMAT_TSV},    {"jsonl", FORMAT_JSONL},
+    {"ndjson", FORMAT_JSONL}, {"json", FORMAT_JSONL}, {"parquet", FORMAT_PARQUET},
+    {"parq", FORMAT_PARQUET}, {"pq", FORMAT_PARQUET}, {"pqt", FORMAT_PARQUET}};
 
 // Names that would be a lie about what we write. Those of results are open-ended (.out, .dat, .17),
 // so it is these that are listed.
@@ -30,9 +29,8 @@ static const char BINARY_EXTENSIONS[] =
     "fit"
     " fits fst fts gif gpkg grb grb2 grib grib2 h4 h5 h5ad hdf hdf4 hdf5 he5 ipc jld jld2 joblib "
     "jpeg"
-    " jpg lance loom mat mdb msgpack nc nc4 netcdf nii npy npz numbers ods odt onnx orc parq "
-    "parquet pb"
-    " pdf pickle pkl png por pq pqt ppt pptx pt pth qs rc rda rdata rds root safetensors sas7bdat "
+    " jpg lance loom mat mdb msgpack nc nc4 netcdf nii npy npz numbers ods odt onnx orc pb"
+    " pdf pickle pkl png por ppt pptx pt pth qs rc rda rdata rds root safetensors sas7bdat "
     "sav"
     " shp sqlite sqlite3 tfrecord tfrecords tif tiff vortex xls xlsb xlsm xlsx xpt zarr ";
 // The user may say outright that such a file is to hold one of our formats.
@@ -48,7 +46,7 @@ static rf_status set_format(output_settings *settings, const char *value, rf_err
         }
     }
     error_set(error, "unknown output format '%s'", value);
-    return error_hint(error, "use csv, tsv, jsonl, table or excel");
+    return error_hint(error, "use csv, tsv, jsonl, parquet, table or excel");
 }
 
 static rf_status set_header(output_settings *settings, const char *value, rf_error *error) {
@@ -79,8 +77,13 @@ rf_status output_option_set(output_settings *settings, const char *name, const c
         settings->null_text = value;
         return RF_OK;
     }
+    if (strcmp(name, "compression") == 0) {
+        settings->compression = value;
+        return parquet_codec_named(value, &(page_codec){0}, error);
+    }
     error_set(error, "unknown output option '%s'", name);
-    return error_hint(error, "the options are format, header, delimiter and null_value");
+    return error_hint(error,
+                      "the options are format, header, delimiter, null_value and compression");
 }
 
 // Takes the last extension off the name. It is empty if there is none.
@@ -129,13 +132,10 @@ static rf_status check_name(const output_settings *settings, rf_text *extension,
         return RF_OK;
     error_set(error, "cannot write the format that the name '%s' asks for", settings->path);
     if (settings->is_folder)
-        return error_hint(error, "the folder would hold plain text; give it another name");
-    return error_hint(error, "use .csv, .tsv or .jsonl, with .gz or .zst to compress; for a "
-                             "spreadsheet, a .csv file with --format excel");
-}
-
-rf_status output_check_name(const char *path, rf_error *error) {
-    return check_name(&(output_settings){path, .format = FORMAT_CSV}, &(rf_text){0}, error);
+        return error_hint(error, "the folder would not hold that; give it another name");
+    return error_hint(error,
+                      "use .parquet, or .csv, .tsv or .jsonl with .gz or .zst to compress; for a "
+                      "spreadsheet, a .csv file with --format excel");
 }
 
 static output_format format_of(rf_text extension) {
@@ -146,6 +146,33 @@ static output_format format_of(rf_text extension) {
     return FORMAT_CSV;
 }
 
+static rf_status check_parquet(const output_settings *settings, rf_text extension,
+                               rf_error *error) {
+    bool is_parquet = settings->format == FORMAT_PARQUET;
+    if (is_parquet ? output_compression(settings) != COMPRESSION_NONE
+                   : format_of(extension) == FORMAT_PARQUET) {
+        error_set(error, "cannot write the format that the name '%s' asks for", settings->path);
+        return error_hint(error, is_parquet
+                                     ? "Parquet compresses its pages; see --compression"
+                                     : "that is the name of Parquet, and this would be text");
+    }
+    if (!is_parquet && settings->compression) {
+        error_set(error, "the output's compression can be chosen only for Parquet");
+        return error_hint(error, "to compress text, end the file's name with .gz or .zst");
+    }
+    if (!is_parquet || settings->path || !settings->stdout_is_terminal)
+        return RF_OK;
+    error_set(error, "Parquet cannot be shown on a terminal");
+    return error_hint(error, "give --output a file for it");
+}
+
+rf_status output_check_name(const char *path, rf_error *error) {
+    output_settings text = {path, .format = FORMAT_CSV};
+    rf_text extension;
+    RF_TRY(check_name(&text, &extension, error));
+    return check_parquet(&text, extension, error);
+}
+
 rf_status output_resolve(const output_settings *given, output_settings *resolved, rf_error *error) {
     *resolved = *given;
     rf_text extension = text_of("");
@@ -154,6 +181,7 @@ rf_status output_resolve(const output_settings *given, output_settings *resolved
     if (given->format == FORMAT_UNSET)
         resolved->format =
             !given->path && given->stdout_is_terminal ? FORMAT_TABLE : format_of(extension);
+    RF_TRY(check_parquet(resolved, extension, error));
     output_format format = resolved->format;
     if (!resolved->delimiter)
         resolved->delimiter = format == FORMAT_TSV ? '\t' : format == FORMAT_HIVE_TEXT ? '\1' : ',';

@@ -23,7 +23,8 @@ static rf_status check_earlier_result(const char *path, rf_error *error) {
     bool has_part = false, has_success = false, has_others = false;
     for (const struct dirent *entry; (entry = readdir(folder));) {
         const char *name = entry->d_name;
-        bool is_part = strcmp(name, PART_FILE) == 0, is_success = strcmp(name, SUCCESS_FILE) == 0;
+        bool is_part = strcmp(name, PART_FILE) == 0 || strcmp(name, PARQUET_PART_FILE) == 0;
+        bool is_success = strcmp(name, SUCCESS_FILE) == 0;
         has_part |= is_part;
         has_success |= is_success;
         has_others |= !is_part && !is_success && strcmp(name, ".") != 0 &&
@@ -100,7 +101,8 @@ static rf_status find_file(const char *name, rf_arena *arena, output_target *tar
 rf_status target_find(const output_settings *settings, rf_arena *arena, output_target *target,
                       rf_error *error) {
     const char *name = settings->path;
-    *target = (output_target){.kind = TARGET_FILE, .path = name, .mode = -1};
+    const char *part = settings->format == FORMAT_PARQUET ? PARQUET_PART_FILE : PART_FILE;
+    *target = (output_target){.kind = TARGET_FILE, .path = name, .mode = -1, .part = part};
     if (target_is_stdout(name)) {
         target->kind = TARGET_STDOUT;
         return RF_OK;
@@ -116,7 +118,7 @@ rf_status target_find(const output_settings *settings, rf_arena *arena, output_t
     }
     if (settings->is_folder) {
         RF_TRY(check_earlier_result(name, error));
-        *target = (output_target){TARGET_FOLDER, path_join(arena, name, PART_FILE), NULL, -1};
+        *target = (output_target){TARGET_FOLDER, path_join(arena, name, part), NULL, -1, part};
     }
     return find_file(target->path, arena, target, error);
 }

@@ -4,6 +4,7 @@
 #include "runtime/output/writer.h"
 
 #define PART_FILE "part-00000"
+#define PARQUET_PART_FILE PART_FILE ".parquet"
 #define SUCCESS_FILE "_SUCCESS"
 #define DRAFT_PREFIX ".rankfold-"
 
@@ -20,6 +21,7 @@ typedef struct {
     const char *path;   // with links followed; for TARGET_FOLDER, that of the part file
     const char *parent; // where drafts go
     int mode;           // of the file being replaced, or -1
+    const char *part;   // the name of a folder's part file
 } output_target;
 
 MUST_CHECK rf_status target_find(const output_settings *settings, rf_arena *arena,

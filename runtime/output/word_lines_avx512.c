@@ -279,8 +279,9 @@ static size_t add_values(word_tile place, rf_vector column, const text_rules *ru
     case RF_TIMESTAMP:
         return add_timestamps(&place, &column);
     case RF_STRING:
-        return column.nulls || rules->checks_every_text ? 0
-                                                        : add_texts(&place, column.values, rules);
+        return column.nulls || rules->checks_every_text || type_is_binary(column.type)
+                   ? 0
+                   : add_texts(&place, column.values, rules);
     default:
         return 0;
     }

@@ -5,6 +5,7 @@
 #include "runtime/output/compress.h"
 #include "runtime/output/destination.h"
 #include "runtime/output/format.h"
+#include "runtime/output/row_groups.h"
 #include "runtime/output/settings.h"
 #include "runtime/output/table_view.h"
 #include "runtime/store/backlog.h"
@@ -20,7 +21,8 @@ typedef struct {
     execution *run;
     compression_kind compression;
     line_format *format;
-    table_view *view; // for FORMAT_TABLE, which the root alone draws
+    row_groups parquet; // takes the place of `format`
+    table_view *view;   // for FORMAT_TABLE, which the root alone draws
     destination file;
     // Why the root could not open it. Telling the others at once would wait for MPI to start.
     rf_status open_status;
@@ -59,6 +61,8 @@ static bool piece_has_its_place(const writer *self) {
 }
 
 static rf_status end_piece(writer *self) {
+    if (self->parquet.encoder)
+        RF_TRY(row_groups_end(&self->parquet, self->position, &self->piece, self->run->error));
     // Even a result of no bytes gets one piece, which makes it a valid compressed file.
     if (self->piece.size == 0 && (self->has_pieces || !comm_is_root(self->run->ranks)))
         return RF_OK;
@@ -76,6 +80,10 @@ static rf_status add_rows(writer *self, const rf_batch *batch) {
         RF_TRY(end_piece(self));
     self->position = batch->position;
     self->has_rows |= batch->count > 0;
+    if (self->parquet.encoder) {
+        RF_TRY(parquet_add_rows(self->parquet.encoder, batch, self->run->error));
+        return parquet_group_is_full(self->parquet.encoder) ? end_piece(self) : RF_OK;
+    }
     RF_TRY(line_format_batch(self->format, batch, &self->piece, self->run->error));
     return self->piece.size >= PIECE_BYTES ? end_piece(self) : RF_OK;
 }
@@ -90,7 +98,8 @@ static rf_status push(row_sink *sink, const rf_batch *batch) {
 
 COLLECTIVE static void expect_unordered(row_sink *sink) {
     writer *self = (writer *)sink;
-    if (self->view || self->is_stream || self->all_append || self->run->ranks->size == 1)
+    if (!self->format || self->view || self->is_stream || self->all_append ||
+        self->run->ranks->size == 1)
         return;
     // The header must be in the file before another rank's rows are.
     if (self->open_status == RF_OK && end_piece(self) != RF_OK) {
@@ -165,14 +174,23 @@ COLLECTIVE static rf_status write_held_pieces(writer *self) {
     RF_TRY(comm_agree(ranks, prepare_delivery(self), self->run->error));
     arena_reset(&self->scratch);
     input_order order = backlog_order(&self->held, ranks, &self->scratch);
+    rf_bytes *footer = &self->piece;
+    if (self->parquet.encoder)
+        RF_TRY(comm_agree(ranks, row_groups_footer(&self->parquet, ranks, footer, self->run->error),
+                          self->run->error));
     rf_status status;
     if (ranks->size > 1 && order.amount >= PARALLEL_FROM && !self->view && !self->is_stream &&
         destination_share(&self->file, ranks, false)) {
         uint64_t start = self->file.size;
         comm_all_combine(ranks, COMBINE_MAX, &start, 1);
         status = write_in_place(self, &order, start);
+        if (status == RF_OK && footer->size > 0)
+            status = destination_write_at(&self->file, bytes_text(footer), start + order.amount,
+                                          self->run->error);
     } else {
         status = comm_is_root(ranks) ? write_on_root(self, &order) : send_to_root(self);
+        if (status == RF_OK && footer->size > 0)
+            status = destination_write(&self->file, bytes_text(footer), self->run->error);
     }
     backlog_release(&self->held);
     if (status == RF_OK)
@@ -206,6 +224,11 @@ COLLECTIVE static bool must_show(writer *self) {
 COLLECTIVE static rf_status settle(row_sink *sink, int64_t watermark) {
     (void)watermark;
     writer *self = (writer *)sink;
+    if (self->parquet.encoder) {
+        error_set(self->run->error,
+                  "a stream's rows cannot be added to a Parquet file as they come");
+        return error_hint(self->run->error, "write them as CSV or JSON Lines");
+    }
     self->is_stream = true;
     if (self->view)
         table_view_keep_all_rows(self->view);
@@ -218,12 +241,20 @@ rf_status writer_open(execution *run, const plan *query, const output_settings *
                       row_sink **sink) {
     output_settings resolved;
     RF_TRY(output_resolve(settings, &resolved, run->error));
+    parquet_encoder *encoder = NULL;
+    page_codec kind;
+    if (resolved.format == FORMAT_PARQUET) {
+        RF_TRY(parquet_codec_named(resolved.compression, &kind, run->error));
+        RF_TRY(
+            parquet_encoder_new(query->columns, query->column_count, kind, &encoder, run->error));
+    }
     writer *self = NEW(writer);
     *self = (writer){
         .sink = {.push = push, .settle = settle, .expect_unordered = expect_unordered},
         .run = run,
         .compression = output_compression(&resolved),
-        .format = line_format_new(&resolved, query->columns, query->column_count),
+        .format = encoder ? NULL : line_format_new(&resolved, query->columns, query->column_count),
+        .parquet.encoder = encoder,
         .file = {.fd = -1, .name = resolved.path},
         .held.store.run = run,
     };
@@ -234,7 +265,10 @@ rf_status writer_open(execution *run, const plan *query, const output_settings *
         table_view_keep_all_rows(self->view);
     if (comm_is_root(run->ranks)) {
         self->open_status = destination_open(&self->file, &resolved, &self->open_error);
-        line_format_header(self->format, &self->piece);
+        if (encoder)
+            bytes_append_string(&self->piece, PARQUET_MAGIC);
+        else
+            line_format_header(self->format, &self->piece);
     }
     *sink = &self->sink;
     return RF_OK;
@@ -247,7 +281,9 @@ rf_status writer_close(row_sink *sink, rf_status status) {
     destination_close(&self->file);
     backlog_release(&self->held);
     table_view_free(self->view);
-    line_format_free(self->format);
+    if (self->format)
+        line_format_free(self->format);
+    row_groups_release(&self->parquet);
     bytes_release(&self->piece);
     bytes_release(&self->packed);
     arena_release(&self->scratch);

@@ -10,6 +10,7 @@ typedef enum {
     FORMAT_JSONL,
     FORMAT_TABLE,
     FORMAT_EXCEL,
+    FORMAT_PARQUET,
     FORMAT_HIVE_TEXT, // no header, no quoting, \N
 } output_format;
 
@@ -22,9 +23,10 @@ typedef struct {
     bool omits_header;
     char delimiter;
     const char *null_text;
+    const char *compression; // of Parquet's pages
 } output_settings;
 
-// Sets "format", "header", "delimiter" or "null_value" from the user's text.
+// Sets "format", "header", "delimiter", "null_value" or "compression" from the user's text.
 MUST_CHECK rf_status output_option_set(output_settings *settings, const char *name,
                                        const char *value, rf_error *error);
 

@@ -14,7 +14,7 @@ void feed_init(row_feed *feed, execution *run, const plan *node, row_sink *out) 
     feed->widened.arena = (rf_arena){0};
     feed->widened.columns =
         arena_copy(&feed->arena, source->columns, source->column_count * sizeof(table_column));
-    feed->decoder = source->format->new_decoder();
+    feed->decoder = source->format->new_decoder ? source->format->new_decoder() : NULL;
     if (node->scan.file_value_count > 0)
         feed->file_values = evaluator_new(node->scan.file_values, node->scan.file_value_count);
 }
@@ -22,7 +22,8 @@ void feed_init(row_feed *feed, execution *run, const plan *node, row_sink *out) 
 void feed_release(row_feed *feed) {
     findings_release(&feed->findings);
     skips_release(&feed->skips);
-    feed->decoder->free(feed->decoder);
+    if (feed->decoder)
+        feed->decoder->free(feed->decoder);
     if (feed->file_values)
         evaluator_free(feed->file_values);
     arena_release(&feed->widened.arena);
@@ -30,7 +31,7 @@ void feed_release(row_feed *feed) {
     arena_release(&feed->arena);
 }
 
-static void lay_out_file(row_feed *feed, size_t file) {
+const size_t *feed_lay_out_file(row_feed *feed, size_t file) {
     const input_table *source = &feed->widened;
     const file_shape *shape = source->files[file].shape;
     size_t width = scan_source_width(feed->node), count = 0;
@@ -52,7 +53,19 @@ static void lay_out_file(row_feed *feed, size_t file) {
         }
     }
     feed->decoded_count = count;
-    feed->decoder->begin_file(feed->decoder, source, &source->files[file], columns, count);
+    return columns;
+}
+
+static void lay_out_file(row_feed *feed, size_t file) {
+    const size_t *columns = feed_lay_out_file(feed, file);
+    feed->decoder->begin_file(feed->decoder, &feed->widened, &feed->widened.files[file], columns,
+                              feed->decoded_count);
+}
+
+rf_status feed_make_vectors(row_feed *feed) {
+    feed->vectors = ARENA_ARRAY(&feed->file_arena, rf_vector, feed->node->column_count);
+    return file_columns_fill(feed->node, &feed->widened.files[feed->file], feed->file_values,
+                             &feed->file_arena, feed->vectors, feed->run->error);
 }
 
 static rf_status push_batch(row_feed *feed, const rf_batch *batch, size_t *failed_row) {
@@ -66,11 +79,8 @@ static rf_status push_rows(row_feed *feed, const rf_batch *decoded, uint64_t pos
                            size_t *failed_row) {
     const plan *node = feed->node;
     RF_TRY(context_check(feed->run->error));
-    if (!feed->vectors) {
-        feed->vectors = ARENA_ARRAY(&feed->file_arena, rf_vector, node->column_count);
-        RF_TRY(file_columns_fill(node, &feed->widened.files[feed->file], feed->file_values,
-                                 &feed->file_arena, feed->vectors, feed->run->error));
-    }
+    if (!feed->vectors)
+        RF_TRY(feed_make_vectors(feed));
     for (size_t i = 0; i < feed->decoded_count; i++)
         feed->vectors[feed->decoded[i]] = decoded->columns[i];
     feed->run->stats->rows_scanned += decoded->count;
@@ -104,7 +114,7 @@ static void give_up_rows(row_feed *feed) {
     feed->findings.has_stopped |= feed->out->quota != NULL;
 }
 
-static void note_missing_column(row_feed *feed, uint64_t offset) {
+void feed_note_missing_column(row_feed *feed, uint64_t offset) {
     rf_error *error = feed->run->error;
     error_set(error, "%s has no column %s", feed->widened.files[feed->file].name,
               feed->missing->name);
@@ -116,7 +126,7 @@ static void take_rows(row_feed *feed, const rf_batch *rows, uint64_t offset, uin
     size_t failed_row = NO_ROW;
     rf_status status = RF_OK;
     if (feed->missing)
-        note_missing_column(feed, offset);
+        feed_note_missing_column(feed, offset);
     else if (!feed->only_seeks_misfits)
         status = push_rows(feed, rows, position, &failed_row);
     if (status == STATUS_ENOUGH) {

@@ -17,9 +17,9 @@ typedef struct {
     bool never_widens; // as in a stream: a misfit is a bad row
 
     rf_arena arena;
-    input_table widened; // the source with the misfits so far taken in
-    table_decoder *decoder;
-    rf_error first_misfit; // what would be wrong if the column could not widen
+    input_table widened;    // the source with the misfits so far taken in
+    table_decoder *decoder; // NULL where the format has its own splits
+    rf_error first_misfit;  // what would be wrong if the column could not widen
     evaluator *file_values;
 
     // For the current file:
@@ -33,6 +33,12 @@ typedef struct {
 
 void feed_init(row_feed *feed, execution *run, const plan *node, row_sink *out);
 void feed_release(row_feed *feed);
+
+// Makes it the current file. Gives the table's columns that are to be decoded.
+const size_t *feed_lay_out_file(row_feed *feed, size_t file);
+// Sets `vectors`, but for those that are decoded.
+MUST_CHECK rf_status feed_make_vectors(row_feed *feed);
+void feed_note_missing_column(row_feed *feed, uint64_t offset);
 
 // Returns the bytes consumed, which are whole records. Stop once `findings.has_stopped`.
 size_t feed_block(row_feed *feed, size_t file, const input_block *block, uint64_t position);

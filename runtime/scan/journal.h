@@ -10,6 +10,8 @@ typedef struct scan_journal {
     // The next rows will come from here.
     rf_status (*note_range)(struct scan_journal *journal, size_t file, uint64_t offset);
     // The sink has had all rows of this text, which is whole records, but for `skipped` bad ones.
+    // A split of a format that is not text has a length but no data. No hash then vouches for it,
+    // so it counts only while its file is untouched.
     rf_status (*note_text)(struct scan_journal *journal, size_t file, const input_block *block,
                            uint64_t skipped);
     // Set by the scan while it pushes a file's last row, if that has no line end.

@@ -4,6 +4,7 @@
 #include "runtime/scan/dealer.h"
 #include "runtime/scan/footer_rows.h"
 #include "runtime/scan/progress.h"
+#include "runtime/scan/split_feed.h"
 #include "runtime/scan/splits.h"
 #include "runtime/scan/tags.h"
 #include "udaf/base/clock.h"
@@ -25,6 +26,8 @@ typedef struct {
     row_feed *feed;
     block_reader blocks;
     rf_bytes recent_text; // for footer_rows.h
+    split_reader *splits; // where the format has its own
+    split_feed *split_feed;
     block_dealer dealer;
     uint64_t position;
 
@@ -150,6 +153,44 @@ static void read_range(share_reader *pass, const input_range *range, uint64_t st
     pass->done_bytes += range_stored_size(source, range);
 }
 
+// A split belongs to the range that holds its middle row, which shares a few of them out evenly.
+static rf_status read_splits(share_reader *pass, const input_range *range) {
+    scan_findings *findings = &pass->feed->findings;
+    scan_journal *journal = pass->journal;
+    RF_TRY(split_feed_open(pass->split_feed, range->file));
+    for (size_t i = 0; i < pass->splits->split_count && !findings->has_stopped; i++) {
+        uint64_t first = pass->splits->starts[i], count = pass->splits->starts[i + 1] - first;
+        if (first + count / 2 < range->begin || first + count / 2 >= range->end)
+            continue;
+        if (journal)
+            RF_TRY(journal->note_range(journal, range->file, first));
+        split_feed_run(pass->split_feed, i);
+        input_block rows = {{NULL, count}, first, .is_last = i + 1 == pass->splits->split_count};
+        if (journal && !findings->has_stopped)
+            RF_TRY(journal->note_text(journal, range->file, &rows, 0));
+        input_range done = {range->file, range->begin, .end = MIN(first + count, range->end)};
+        poll_progress_and_halts(pass, range_stored_size(pass->source, &done));
+    }
+    return RF_OK;
+}
+
+static void read_range_of_splits(share_reader *pass, const input_range *range) {
+    scan_findings *findings = &pass->feed->findings;
+    rf_error *error = pass->run->error;
+    stats_enter(pass->run->stats, PHASE_READ);
+    uint64_t read_before = pass->splits->bytes_read;
+    if (read_splits(pass, range) != RF_OK)
+        findings_add_error(findings, FINDING_BAD_FILE, range->file, range->begin, error);
+    if (listed_file_verify(&pass->source->files[range->file], error) != RF_OK)
+        findings_add_error(findings, FINDING_FATAL, range->file, range->begin, error);
+    // No start is guessed, but a checkpoint's ranges are checked against their neighbours.
+    if (pass->journal)
+        findings_add_range(findings, range, range->begin, range->end);
+    pass->run->stats->bytes[PHASE_READ] += pass->splits->bytes_read - read_before;
+    pass->run->stats->bytes[PHASE_SCAN] += pass->splits->bytes_read - read_before;
+    pass->done_bytes += range_stored_size(pass->source, range);
+}
+
 static void help_dealer(share_reader *pass, int dealer) {
     rf_bytes buffer = {0};
     dealt_block dealt;
@@ -191,8 +232,12 @@ static void read_share(share_reader *pass, range_list all, rf_arena *arena) {
     pass->share_bytes = stored_size(pass->source, share.ranges);
     pass->progress = progress_begin(pass->run->settings->stderr_is_terminal,
                                     stored_size(pass->source, all), now);
-    for (size_t i = 0; i < share.ranges.count && !pass->feed->findings.has_stopped; i++)
-        read_range(pass, &share.ranges.items[i], starts[i]);
+    for (size_t i = 0; i < share.ranges.count && !pass->feed->findings.has_stopped; i++) {
+        if (pass->splits)
+            read_range_of_splits(pass, &share.ranges.items[i]);
+        else
+            read_range(pass, &share.ranges.items[i], starts[i]);
+    }
     progress_end(&pass->progress);
     stats_enter(pass->run->stats, PHASE_SEND);
     dealer_finish(&pass->dealer);
@@ -201,7 +246,15 @@ static void read_share(share_reader *pass, range_list all, rf_arena *arena) {
 void share_read(row_feed *feed, range_list all, scan_journal *journal) {
     share_reader pass = {feed->run, feed->node->scan.source, journal, .feed = feed};
     rf_arena arena = {0};
+    if (pass.source->format->new_split_reader) {
+        pass.splits = pass.source->format->new_split_reader();
+        pass.split_feed = split_feed_new(feed, pass.splits);
+    }
     read_share(&pass, all, &arena);
+    if (pass.splits) {
+        split_feed_free(pass.split_feed);
+        pass.splits->free(pass.splits);
+    }
     blocks_release(&pass.blocks);
     bytes_release(&pass.recent_text);
     arena_release(&arena);

@@ -10,6 +10,8 @@
 const char *record_place(execution *run, input_table *source, size_t index, uint64_t offset,
                          rf_arena *arena) {
     const table_file *file = &source->files[index];
+    if (file->row_count)
+        return arena_printf(arena, "%s, row %" PRIu64, file->name, offset + 1);
     uint64_t rank = run->ranks->rank,
              counters = file_is_seekable(source, file) ? run->ranks->size : 1;
     uint64_t share = offset / counters + 1;

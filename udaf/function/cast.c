@@ -8,6 +8,7 @@
 #include "udaf/text/parse_number.h"
 #include "udaf/text/parse_time.h"
 #include "udaf/text/print.h"
+#include "udaf/text/utf8.h"
 
 #include <math.h>
 
@@ -227,6 +228,11 @@ TOTAL_CONVERTER(boolean_to_text, boolean, text, fixed_width_text(cast, in))
 TOTAL_CONVERTER(word_to_text, bigint, text, fixed_width_text(cast, in))
 TOTAL_CONVERTER(decimal_to_text, decimal, text, fixed_width_text(cast, in))
 
+CONVERTER(text_to_text, text, text) {
+    out->text = in->text;
+    return !type_is_binary(cast->from) || type_is_binary(cast->to) || utf8_is_valid(in->text);
+}
+
 static conversion item_conversion(const conversion *cast, size_t index) {
     return (conversion){type_of_item(cast->from, index),
                         type_is_nested(cast->to) ? type_of_item(cast->to, index) : cast->to,
@@ -241,7 +247,10 @@ CONVERTER(nested_to_text, items, text) {
     for (size_t i = 0; i < in->items.count; i++) {
         conversion inner = item_conversion(cast, i);
         rf_value item;
-        convert(&inner, &in->items.values[i], &item);
+        if (!convert(&inner, &in->items.values[i], &item)) {
+            bytes_release(&text);
+            return false;
+        }
         if (i > 0)
             bytes_append_string(&text, kind == RF_MAP && i % 2 ? " -> " : ", ");
         if (item.is_null)
@@ -300,6 +309,7 @@ static const struct {
     [RF_STRING][RF_BIGINT] = BY(text_to_bigint),
     [RF_STRING][RF_DOUBLE] = BY(text_to_double),
     [RF_STRING][RF_DECIMAL] = BY(text_to_decimal),
+    [RF_STRING][RF_STRING] = BY(text_to_text),
     [RF_STRING][RF_DATE] = BY(text_to_date),
     [RF_STRING][RF_TIMESTAMP] = BY(text_to_timestamp),
     [RF_DATE][RF_STRING] = BY(word_to_text),
@@ -336,7 +346,8 @@ static rf_status keep_rows(rf_call *call, const rf_vector *arguments, size_t cou
 static bool can_cast(const rf_type *from, const rf_type *to) {
     if (from->kind == RF_NULL || type_equal(from, to))
         return true;
-    if (!converters[from->kind][to->kind].one)
+    if (!converters[from->kind][to->kind].one ||
+        (from->kind != to->kind && (type_is_binary(from) || type_is_binary(to))))
         return false;
     if (type_is_nested(to) && from->child_count != to->child_count)
         return false;

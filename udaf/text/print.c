@@ -263,8 +263,22 @@ char *print_fixed_width(char *out, const rf_type *type, const rf_value *value) {
     }
 }
 
+// Bytes that are not printable ASCII, and the backslash, become \xHH.
+static void print_binary(rf_bytes *out, rf_text bytes) {
+    static const char digits[] = "0123456789ABCDEF";
+    for (size_t i = 0; i < bytes.length; i++) {
+        unsigned char c = bytes.data[i];
+        if (c >= ' ' && c <= '~' && c != '\\')
+            bytes_append_char(out, (char)c);
+        else
+            bytes_append(out, (char[]){'\\', 'x', digits[c / 16], digits[c % 16]}, 4);
+    }
+}
+
 void print_value(rf_bytes *out, const rf_type *type, const rf_value *value) {
-    if (type->kind == RF_STRING) {
+    if (type_is_binary(type)) {
+        print_binary(out, value->text);
+    } else if (type->kind == RF_STRING) {
         bytes_append(out, value->text.data, value->text.length);
     } else if (type_is_nested(type)) {
         print_json(out, type, value);
@@ -296,11 +310,11 @@ void print_json_string(rf_bytes *out, rf_text text) {
 }
 
 static void print_as_json_string(rf_bytes *out, const rf_type *type, const rf_value *value) {
-    if (type->kind == RF_STRING) {
+    if (type->kind == RF_STRING && !type_is_binary(type)) {
         print_json_string(out, value->text);
-    } else if (type_is_nested(type)) {
+    } else if (type_is_nested(type) || type_is_binary(type)) {
         rf_bytes text = {0};
-        print_json(&text, type, value);
+        print_value(&text, type, value);
         print_json_string(out, bytes_text(&text));
         bytes_release(&text);
     } else {

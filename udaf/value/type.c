@@ -6,6 +6,11 @@ const rf_type *type_of(rf_kind kind) {
     return &plain[kind];
 }
 
+const rf_type *type_binary(void) {
+    static const rf_type binary = {.kind = RF_STRING, .precision = BINARY_MARK};
+    return &binary;
+}
+
 const rf_type *type_digit_string(void) {
     static const rf_type digits = {.kind = RF_STRING, .orders_as_number = true};
     return &digits;
@@ -57,7 +62,8 @@ const rf_type *type_struct(rf_arena *arena, const rf_column *fields, size_t coun
 
 bool type_equal(const rf_type *a, const rf_type *b) {
     if (a->kind != b->kind || (a->kind == RF_DECIMAL && a->precision != b->precision) ||
-        a->scale != b->scale || a->child_count != b->child_count)
+        a->scale != b->scale || type_is_binary(a) != type_is_binary(b) ||
+        a->child_count != b->child_count)
         return false;
     for (size_t i = 0; i < a->child_count; i++)
         if (!type_equal(a->children[i], b->children[i]))
@@ -81,7 +87,7 @@ static void append_name(rf_bytes *out, const rf_type *type) {
         [RF_MAP] = "MAP",
         [RF_STRUCT] = "STRUCT",
     };
-    bytes_append_string(out, names[type->kind]);
+    bytes_append_string(out, type_is_binary(type) ? "BINARY" : names[type->kind]);
     if (type->kind == RF_DECIMAL)
         bytes_printf(out, "(%d,%d)", type->precision, type->scale);
     if (!type_is_nested(type))
@@ -139,6 +145,8 @@ const rf_type *type_read(rf_cursor *in, rf_arena *arena) {
     case RF_BIGINT:
         return type_small_integer(type.precision);
     default:
+        if (type_is_binary(&type))
+            return type_binary();
         return type.orders_as_number ? type_digit_string() : type_of(type.kind);
     }
 }

@@ -15,6 +15,9 @@ typedef struct {
 
 // For the kinds without parameters.
 const rf_type *type_of(rf_kind kind);
+// BINARY is of kind RF_STRING, so that all which holds, orders or sends text does so for it too.
+enum { BINARY_MARK = 8 }; // its precision
+const rf_type *type_binary(void);
 const rf_type *type_digit_string(void); // STRING that orders as numbers do
 // A BIGINT that was declared INT, SMALLINT or TINYINT has Spark's digits for that type as its
 // precision. They count only where it meets a DECIMAL.
@@ -30,6 +33,10 @@ bool type_equal(const rf_type *a, const rf_type *b);
 
 static inline size_t type_width(const rf_type *type) { return rf_width(type->kind); }
 static inline bool type_is_nested(const rf_type *type) { return type->kind >= RF_ARRAY; }
+
+static inline bool type_is_binary(const rf_type *type) {
+    return type->kind == RF_STRING && type->precision == BINARY_MARK;
+}
 
 static inline bool type_is_number(const rf_type *type) {
     return type->kind == RF_BIGINT || type->kind == RF_DOUBLE || type->kind == RF_DECIMAL;

@@ -19,12 +19,13 @@ typedef struct {
 static const struct {
     const char *name;
     rf_kind kind;
-    unsigned digits; // of a small integer
+    unsigned digits; // of a small integer, or the mark of BINARY
 } spellings[] = {
     {"BIGINT", RF_BIGINT, 0},
     {"DOUBLE PRECISION", RF_DOUBLE, 0},
     {"DOUBLE", RF_DOUBLE, 0},
     {"STRING", RF_STRING, 0},
+    {"BINARY", RF_STRING, BINARY_MARK},
     {"BOOLEAN", RF_BOOLEAN, 0},
     {"DATE", RF_DATE, 0},
     {"TIMESTAMP", RF_TIMESTAMP, 0},
@@ -178,7 +179,7 @@ static rf_status read_type(type_reader *reader, const rf_type **type) {
             continue;
         RF_TRY((kind >= RF_ARRAY ? read_nested : read_plain)(reader, kind, type));
         if (spellings[i].digits)
-            *type = type_small_integer(spellings[i].digits);
+            *type = kind == RF_STRING ? type_binary() : type_small_integer(spellings[i].digits);
         return RF_OK;
     }
     suggestion search = {0};

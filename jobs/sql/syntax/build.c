@@ -141,13 +141,20 @@ ast_expression *build_cast(tree_builder *tree, sql_span span, const char *name,
 }
 
 ast_expression *build_typed(tree_builder *tree, sql_span span, const char *type, const char *text) {
+    if (same_name(type, "x")) {
+        if (text[strspn(text, "0123456789abcdefABCDEF")])
+            build_refuse(tree, span, "a BINARY literal takes only hexadecimal digits",
+                         "write two for each byte, as in X'1AFF'");
+        return build_call(tree, span, "unhex",
+                          LIST(tree, build_leaf(tree, AST_STRING, span, text)));
+    }
     ast_expression *literal = build_leaf(tree, AST_TYPED, span, text);
     bool is_date = same_name(type, "date");
     literal->type = type_of(is_date ? RF_DATE : RF_TIMESTAMP);
     if (!is_date && strncasecmp(type, "timestamp", strlen("timestamp")) != 0)
         build_refuse(tree, span, "syntax error: a string follows a name",
-                     "a comma or a keyword may be missing or misspelt; only DATE, TIMESTAMP and "
-                     "INTERVAL go before a string");
+                     "a comma or a keyword may be missing or misspelt; only DATE, TIMESTAMP, "
+                     "INTERVAL and X go before a string");
     return literal;
 }
 

@@ -12,7 +12,6 @@ SELECT CAST(DATE '2015-01-03' - DATE '2015-01-01' AS INT)
 SELECT DATE '2015-01-01' + INTERVAL 24 HOURS
 SELECT format_string('%.1f', 1.25)
 SELECT to_json(named_struct('a', NULL))
-SELECT length(unbase64('w6k='))
 SELECT length(repeat('a', 70000000))
 SELECT 1.0 / 3
 SELECT regexp_instr('😀a', 'a')

@@ -54,3 +54,4 @@ SELECT lpad(s, 0, 'x'), rpad(s, -1, 'x'), repeat(s, 0) FROM words
 SELECT instr(s, ''), locate('', s, 3), locate('a', s, 0), replace(s, '', 'x'), substring_index(s, '', 1) FROM words
 SELECT initcap(upper(s)), reverse(reverse(s)) = s FROM words
 SELECT substring('abcdef', '2', '3'), lpad('a', '3', '-'), round(2.567, '1')
+SELECT length(unbase64('w6k='))

@@ -42,6 +42,18 @@ static int digit_value(char c) {
     return ascii_is_digit(c) ? c - '0' : ascii_is_letter(c) ? ascii_lower(c) - 'a' + 10 : 36;
 }
 
+// An odd first digit is a byte of its own.
+PER_ROW_TEXT(from_hexadecimal) {
+    rf_text text = rf_string(row, 0);
+    for (size_t i = 0; i < text.length; i++)
+        if (digit_value(text.data[i]) >= 16)
+            return GIVES_NULL;
+    for (size_t i = 1 - text.length % 2; i < text.length; i += 2)
+        bytes_append_char(
+            out, (char)((i ? 16 * digit_value(text.data[i - 1]) : 0) + digit_value(text.data[i])));
+    return RF_OK;
+}
+
 // Numbers are unsigned unless the target base is negative. Reading stops at the first non-digit.
 PER_ROW_TEXT(convert_base) {
     rf_text rest = text_without_spaces(rf_string(row, 0));
@@ -86,6 +98,10 @@ static const rf_function functions[] = {
     FUNCTION("hex", "a BIGINT", "STRING", hexadecimal,
              "A number, or the bytes of a text, in hexadecimal.", "hex(255) -> FF"),
     OVERLOAD("hex", "text STRING", "STRING", bytes_in_hexadecimal),
+    OVERLOAD("hex", "bytes BINARY", "STRING", bytes_in_hexadecimal),
+    FUNCTION("unhex", "digits STRING", "BINARY", from_hexadecimal,
+             "The bytes that hexadecimal digits stand for; NULL if there is another character.",
+             "unhex('41FF') -> A\\xFF"),
     FUNCTION("conv", "digits STRING, base BIGINT, new_base BIGINT", "STRING", convert_base,
              "Rewrites a number in another base, from 2 to 36. A negative new base gives a signed "
              "result.",

@@ -36,6 +36,7 @@ static const rf_function functions[] = {
     CAST("double", "DOUBLE", "double('1e3') -> 1000.0", .aliases = "float"),
     CAST("decimal", "DECIMAL(10,0)", "decimal(2.5) -> 3"),
     CAST("string", "STRING", "string(1e7) -> 1.0E7"),
+    CAST("binary", "BINARY", "binary('é') -> \\xC3\\xA9"),
     CAST("date", "DATE", "date('2016-12-31 23:00:00') -> 2016-12-31"),
     CAST("timestamp", "TIMESTAMP", "timestamp('2016-12-31') -> 2016-12-31 00:00:00"),
 };

@@ -42,7 +42,9 @@ static rf_status comparison_type(rf_call *call, const rf_type *a, const rf_value
                                  const rf_type *b, const rf_value *b_constant,
                                  const rf_type **type) {
     rf_arena *arena = call_arena(call);
-    if (a->kind == RF_STRING && type_is_number(b))
+    if (type_is_binary(a) || type_is_binary(b))
+        *type = type_common(arena, a, b);
+    else if (a->kind == RF_STRING && type_is_number(b))
         *type = type_for_text_and_number(a, a_constant, b, b_constant);
     else if (b->kind == RF_STRING && type_is_number(a))
         *type = type_for_text_and_number(b, b_constant, a, a_constant);

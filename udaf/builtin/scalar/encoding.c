@@ -1,4 +1,4 @@
-// Text in Base64. There is no BINARY type, so what is decoded must be UTF-8.
+// Functions of bytes.
 #include "udaf/builtin/scalar/kernel.h"
 
 static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -23,7 +23,6 @@ PER_ROW_TEXT(base64) {
 // Characters outside the alphabet are passed over, as in MIME.
 PER_ROW_TEXT(unbase64) {
     rf_text text = rf_string(row, 0);
-    size_t start = out->size;
     unsigned bits = 0, bit_count = 0;
     for (size_t i = 0; i < text.length && text.data[i] != '='; i++) {
         const char *found = memchr(alphabet, text.data[i], sizeof alphabet - 1);
@@ -36,16 +35,53 @@ PER_ROW_TEXT(unbase64) {
             bytes_append_char(out, (char)(bits >> bit_count));
         }
     }
-    if (bit_count == 6 || !utf8_is_valid(text_from(bytes_text(out), start)))
-        return rf_fail(call, "%s is not the Base64 of a UTF-8 text", shown_argument(call, row, 0));
+    if (bit_count == 6)
+        return rf_fail(call, "%s is not Base64", shown_argument(call, row, 0));
+    return RF_OK;
+}
+
+PER_ROW(count_bytes, int64_t) {
+    *out = (int64_t)rf_string(row, 0).length;
+    return RF_OK;
+}
+
+PER_ROW(count_bits, int64_t) {
+    *out = 8 * (int64_t)rf_string(row, 0).length;
+    return RF_OK;
+}
+
+PER_ROW(slice_bytes, rf_text) {
+    rf_text bytes = rf_string(row, 0);
+    int64_t start = rf_bigint(row, 1);
+    rf_int128 size = bytes.length, first = start < 0 ? size + start : start - (start > 0);
+    rf_int128 end = call->argument_count > 2 ? MIN(first + rf_bigint(row, 2), size) : size;
+    first = MIN(MAX(first, 0), size);
+    *out = (rf_text){bytes.data + first, (size_t)(MAX(end, first) - first)};
+    return RF_OK;
+}
+
+PER_ROW_TEXT(join_bytes) {
+    size_t start = out->size;
+    for (size_t n = 0; n < call->argument_count; n++) {
+        append_text(out, rf_string(row, n));
+        RF_TRY(check_text_size(call, out, start));
+    }
     return RF_OK;
 }
 
 static const rf_function functions[] = {
     FUNCTION("base64", "text STRING", "STRING", base64,
-             "The text's UTF-8 bytes in Base64, with CRLF after every 76 characters.",
+             "Bytes, or a text's in UTF-8, in Base64, with CRLF after every 76 characters.",
              "base64('rankfold') -> cmFua2ZvbGQ="),
-    FUNCTION("unbase64", "text STRING", "STRING", unbase64, "The text that this is the Base64 of.",
+    OVERLOAD("base64", "bytes BINARY", "STRING", base64),
+    FUNCTION("unbase64", "text STRING", "BINARY", unbase64, "The bytes that this is the Base64 of.",
              "CAST(unbase64('cmFua2ZvbGQ=') AS STRING) -> rankfold"),
+    OVERLOAD("length", "bytes BINARY", "BIGINT", count_bytes,
+             .aliases = "len, char_length, character_length"),
+    OVERLOAD("octet_length", "bytes BINARY", "BIGINT", count_bytes),
+    OVERLOAD("bit_length", "bytes BINARY", "BIGINT", count_bits),
+    OVERLOAD("substring", "bytes BINARY, start BIGINT, length OPTIONAL BIGINT", "BINARY",
+             slice_bytes, .aliases = "substr"),
+    OVERLOAD("concat", "first BINARY, others BINARY...", "BINARY", join_bytes),
 };
 FUNCTION_SET(encoding_functions, "Text", functions);

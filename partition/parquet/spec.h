@@ -1,0 +1,164 @@
+// The numbers that the Parquet format gives its types, encodings and fields, and our limits.
+#pragma once
+
+#include "udaf/base/error.h"
+
+#define PARQUET_MAGIC "PAR1"
+#define ENCRYPTED_MAGIC "PARE"
+// A key of the footer. Parquet has no annotation for SQL's intervals, so this marks each leaf: `m`
+// for months, `u` for microseconds, `-` for the others.
+#define INTERVALS_KEY "rankfold.intervals"
+
+#define MAX_FOOTER_BYTES (128 * MIB)
+#define MAX_PAGE_BYTES (256 * MIB)
+#define MAX_GROUP_ROWS INT64_C(0x7fffffff)
+enum { MAX_NESTING = 64, MAX_SCHEMA_FIELDS = 1 << 17, MAX_ROW_VALUES = 1 << 22 };
+
+enum { MAGIC_BYTES = 4, LENGTH_BYTES = 4 };
+
+typedef enum {
+    PHYSICAL_BOOLEAN,
+    PHYSICAL_INT32,
+    PHYSICAL_INT64,
+    PHYSICAL_INT96,
+    PHYSICAL_FLOAT,
+    PHYSICAL_DOUBLE,
+    PHYSICAL_BYTES,
+    PHYSICAL_FIXED_BYTES,
+} physical_type;
+
+enum { REQUIRED, OPTIONAL, REPEATED };
+
+enum {
+    CONVERTED_UTF8,
+    CONVERTED_MAP,
+    CONVERTED_MAP_KEY_VALUE,
+    CONVERTED_LIST,
+    CONVERTED_ENUM,
+    CONVERTED_DECIMAL,
+    CONVERTED_DATE,
+    CONVERTED_TIME_MILLIS,
+    CONVERTED_TIME_MICROS,
+    CONVERTED_TIMESTAMP_MILLIS,
+    CONVERTED_TIMESTAMP_MICROS,
+    CONVERTED_UINT_8,
+    CONVERTED_UINT_64 = 14,
+    CONVERTED_INT_8,
+    CONVERTED_INT_64 = 18,
+    CONVERTED_JSON,
+    CONVERTED_BSON,
+    CONVERTED_INTERVAL,
+};
+
+typedef enum {
+    LOGICAL_NONE,
+    LOGICAL_STRING,
+    LOGICAL_MAP,
+    LOGICAL_LIST,
+    LOGICAL_ENUM,
+    LOGICAL_DECIMAL,
+    LOGICAL_DATE,
+    LOGICAL_TIME,
+    LOGICAL_TIMESTAMP,
+    LOGICAL_INTERVAL,
+    LOGICAL_INTEGER,
+    LOGICAL_NULL,
+    LOGICAL_JSON,
+    LOGICAL_BSON,
+    LOGICAL_UUID,
+    LOGICAL_FLOAT16,
+} logical_type;
+
+typedef enum { UNIT_MILLIS = 1, UNIT_MICROS, UNIT_NANOS } time_unit;
+
+enum {
+    ENCODING_PLAIN,
+    ENCODING_PLAIN_DICTIONARY = 2,
+    ENCODING_RLE,
+    ENCODING_BIT_PACKED,
+    ENCODING_DELTA,
+    ENCODING_DELTA_LENGTHS,
+    ENCODING_DELTA_BYTES,
+    ENCODING_RLE_DICTIONARY,
+    ENCODING_BYTE_STREAM_SPLIT,
+};
+
+typedef enum {
+    CODEC_NONE,
+    CODEC_SNAPPY,
+    CODEC_GZIP,
+    CODEC_LZO,
+    CODEC_BROTLI,
+    CODEC_HADOOP_LZ4,
+    CODEC_ZSTD,
+    CODEC_LZ4,
+} page_codec;
+
+enum { DATA_PAGE, INDEX_PAGE, DICTIONARY_PAGE, DATA_PAGE_V2 };
+
+// ---- The fields of each Thrift struct ----
+
+enum {
+    FILE_VERSION = 1,
+    FILE_SCHEMA,
+    FILE_ROWS,
+    FILE_GROUPS,
+    FILE_PROPERTIES,
+    FILE_WRITER,
+    FILE_COLUMN_ORDERS,
+    FILE_ENCRYPTION,
+};
+enum { PROPERTY_KEY = 1, PROPERTY_VALUE };
+enum { ORDER_BY_TYPE = 1 };
+enum {
+    ELEMENT_TYPE = 1,
+    ELEMENT_LENGTH,
+    ELEMENT_REPETITION,
+    ELEMENT_NAME,
+    ELEMENT_CHILDREN,
+    ELEMENT_CONVERTED,
+    ELEMENT_SCALE,
+    ELEMENT_PRECISION,
+    ELEMENT_LOGICAL = 10,
+};
+enum { DECIMAL_SCALE = 1, DECIMAL_PRECISION };
+enum { TIME_IS_UTC = 1, TIME_UNIT };
+enum { INTEGER_BITS = 1, INTEGER_IS_SIGNED };
+enum { GROUP_CHUNKS = 1, GROUP_BYTES, GROUP_ROWS, GROUP_OFFSET = 5, GROUP_STORED_BYTES };
+enum { CHUNK_FILE = 1, CHUNK_OFFSET, CHUNK_COLUMN, CHUNK_ENCRYPTION = 8 };
+enum {
+    COLUMN_TYPE = 1,
+    COLUMN_ENCODINGS,
+    COLUMN_PATH,
+    COLUMN_CODEC,
+    COLUMN_VALUES,
+    COLUMN_BYTES,
+    COLUMN_STORED_BYTES,
+    COLUMN_DATA_OFFSET = 9,
+    COLUMN_DICTIONARY_OFFSET = 11,
+    COLUMN_STATISTICS,
+};
+enum {
+    STATISTICS_SIGNED_MAX = 1,
+    STATISTICS_SIGNED_MIN,
+    STATISTICS_NULLS,
+    STATISTICS_MAX = 5,
+    STATISTICS_MIN,
+    STATISTICS_NANS = 9,
+};
+enum {
+    PAGE_TYPE = 1,
+    PAGE_BYTES,
+    PAGE_STORED_BYTES,
+    PAGE_CHECKSUM,
+    PAGE_DATA,
+    PAGE_DICTIONARY = 7,
+    PAGE_DATA_V2,
+};
+enum { DATA_VALUES = 1, DATA_ENCODING, DATA_DEFINITION_ENCODING, DATA_REPETITION_ENCODING };
+enum { V2_ENCODING = 4, V2_DEFINITION_BYTES, V2_REPETITION_BYTES, V2_IS_COMPRESSED };
+
+static inline rf_status parquet_damaged(rf_error *error, const char *what) {
+    error_set(error, "the file is damaged: %s", what);
+    return RF_FAILED;
+}

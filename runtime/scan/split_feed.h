@@ -1,0 +1,15 @@
+// Feeds the rows of a format that has its own splits. It applies the query's condition itself: to
+// a split's statistics, then to dictionaries, and then to rows, before other columns are decoded.
+#pragma once
+
+#include "runtime/scan/feed.h"
+
+typedef struct split_feed split_feed;
+
+split_feed *split_feed_new(row_feed *feed, split_reader *reader);
+void split_feed_free(split_feed *self);
+
+// Opens the file in the reader.
+MUST_CHECK rf_status split_feed_open(split_feed *self, size_t file);
+// What goes wrong is noted in the feed's findings.
+void split_feed_run(split_feed *self, size_t split);
