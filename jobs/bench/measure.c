@@ -1,12 +1,27 @@
 // Each repetition fills a new aggregator, untimed, and then times how its buffers become a result.
 #include "jobs/bench/measure.h"
 
+#include "jobs/bench/judge.h"
 #include "jobs/bench/rows.h"
 #include "jobs/check/calls.h"
 #include "runtime/aggregate/aggregator.h"
 #include "runtime/ranks/rank_group.h"
 #include "udaf/base/clock.h"
 #include "udaf/base/memory.h"
+
+#include <xxhash.h>
+
+// The same whatever the order of the rows, and whichever ranks hold them.
+typedef struct {
+    uint64_t rows, hash;
+} result_digest;
+
+typedef struct {
+    result_digest digest;
+    result_check check;
+} known_result;
+
+enum { KNOWN_RESULTS = 8 };
 
 typedef struct {
     const sweep *plan;
@@ -21,8 +36,9 @@ typedef struct {
     // Of the current shape.
     plan_aggregate grouping;
     made_up_rows made_up;
-    uint64_t rows, buffer_bytes;
-    result_digest expected;
+    uint64_t rows, groups, buffer_bytes;
+    known_result known[KNOWN_RESULTS]; // the latest, on every rank
+    size_t known_count;
 } bench;
 
 typedef struct {
@@ -51,13 +67,24 @@ static rf_status keep_result(row_sink *sink, const rf_batch *batch) {
     return RF_OK;
 }
 
-static result_digest take_digest(result_sink *result, rank_group *ranks) {
-    result_digest digest = {0};
+// Frees the batches.
+static rf_bytes take_rows(result_sink *result, const plan_aggregate *grouping) {
+    rf_bytes rows = {0};
     for (size_t i = 0; i < result->count; i++)
-        digest_add(&digest, &result->batches[i]);
+        results_write(&rows, grouping, &result->batches[i]);
     arena_release(&result->arena);
-    digest_gather(&digest, ranks);
-    return digest;
+    return rows;
+}
+
+COLLECTIVE static result_digest digest_of(rf_text rows, rank_group *ranks) {
+    uint64_t sums[2] = {0};
+    for (rf_cursor in = cursor_over(rows); in.left > 0; sums[0]++) {
+        rf_text key = cursor_text(&in), values = cursor_text(&in);
+        sums[1] +=
+            XXH3_64bits_withSeed(values.data, values.length, XXH3_64bits(key.data, key.length));
+    }
+    comm_all_combine(ranks, COMBINE_SUM, sums, COUNT_OF(sums));
+    return (result_digest){sums[0], sums[1]};
 }
 
 COLLECTIVE static rf_status fill(bench *self, execution *run, aggregator *groups) {
@@ -141,7 +168,7 @@ COLLECTIVE static measurement sum_up(bench *self, double start) {
     comm_all_combine(self->run.ranks, COMBINE_SUM, totals, COUNT_OF(totals));
     slowest[TIME_CRITICAL] = slowest[TIME_SERIALIZE] + slowest[TIME_MERGE] + slowest[TIME_EVALUATE];
     slowest[TIME_SEND] = slowest[TIME_TOTAL] - MIN(slowest[TIME_TOTAL], slowest[TIME_CRITICAL]);
-    measurement found = {.groups = self->expected.rows,
+    measurement found = {.groups = self->groups,
                          .rows = self->rows,
                          .buffer_bytes = self->buffer_bytes,
                          .bytes_moved = totals[0],
@@ -170,50 +197,100 @@ COLLECTIVE static measurement time_mpi_sum(bench *self) {
     return found;
 }
 
-COLLECTIVE static rf_status time_merge(bench *self, merge_method method, measurement *found,
-                                       result_digest *digest) {
+// Untimed. `rows` gets this rank's share of the result.
+COLLECTIVE static rf_status aggregate(bench *self, execution *run, const plan_aggregate *grouping,
+                                      rf_bytes *rows) {
+    aggregator *groups = aggregator_new(run, grouping);
+    result_sink result = {.sink.push = keep_result};
+    self->settings.merge = MERGE_EXCHANGE;
+    rf_status status = fill(self, run, groups);
+    if (status == RF_OK)
+        status = aggregator_finish(groups, &result.sink);
+    *rows = take_rows(&result, grouping);
+    aggregator_free(groups);
+    return status;
+}
+
+// The root needs all the input for this. Where that does not fit, the result stays unchecked.
+COLLECTIVE static result_check judge(bench *self, rf_text results) {
+    rank_group *ranks = self->run.ranks;
+    rf_arena arena = {0};
+    plan_aggregate collecting = grouping_that_collects(&arena, &self->grouping);
+    rf_bytes rows = {0}, all_rows = {0}, all_results = {0};
+    bool has_rows = aggregate(self, &self->run, &collecting, &rows) == RF_OK;
+    uint64_t size = rows.size, check = RESULT_UNCHECKED;
+    comm_all_combine(ranks, COMBINE_SUM, &size, 1);
+    uint64_t is_too_large = comm_is_root(ranks) && size > memory_limit() / 4;
+    comm_all_combine(ranks, COMBINE_MAX, &is_too_large, 1);
+    if (has_rows && !is_too_large) {
+        comm_gather(ranks, bytes_text(&rows), &all_rows, NULL);
+        comm_gather(ranks, results, &all_results, NULL);
+        check = comm_is_root(ranks) ? results_judge(&self->grouping, bytes_text(&all_results),
+                                                    bytes_text(&all_rows))
+                                    : RESULT_EXACT;
+        comm_all_combine(ranks, COMBINE_MAX, &check, 1);
+    }
+    bytes_release(&rows);
+    bytes_release(&all_rows);
+    bytes_release(&all_results);
+    arena_release(&arena);
+    return (result_check)check;
+}
+
+COLLECTIVE static result_check check_results(bench *self, rf_text results) {
+    result_digest digest = digest_of(results, self->run.ranks);
+    for (size_t i = 0; i < MIN(self->known_count, KNOWN_RESULTS); i++)
+        if (self->known[i].digest.rows == digest.rows && self->known[i].digest.hash == digest.hash)
+            return self->known[i].check;
+    known_result judged = {digest, judge(self, results)};
+    self->known[self->known_count++ % KNOWN_RESULTS] = judged;
+    return judged.check;
+}
+
+COLLECTIVE static rf_status time_merge(bench *self, merge_method method, measurement *found) {
     self->settings.merge = method == METHOD_EXCHANGE ? MERGE_EXCHANGE : MERGE_REDUCE;
     self->stats = (run_stats){0};
     aggregator *groups = aggregator_new(&self->run, &self->grouping);
+    result_sink result = {.sink.push = keep_result};
     rf_status status = fill(self, &self->run, groups);
     if (status == RF_OK) {
-        result_sink result = {.sink.push = keep_result};
         double start = start_together(self);
         status = method == METHOD_GATHER ? gather(self, groups, &result.sink)
                                          : aggregator_finish(groups, &result.sink);
         *found = sum_up(self, start);
-        *digest = take_digest(&result, self->run.ranks);
-        found->check = digest_compare(digest, &self->expected);
         found->fell_back = method == METHOD_REDUCE && self->stats.exchanges > 0;
     }
     aggregator_free(groups);
-    return status;
-}
-
-// Made-up rows are all aggregated by the root, with no merge at all.
-static rf_status aggregate_alone(bench *self) {
-    rank_group root = rank_group_alone();
-    execution alone = self->run;
-    alone.ranks = &root;
-    aggregator *groups = aggregator_new(&alone, &self->grouping);
-    result_sink result = {.sink.push = keep_result};
-    rf_status status = fill(self, &alone, groups);
+    rf_bytes rows = take_rows(&result, &self->grouping);
     if (status == RF_OK)
-        status = aggregator_finish(groups, &result.sink);
-    self->expected = take_digest(&result, &root);
-    aggregator_free(groups);
+        found->check = check_results(self, bytes_text(&rows));
+    bytes_release(&rows);
     return status;
 }
 
-// A first exchange gives a job's expected result, and a first save the size of the buffers.
+// The root aggregates made-up rows with no merge at all, so what it gets is right. A job's first
+// result is taken to be so only if no plugin had a part in it.
+COLLECTIVE static rf_status find_expected(bench *self) {
+    execution *run = &self->run, alone = self->run;
+    rank_group root = rank_group_alone();
+    alone.ranks = &root;
+    rf_bytes rows = {0};
+    rf_status status = RF_OK;
+    if (self->plan->is_job || comm_is_root(run->ranks))
+        status = aggregate(self, self->plan->is_job ? run : &alone, &self->grouping, &rows);
+    self->known[0] = (known_result){digest_of(bytes_text(&rows), run->ranks), RESULT_EXACT};
+    bytes_release(&rows);
+    self->groups = self->known[0].digest.rows;
+    self->known_count = 1;
+    for (size_t i = 0; self->plan->is_job && i < self->grouping.call_count; i++)
+        self->known_count &= !self->grouping.calls[i].function->is_plugin;
+    return self->plan->is_job ? status : comm_agree(run->ranks, status, run->error);
+}
+
+// A first save gives the size of the buffers.
 COLLECTIVE static rf_status prepare_shape(bench *self) {
     execution *run = &self->run;
-    measurement ignored;
-    if (self->plan->is_job)
-        RF_TRY(time_merge(self, METHOD_EXCHANGE, &ignored, &self->expected));
-    else
-        RF_TRY(comm_agree(run->ranks, comm_is_root(run->ranks) ? aggregate_alone(self) : RF_OK,
-                          run->error));
+    RF_TRY(find_expected(self));
     self->settings.merge = MERGE_REDUCE;
     aggregator *groups = aggregator_new(run, &self->grouping);
     rf_bytes saved = {0};
@@ -248,7 +325,7 @@ COLLECTIVE static rf_status measure_shape(bench *self, size_t shape) {
             if (method == METHOD_MPI_SUM)
                 found = time_mpi_sum(self);
             else
-                RF_TRY(time_merge(self, method, &found, &(result_digest){0}));
+                RF_TRY(time_merge(self, method, &found));
             if (repetition >= 0 && comm_is_root(self->run.ranks))
                 sweep_results(plan, shape, self->ranks_index, method)[repetition] = found;
         }

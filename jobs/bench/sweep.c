@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 const char *const method_names[] = {"reduce", "exchange", "gather", "mpi_sum"};
-const char *const check_names[] = {"exact", "rounded", "WRONG"};
+const char *const check_names[] = {"exact", "rounded", "approximate", "unchecked", "WRONG"};
 
 static int compare(const void *a, const void *b) {
     return double_compare(*(const double *)a, *(const double *)b);

@@ -15,7 +15,13 @@ typedef enum {
 extern const char *const method_names[METHOD_COUNT];
 
 // From the best on.
-typedef enum { RESULT_EXACT, RESULT_ROUNDED, RESULT_WRONG } result_check;
+typedef enum {
+    RESULT_EXACT,
+    RESULT_ROUNDED,
+    RESULT_APPROXIMATE,
+    RESULT_UNCHECKED,
+    RESULT_WRONG
+} result_check;
 
 extern const char *const check_names[RESULT_WRONG + 1];
 

@@ -4,6 +4,7 @@
 
 #include "jobs/check/isolate.h"
 #include "jobs/check/verdict.h"
+#include "udaf/base/memory.h"
 #include "udaf/check/sample_calls.h"
 
 #include <math.h>
@@ -15,6 +16,8 @@
 #define SECONDS_TO_HANG_AGAIN 0.1
 #define SECONDS_PER_JOB_ROW 1e-4
 #define SECONDS_TO_SHRINK 1.2
+
+#define MADE_UP_MEMORY (512 * MIB)
 
 enum { FEW_ROWS = 20, FEWEST_MERGES = 20 };
 
@@ -39,6 +42,9 @@ typedef struct {
 static void search_until_failure(void *context) {
     const checker *self = context;
     search *state = self->search;
+    // A buffer may grow with the size of a value.
+    if (state->job.table.count == 0)
+        memory_set_limit(MIN(memory_limit(), memory_used() + MADE_UP_MEMORY));
     while (search_next(state, self->shared->stops_before_tracing)) {
         bool is_unlimited = state->takes_all_job_rows && state->plan.source != ROWS_MADE_UP;
         self->shared->watch.round++;
@@ -247,16 +253,14 @@ static void start_tracing(checker *self) {
 static void replay(checker *self, failure *found) {
     search *state = self->search;
     start_tracing(self);
-    *found = (failure){*self->options->replay, .call = &state->subjects[0].call};
+    const sample_call *call = &state->subjects[0].call;
+    const trial *saved = self->options->replay;
+    *found = (failure){trial_of_table(&self->arena, call, state->job.table), .call = call};
     trial *rows = &found->rows;
-    rows->table = state->job.table;
-    rows->constants = found->call->constants;
-    rows->count = rows->part_ends[PARTS - 1] = rows->table.count;
-    rows->rows = ARENA_ARRAY(&self->arena, uint32_t, rows->count);
-    for (size_t i = 0; i < rows->count; i++)
-        rows->rows[i] = (uint32_t)i;
-    for (size_t part = 0; part < PARTS; part++)
-        rows->part_ends[part] = MIN(rows->part_ends[part], rows->count);
+    rows->copies = saved->copies;
+    rows->values = saved->values;
+    for (size_t part = 0; part + 1 < PARTS; part++)
+        rows->part_ends[part] = MIN(saved->part_ends[part], rows->count);
     const bound_function *builds[] = {state->subjects[0].call.function, state->subjects[0].traced};
     for (size_t i = 0; i < 2 && builds[i] && !trial_failed(found->log.outcome); i++) {
         rows->function = builds[i];
@@ -331,16 +335,36 @@ static rf_status open_checker(checker *self, const check_options *options,
     return RF_OK;
 }
 
+typedef struct {
+    checker *checker;
+    const function_entry *entry;
+    size_t overload;
+    bool only_small;
+} call_maker;
+
+static void make_calls(void *context) {
+    const call_maker *maker = context;
+    checker *self = maker->checker;
+    search *state = self->search;
+    const sample_call *calls =
+        sample_calls(&self->arena, maker->entry, maker->overload, &state->known,
+                     self->options->seed, maker->only_small, &state->subject_count, self->error);
+    for (size_t i = 0; i < state->subject_count; i++)
+        state->subjects[i].call = calls[i];
+}
+
 rf_status check_overload(const function_entry *entry, size_t overload, const check_options *options,
                          rf_bytes *report, bool *passed, rf_error *error) {
     checker self;
     bound_function unbound = {.function = entry->overloads[overload], .is_plugin = !entry->topic};
     RF_TRY(open_checker(&self, options, &unbound, error));
     search *state = self.search;
-    const sample_call *calls = sample_calls(&self.arena, entry, overload, &state->known,
-                                            options->seed, &state->subject_count, error);
-    for (size_t i = 0; i < state->subject_count; i++)
-        state->subjects[i].call = calls[i];
+    // A `bind` may build a table that a large constant makes endless.
+    call_maker maker = {&self, entry, overload, false};
+    work_end end;
+    maker.only_small = isolate(make_calls, &maker, &self.shared->watch, &end, error) != RF_OK ||
+                       end.how != WORK_FINISHED;
+    make_calls(&maker);
     rf_status status = RF_OK;
     if (state->subject_count > 0) {
         status = search_and_report(&self, report, passed);

@@ -43,6 +43,21 @@ def test_results_are_checked(rankfold):
     assert {run["result"] for run in runs} == {"WRONG"} and "rankfold check" in done.stderr
 
 
+def test_results_are_compared_as_the_checker_does(rankfold):
+    def results(plugin, *options, status=0):
+        options = [*options, "--load", plugin, "--ranks", 2, "--repeat", 1, "--methods", "reduce", "--csv", "runs.csv"]
+        return {run["result"] for run in bench(rankfold, *options, status=status)[1]}
+
+    sketch = ["--call", "frequent_items(n % 2 * n, 5)", "--rows", 5000, "--groups", 2]
+    assert results(rankfold.plugin("frequent_items"), *sketch) == {"approximate"}
+    source = (rankfold.root / "udaf/examples/frequent_items.c").read_text()
+    assert results(rankfold.write("f.c", source.replace("other->count)", "0)")), *sketch, status=1) == {"WRONG"}
+    rankfold.write("t.csv", "k,v\n" + "".join(f"{i % 2},{i * i}e-40\n" for i in range(1000)))
+    for function, result in [("plain_mean", {"rounded", "exact"}), ("mean_of_means", {"WRONG"})]:
+        rankfold.write("job.sql", f"SELECT k, median(v), count(DISTINCT v), {function}(v) FROM 't.csv' GROUP BY k")
+        assert results(rankfold.plugin("mistakes"), "--job", "job.sql", status=int("WRONG" in result)) <= result
+
+
 def test_a_job_inside_the_user_s_launcher(rankfold):
     rankfold.write("t.csv", "k,v\n" + "".join(f"{i % 5},{i}\n" for i in range(1000)))
     rankfold.write("job.sql", "SELECT k, stddev(v), median(v) FROM 't.csv' GROUP BY k ORDER BY 2")

@@ -1,6 +1,8 @@
 """`rankfold check` passes what is right, and finds and shrinks what is wrong."""
 
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -16,6 +18,7 @@ MISTAKES = {
     "no_serializer": "holds a pointer",
     "static_state": "the same input gives different results",
     "small_buffer": "past the end of the buffer",
+    "plundered": "merged into another",
     "crashing_merge": "a crash in merge",
 }
 
@@ -200,3 +203,27 @@ def test_a_verdict_claims_the_job_s_rows_that_it_used(rankfold):
 @pytest.mark.parametrize("option", ["--rows=0", "--rows=some", "--seconds=0", "--seconds=soon", "--seconds=nan"])
 def test_wrong_usage(rankfold, option):
     assert rankfold.run("check", "builtins", option).returncode == 2
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("fault, failing", [(0, []), (1, ["distinct_numbers"]), (2, ["distinct_numbers"]),
+                                            (3, ["rough_median"]), (4, ["rough_median"])])
+def test_faults_of_large_buffers(rankfold, fault, failing):
+    done = rankfold.run("check", source(rankfold, "tables.c"),
+                        env={"CFLAGS": f"-DFAULT={fault}", "TMPDIR": str(rankfold.folder)})
+    assert re.findall(r"FAILED (\w+)", done.stdout) == failing and done.returncode == len(failing), done.stdout
+
+
+@pytest.mark.full
+def test_a_bind_that_large_constants_stall_gets_small_ones(rankfold):
+    stall = "for (volatile int64_t k = constants[1]->bigint; k > 100;);\n    call->settings ="
+    path = edited(rankfold, "udaf/examples/frequent_items.c", "call->settings =", stall)
+    assert "k from 1 to 100\n" in rankfold.run("check", path, *QUICK).stdout
+
+
+@pytest.mark.full
+def test_the_mutation_benchmark_runs(rankfold):
+    script = rankfold.root / "tests/bench/mutants.py"
+    done = subprocess.run([sys.executable, script, rankfold.binary, "--work", rankfold.folder, "--mutants", "3",
+                           "--seeds", "1"], capture_output=True, text=True)
+    assert done.returncode == 0 and "0 false alarms in 12 checks" in done.stdout, done.stdout + done.stderr

@@ -129,6 +129,9 @@ UPDATE(spin_on_negative, for (volatile double again = x; again < 0;)(void) again
 AGGREGATE(endless_update, OF_PAIRS, .update = spin_on_negative, .merge = add_slots,
           .evaluate = mean);
 
+MERGE(take_slots, add_slots(call, into, from), SLOTS(from)[0] = 0)
+AGGREGATE(plundered, OF_PAIRS, .update = add_and_count, .merge = take_slots, .evaluate = mean);
+
 static double rows_ever_seen;
 UPDATE(count_in_static, slots[0] = ++rows_ever_seen)
 AGGREGATE(static_state, OF_PAIRS, .update = count_in_static, .merge = add_slots,
@@ -139,4 +142,4 @@ AGGREGATE(small_buffer, .arguments = "x DOUBLE", .buffer_size = sizeof(double),
 
 RF_PLUGIN(&plain_mean, &plain_product, &hoarder, &wrong_slot, &dropped_list, &no_serializer,
           &mean_of_means, &max_from_zero, &lost_field, &undeclared_order, &declared_order,
-          &crashing_merge, &endless_update, &static_state, &small_buffer)
+          &crashing_merge, &endless_update, &static_state, &small_buffer, &plundered)

@@ -19,6 +19,9 @@
 #define TRAVEL                                                                                     \
     "a buffer does not survive serialize and deserialize",                                         \
         "serialize must write every field, and deserialize read them in the same order"
+#define LENT                                                                                       \
+    "a buffer changes when it is merged into another or serialized",                               \
+        "window frames go on using such a buffer, so leave what is const as it is"
 #define ORDER                                                                                      \
     "the result depends on the order of the rows, which is not declared",                          \
         "if that is intended, add .flags = RF_ORDER_SENSITIVE; Rankfold then keeps input order"
@@ -44,6 +47,8 @@ const law laws[] = {
     {{PLAIN_RECIPE, "00Asm0BsmsC"}, TRAVEL, LAW_BROAD},
     {{PLAIN_RECIPE, "0As0B0Csmsm0sm"}, TRAVEL, LAW_BROAD},
     {{PLAIN_RECIPE, "t"}, BRACKETS, LAW_BROAD},
+    {{PLAIN_RECIPE, "0*k"}, LENT, LAW_EXACT},
+    {{PLAIN_RECIPE, "0AkL"}, LENT, 0},
     {{PLAIN_RECIPE, "0r"}, ORDER, LAW_OF_ORDER},
     {{PLAIN_RECIPE, "0LA"}, ORDER, LAW_OF_ORDER},
     {{PLAIN_RECIPE, "0u"}, ORDER, LAW_OF_ORDER},

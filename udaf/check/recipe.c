@@ -96,6 +96,21 @@ static void drop_second(machine *run) {
     pop(run);
 }
 
+trial trial_of_table(rf_arena *arena, const sample_call *call, rf_batch table) {
+    size_t count = table.count;
+    trial whole = {call->function,
+                   table,
+                   ARENA_ARRAY(arena, uint32_t, count),
+                   count,
+                   {(count + 1) / 2, count - count / 4, count},
+                   1,
+                   VALUES_ANY,
+                   call->constants};
+    for (size_t i = 0; i < count; i++)
+        whole.rows[i] = (uint32_t)i;
+    return whole;
+}
+
 bool trial_shows_row(const trial *attempt, uint32_t row) {
     bool has_null = false;
     for (size_t i = 0; i < attempt->table.column_count; i++)
@@ -161,12 +176,15 @@ static rf_status update_one_by_one(machine *run) {
     return RF_OK;
 }
 
-static rf_status merge(machine *run) {
-    test_buffer *from = top(run), *into = from - 1;
+static rf_status merge_from(machine *run, const test_buffer *into, const test_buffer *from) {
     RF_TRY(check_guard(run, from));
     enter(run, "merge", true, (run->stride + buffer_pool_size(from->pool)) / 4);
-    RF_TRY(leave(run, aggregate_merge(run->function, into->pool, bytes_of(run, into), NULL,
-                                      bytes_of(run, from), run->stride, 1, run->error)));
+    return leave(run, aggregate_merge(run->function, into->pool, bytes_of(run, into), NULL,
+                                      bytes_of(run, from), run->stride, 1, run->error));
+}
+
+static rf_status merge(machine *run) {
+    RF_TRY(merge_from(run, top(run) - 1, top(run)));
     pop(run);
     return RF_OK;
 }
@@ -223,6 +241,20 @@ static rf_status push_copy(machine *run, const test_buffer *buffer, size_t most_
 static rf_status travel(machine *run) {
     RF_TRY(push_copy(run, top(run), SIZE_MAX));
     drop_second(run);
+    return RF_OK;
+}
+
+// A frame merges a plain buffer as it is, and one with a serializer by way of a copy.
+static rf_status lend(machine *run) {
+    const test_buffer *lent = top(run);
+    if (run->function->function->serialize) {
+        RF_TRY(push_copy(run, lent, SIZE_MAX));
+    } else {
+        RF_TRY(push_empty(run));
+        RF_TRY(update_range(run, 0, run->trial->count, STEP_ALL_ROWS));
+        RF_TRY(merge_from(run, top(run), lent));
+    }
+    pop(run);
     return RF_OK;
 }
 
@@ -304,6 +336,8 @@ static rf_status run_step(machine *run, char step) {
         return push_tree(run, 0, piece_count(run->trial));
     case STEP_SERIALIZE:
         return travel(run);
+    case STEP_LEND:
+        return lend(run);
     case STEP_COPIES:
     case STEP_COPIES_BUT_ONE:
         return merge_copies(run, run->trial->copies - (step == STEP_COPIES_BUT_ONE));
@@ -424,6 +458,10 @@ const char *recipe_describe(rf_arena *arena, const char *recipe, const trial *at
             *last = arena_printf(arena, "merge(%s, %s)", last[0], last[1]);
         } else if (*step == STEP_SERIALIZE) {
             *last = arena_printf(arena, "deserialize(serialize(%s))", *last);
+        } else if (*step == STEP_LEND) {
+            *last = arena_printf(arena, "%s after it was %s", *last,
+                                 attempt->function->function->serialize ? "serialized"
+                                                                        : "merged into another");
         } else if (*step == STEP_COPIES || *step == STEP_COPIES_BUT_ONE) {
             *last = arena_printf(arena, "merge(%" PRIu64 " copies of %s)",
                                  attempt->copies - (*step == STEP_COPIES_BUT_ONE), *last);

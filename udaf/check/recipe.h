@@ -17,6 +17,7 @@ enum {
     STEP_TREE = 't',      // pushes those buffers, sent and merged in pairs as ranks do
     STEP_MERGE = 'm',     // pops a buffer, and merges it into the one below
     STEP_SERIALIZE = 's', // replaces the top buffer by a deserialized copy
+    STEP_LEND = 'k',      // lets a window frame read the top buffer, which lives on
     STEP_COPIES = 'x',    // replaces the top buffer by the merge of the trial's `copies` of it
     STEP_COPIES_BUT_ONE = 'y',
 };
@@ -69,6 +70,9 @@ typedef struct {
 
 // 0 rounds to nearest. Others round up, down, toward zero, or in a new way in each callback.
 enum { ROUNDING_USUAL, ROUNDING_VARIANTS = 8 };
+
+// All the rows, in order, with the first half in one part.
+trial trial_of_table(rf_arena *arena, const sample_call *call, rf_batch table);
 
 // Whether each part that the recipe names has rows.
 bool recipe_has_rows(const char *recipe, const trial *attempt);

@@ -143,7 +143,8 @@ static bool calls_are_equal(const sample_call *a, const sample_call *b) {
 }
 
 sample_call *sample_calls(rf_arena *arena, const function_entry *entry, size_t overload,
-                          const dictionary *known, uint64_t seed, size_t *count, rf_error *error) {
+                          const dictionary *known, uint64_t seed, bool only_small, size_t *count,
+                          rf_error *error) {
     function_entry alone = *entry;
     alone.overloads += overload;
     alone.count = 1;
@@ -154,7 +155,8 @@ sample_call *sample_calls(rf_arena *arena, const function_entry *entry, size_t o
     sample_call *calls = ARENA_ARRAY(arena, sample_call, MOST_CALLS);
     caller self = {arena, known, seed, false};
     // What a scalar or table function makes of a large count is its own affair.
-    for (size_t i = 0; i < (alone.overloads[0]->update ? MOST_CALLS : SMALL_CALLS); i++) {
+    for (size_t i = 0; i < (alone.overloads[0]->update && !only_small ? MOST_CALLS : SMALL_CALLS);
+         i++) {
         self.is_large = i >= SMALL_CALLS;
         bool is_new = false;
         for (int attempt = 0; attempt < BIND_ATTEMPTS && !is_new; attempt++) {

@@ -72,10 +72,10 @@ static bool near_anchor(sampler *from, bool of_time, double step, double *number
 }
 
 // Whole numbers stay under 2^43, so that a million of them add up within 64 bits.
-static void choose_range(sampler *from, bool is_whole) {
+static void choose_range(sampler *from, bool is_whole, bool needs_many) {
     uint64_t *random = &from->random;
     double other = 0;
-    if (one_in(random, 2) && pick_anchor(from, false, &from->low) &&
+    if (!(is_whole && needs_many) && one_in(random, 2) && pick_anchor(from, false, &from->low) &&
         pick_anchor(from, false, &other) && other != from->low) {
         from->width = fabs(other - from->low) * 1.25;
         from->low = fmin(from->low, other) - from->width / 10;
@@ -83,6 +83,7 @@ static void choose_range(sampler *from, bool is_whole) {
     }
     from->width = is_whole ? PICK(random, (const double[]){1e3, 1e5, 1e7, 1e7, 0x1p33, 0x1p42})
                            : PICK(random, (const double[]){1, 1, 100, 100, 1e4, 1e-7, 1e11});
+    from->width = is_whole && needs_many ? fmax(from->width, 1e7) : from->width;
     double offset = PICK(random, (const double[]){0, 0, 0, 1, -0.5, -0.5, -1, 1e4, 1e4});
     from->low = is_whole ? fmin(offset * from->width, 0x1p42) : offset * from->width;
 }
@@ -322,7 +323,8 @@ static void fill_column(sampler *from, const table_shape *table, size_t index, r
     uint64_t halves = MAX(keys->halves_moved[0], MAX(keys->halves_moved[1], keys->halves_moved[2]));
     from->key_count = keys->distinct + halves * keys->distinct / 2;
     from->random = from->traits = mixed(shape->salt, index);
-    choose_range(from, !holds_doubles(column->type));
+    choose_range(from, !holds_doubles(column->type),
+                 keys->distinct == ALL_DISTINCT && table->part_rows[0] > 1000);
     size_t at = 0;
     for (size_t part = 0; part < PARTS; part++) {
         uint64_t seed = mixed(table->seed + part, shape->follows_first ? 0 : index);

@@ -190,9 +190,14 @@ static void plan_trial(search *self) {
                          .known_numbers = self->known.number_count,
                          .is_traced = flags & TRACED && subject->traced};
     size_t most = MIN(stages[self->stage].most_rows, row_limit(self, plan));
-    shaper how = {&self->random, &subject->call,
-                  &self->known,  MIN(least_rows(self), most),
-                  most,          styles_allowed(self, most)};
+    shaper how = {&self->random,
+                  &subject->call,
+                  &self->known,
+                  MIN(least_rows(self), most),
+                  most,
+                  styles_allowed(self, most),
+                  least_rows(self) > MAX(self->totals.most_rows, ROWS_FOR_ALL_LAWS) ||
+                      flags & IF_COMPARED};
     if (plan->source != ROWS_MADE_UP)
         plan_job_rows(self, &how);
     else

@@ -38,7 +38,7 @@ void shape_draw_parts(const shaper *how, size_t part_rows[PARTS]) {
     size_t total =
         one_in(random, 3) ? draw_limit(how, least, most) : spread_between(random, least, most);
     size_t first = total / 2, second = total / 4;
-    switch (random_below(random, 6)) {
+    switch (how->is_thorough ? 5 : random_below(random, 6)) {
     case 0:
         first = second = total / 3;
         break;
@@ -152,7 +152,8 @@ static void make_generic(column_shape *column) {
 table_shape shape_draw(const shaper *how) {
     table_shape shape = {.seed = random_next(how->random)};
     shape_draw_parts(how, shape.part_rows);
-    bool is_generic = how->styles >> STYLE_SMOOTH & 1 && one_in(how->random, 4);
+    bool is_generic =
+        how->styles >> STYLE_SMOOTH & 1 && (how->is_thorough || one_in(how->random, 4));
     for (size_t i = 0; i < SHAPED_COLUMNS; i++) {
         for (int trait = 0; trait <= TRAIT_SALT; trait++)
             draw_trait(how, shape_row_count(&shape), trait, &shape.columns[i]);

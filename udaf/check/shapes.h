@@ -8,7 +8,8 @@ typedef struct {
     const sample_call *call;
     const dictionary *known;
     size_t least_rows, most_rows;
-    unsigned styles; // a bit for each value_style that may be used
+    unsigned styles;  // a bit for each value_style that may be used
+    bool is_thorough; // all values differ, and half the rows are in one part
 } shaper;
 
 #define SMALL_STYLES (1U << STYLE_SMALL)

@@ -52,13 +52,13 @@ static void log_answers(trial_state *self) {
     }
 }
 
-// Large values may be outside what the function is meant for, and then plain `update` shows it.
+// Large values may be outside what the function is meant for, and then plain `update` overflows.
 // An overflow that only merging brings matters if it changes the answer.
 static trial_outcome judge_undefined(const trial *attempt, undefined_behaviour found, int side) {
     bool is_plain = side == 0 && attempt->copies == 1;
     bool is_tame =
         attempt->values == VALUES_SMALL && attempt->count <= FEW_ROWS && attempt->copies == 1;
-    if (is_tame || (!is_plain && !found.is_overflow))
+    if (is_tame || (!found.is_overflow && !(is_plain && attempt->values == VALUES_HARSH)))
         return TRIAL_UNDEFINED;
     return is_plain ? TRIAL_REFUSED : TRIAL_PASSED;
 }

@@ -62,20 +62,22 @@ static const language cpp_language = {
     "$cc " optimisation " -ffp-contract=off -fPIC -Werror=return-type $flags -I \"$2\" $own "      \
     "-MMD -MT plugin -MF \"$2/rule\" \"$1\" "
 
-// A traced build is linked apart, so that no sanitizer's runtime comes with it. Clang leaves out
-// the hooks that it can infer unless it is told not to.
+// A traced build is linked apart, so that no sanitizer's runtime comes with it. Unless told not to,
+// Clang leaves out the hooks that it can infer, and traps on some bad indexes.
+// clang-format off
 static const char *const build_scripts[] = {
     [BUILD_FAST] = "exec " COMPILE("-O3") "-shared -o \"$2/plugin.so\" $libraries >&2",
     [BUILD_TRACED] =
-        "exec >/dev/null 2>&1; hooks=trace-pc,trace-cmp; "
-        "case $($cc --version) in *clang*) hooks=$hooks,no-prune;; esac; " COMPILE(
-            "") "-c -o \"$2/plugin.o\" -O0 -gdwarf-4 -g1 -fsanitize-coverage=$hooks "
-                "-fsanitize=signed-integer-overflow,float-cast-overflow,integer-divide-by-zero,"
-                "shift-exponent,bounds,builtin -fsanitize-recover=all && "
-                "${CC:-cc} -O1 -fPIC -c -o \"$2/probe.o\" \"$2/rankfold_probe.c\" && "
-                "$cc -shared -Wl,-Bsymbolic -o \"$2/plugin.so\" \"$2/plugin.o\" \"$2/probe.o\" "
-                "$own $libraries",
+        "exec >/dev/null 2>&1; more=; "
+        "case $($cc --version) in *clang*) more=',no-prune -fno-sanitize=local-bounds';; esac; "
+        COMPILE("") "-c -o \"$2/plugin.o\" -O0 -gdwarf-4 -g1 -fsanitize-recover=all "
+        "-fsanitize=signed-integer-overflow,float-cast-overflow,integer-divide-by-zero,"
+        "shift-exponent,bounds,builtin -fsanitize-coverage=trace-pc,trace-cmp$more && "
+        "${CC:-cc} -O1 -fPIC -c -o \"$2/probe.o\" \"$2/rankfold_probe.c\" && "
+        "$cc -shared -Wl,-Bsymbolic -o \"$2/plugin.so\" \"$2/plugin.o\" \"$2/probe.o\" "
+        "$own $libraries",
 };
+// clang-format on
 
 static const language *language_of(const char *path) {
     if (path_has_suffix(path, ".cpp") || path_has_suffix(path, ".cc") ||
