@@ -92,18 +92,30 @@ static unsigned traits_lacked_by(rf_text text) {
            (!text.length || *text.data != '+') << HAS_PLUS | !is_padded << IS_PADDED_CLOCK;
 }
 
-static unsigned rule_out(const csv_spelling *spelling, unsigned ruled_out, csv_field field) {
-    for (unsigned left = ALL_BUT_STRING & ~ruled_out; left; left &= left - 1) {
-        csv_column column = reading_of((notation)__builtin_ctz(left));
+// The wider notations that need no trial once a value has fitted this one. If one of them does not
+// fit after all, the scan finds that out.
+static unsigned implied_by(notation choice) {
+    if (choice == AS_DATE || choice == AS_TIMESTAMP)
+        return TIMES | BIT(AS_TIMESTAMP_TEXT);
+    if (choice == AS_DOUBLE)
+        return BIT(AS_NUMBER_TEXT) | BIT(AS_GROUPED_DOUBLE);
+    return choice == AS_BIGINT ? NUMBERS : 0;
+}
+
+static unsigned rule_out(const csv_spelling *spelling, unsigned ruled_out, csv_field field,
+                         bool *is_null) {
+    *is_null = false;
+    for (unsigned left = ALL_BUT_STRING & ~ruled_out; left && !*is_null;) {
+        notation choice = (notation)__builtin_ctz(left);
+        csv_column column = reading_of(choice);
         rf_value value;
-        if (!csv_decode_field(spelling, &column, field, &value))
-            ruled_out |= left & -left;
-        else if (value.is_null)
-            return ruled_out;
-        else if ((left & -left) == BIT(AS_BIGINT)) // plain digits fit every notation of numbers
-            left &= ~(NUMBERS & ~BIT(AS_BIGINT) & ~(field.text.length > 15 ? NUMBERS : 0));
+        bool fits = csv_decode_field(spelling, &column, field, &value);
+        *is_null = fits && value.is_null;
+        ruled_out |= fits ? 0 : BIT(choice);
+        left &= ~(BIT(choice) | (fits ? implied_by(choice) : 0));
     }
-    return narrowest(ruled_out) == AS_STRING ? ruled_out : ruled_out | traits_lacked_by(field.text);
+    return *is_null || narrowest(ruled_out) == AS_STRING ? ruled_out
+                                                         : ruled_out | traits_lacked_by(field.text);
 }
 
 // Only NA and its like fit both a number and a truth value.
@@ -172,14 +184,15 @@ column_evidence evidence_start(table_column *column, const csv_spelling *spellin
 
 void evidence_add(column_evidence *evidence, csv_field field, value_place place) {
     table_column *column = evidence->column;
-    unsigned after = rule_out(evidence->spelling, column->ruled_out, field);
+    bool is_null;
+    unsigned after = rule_out(evidence->spelling, column->ruled_out, field, &is_null);
     notation before = narrowest(column->ruled_out), choice = narrowest(after);
     if (choice == AS_STRING && (column->declared || place.may_wait))
         return;
     column->ruled_out = after;
-    if (choice == AS_STRING || field.text.length <= 4)
+    if (choice == AS_STRING)
         evidence->looks[look_of(evidence->spelling, field)]++;
-    else
+    else if (!is_null)
         evidence->looks[choice == AS_BOOLEAN ? LOOK_BOOLEAN : LOOK_NUMBER]++;
     if (choice != before) {
         evidence->culprit = (csv_field){arena_text(evidence->arena, field.text), field.quoted};
@@ -231,7 +244,7 @@ void csv_widen(input_table *table, size_t index, csv_field misfit, unsigned rule
     const csv_spelling *spelling = &csv_details_of(table)->spelling;
     table_column *column = &table->columns[index];
     notation before = narrowest(column->ruled_out);
-    column->ruled_out = rule_out(spelling, column->ruled_out | ruled_out, misfit);
+    column->ruled_out = rule_out(spelling, column->ruled_out | ruled_out, misfit, &(bool){false});
     take_narrowest(column);
     if (before == AS_STRING || before == AS_BOOLEAN || column->notation != AS_STRING)
         return;

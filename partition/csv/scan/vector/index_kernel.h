@@ -8,6 +8,7 @@ enum { PREFETCH_DISTANCE = 1024 };
 typedef struct {
     uint64_t *next_mask; // of each chunk's separators
     size_t line_end_count;
+    bool seeks_quoted_ends;
     // Each is the mask of the chunk before, whose top bit bears on this one.
     uint64_t inside, separators, closing, gaps, escapes;
     // Each is not 0 once the piece has shown one.
@@ -69,7 +70,8 @@ ALWAYS_INLINE bool index_chunk(const csv_dialect *dialect, bool is_usual, const 
         after_gap = following(blanks | ends, &state->gaps);
         separators = (blanks & ~after_gap) | ends;
     }
-    state->any_irregular |= chunk_below(bytes, ' ' + 1) & ~separators;
+    if (!state->any_irregular)
+        state->any_irregular = chunk_below(bytes, ' ' + 1) & ~separators;
 
     uint64_t quotes = is_usual || dialect->quote ? chunk_equal(bytes, dialect->quote) & valid : 0;
     uint64_t outside = valid, comments = 0;
@@ -80,7 +82,8 @@ ALWAYS_INLINE bool index_chunk(const csv_dialect *dialect, bool is_usual, const 
             !is_usual && has_escape(dialect) ? chunk_equal(bytes, dialect->escape) : 0;
         outside &= ~quoted_bytes(dialect, text, offset, quotes, separators,
                                  is_usual ? 0 : following(escapes, &state->escapes), state);
-        state->any_quoted_end |= ends & state->inside;
+        if (state->seeks_quoted_ends)
+            state->any_quoted_end |= ends & state->inside;
     }
     if (!is_usual && dialect->comments[0]) {
         comments = chunk_equal(bytes, dialect->comments[0]);
@@ -95,10 +98,11 @@ ALWAYS_INLINE bool index_chunk(const csv_dialect *dialect, bool is_usual, const 
     return !comments;
 }
 
-ALWAYS_INLINE void index_chunks(const csv_dialect *restrict dialect, bool is_usual, rf_text piece,
-                                piece_index *index) {
+ALWAYS_INLINE void index_chunks(const csv_dialect *restrict dialect, bool is_usual,
+                                bool seeks_quoted_ends, rf_text piece, piece_index *index) {
     uint64_t masks[LONGEST_PIECE / 64];
-    index_state state = {.next_mask = masks, .gaps = UINT64_MAX};
+    index_state state = {
+        .next_mask = masks, .seeks_quoted_ends = seeks_quoted_ends, .gaps = UINT64_MAX};
     size_t offset = 0;
     bool goes_on = true;
     for (; goes_on && offset + 64 <= piece.length; offset += 64)
@@ -110,6 +114,7 @@ ALWAYS_INLINE void index_chunks(const csv_dialect *restrict dialect, bool is_usu
     // A pass of its own shortens the chain of steps, so that more chunks overlap.
     index->starts[0] = 0;
     uint16_t *next_start = index->starts + 1;
+#pragma GCC unroll 4
     for (size_t i = 0; masks + i < state.next_mask; i++)
         next_start = append_set_bits(next_start, masks[i], 64 * i + 1);
     *index = (piece_index){.starts = index->starts,
@@ -118,13 +123,14 @@ ALWAYS_INLINE void index_chunks(const csv_dialect *restrict dialect, bool is_usu
                            .has_quotes = state.any_quote,
                            .has_odd_quotes = state.any_odd_quote || has_escape(dialect),
                            .has_irregular_bytes = state.any_irregular};
-    index->may_have_open_quotes =
-        state.any_text_after_quote || (dialect->refuses_quoted_rows && state.any_quoted_end);
+    index->may_have_open_quotes = state.any_text_after_quote || state.any_quoted_end;
 }
 
 static void index_piece(const csv_dialect *dialect, rf_text piece, piece_index *index) {
-    if (dialect->delimiter && dialect->quote && !has_escape(dialect) && !dialect->comments[0])
-        index_chunks(dialect, true, piece, index);
+    if (!dialect->delimiter || !dialect->quote || has_escape(dialect) || dialect->comments[0])
+        index_chunks(dialect, false, dialect->refuses_quoted_rows, piece, index);
+    else if (dialect->refuses_quoted_rows)
+        index_chunks(dialect, true, true, piece, index);
     else
-        index_chunks(dialect, false, piece, index);
+        index_chunks(dialect, true, false, piece, index);
 }

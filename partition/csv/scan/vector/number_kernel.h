@@ -49,7 +49,8 @@ ALWAYS_INLINE void append_word(numeral_lanes *number, lanes text, lanes count, c
 ALWAYS_INLINE numeral_lanes read_numerals(const field_lanes *fields, lanes length, char mark,
                                           bool declared) {
     lanes first = byte_at(fields->head, 0);
-    condition negative = is_equal(first, '-'), has_sign = negative | is_equal(first, '+');
+    condition negative = is_equal(first, '-'), has_plus = is_equal(first, '+');
+    condition has_sign = negative | has_plus;
     lanes head = choose(has_sign, fields->head >> 8, fields->head);
     numeral_word word = read_word(head, less_one_if(has_sign, lanes_clamp(length, 0, 8)), mark);
     numeral_lanes number = {.magnitude = lanes_from_digits(word.digits),
@@ -68,10 +69,9 @@ ALWAYS_INLINE numeral_lanes read_numerals(const field_lanes *fields, lanes lengt
                 append_word(&number, text, count, 0);
             offset += 8;
         } while (offset < LONGEST_NUMERAL && lanes_bits(is_more(length, offset)));
-        number.sure &=
-            is_less(length, LONGEST_NUMERAL) & (number.has_mark | is_more(number.magnitude, -1));
-        if (UNLIKELY(lanes_bits(has_sign & ~negative)) && !declared)
-            number.sure &= ~has_sign | negative | number.has_mark; // it may be a phone number
+        number.sure &= is_less(length, LONGEST_NUMERAL) &
+                       (number.has_mark |
+                        (is_more(number.magnitude, -1) & ~has_plus)); // as a phone number has
     }
 
     lanes unsigned_length = less_one_if(has_sign, length);

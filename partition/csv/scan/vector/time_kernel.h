@@ -89,17 +89,15 @@ ALWAYS_INLINE decoded_lanes read_microseconds(const field_lanes *fields, lanes l
     lanes kept = lanes_shift_right(~lanes_of(0), 64 - (lanes_clamp(count, 0, 8) << 3));
     lanes digits = (word_at(fields, TIME_LENGTH + 1) ^ EACH_BYTE('0')) & kept;
     lanes faults = digit_faults(digits);
-    condition has_ninth = is_equal(count, 9);
-    lanes dropped = digits >> 48;
-    if (lanes_bits(has_ninth)) {
-        lanes shifted = only_if(has_ninth, word_at(fields, TIME_LENGTH + 2) ^ EACH_BYTE('0'));
+    if (lanes_bits(is_more(count, 6))) {
+        lanes shifted =
+            only_if(is_equal(count, 9), word_at(fields, TIME_LENGTH + 2) ^ EACH_BYTE('0'));
         faults |= digit_faults(shifted);
-        dropped |= shifted >> 56;
+        if (!may_drop_digits)
+            faults |= (digits >> 48 | shifted >> 56) + 0x7f7f;
     }
     condition sure =
         is_equal(point, '.') & is_more(count, 0) & is_less(count, 10) & is_faultless(faults);
-    if (!may_drop_digits)
-        sure &= is_equal(dropped, 0);
     return (decoded_lanes){lanes_from_digits(digits << 16), sure | is_equal(length, TIME_LENGTH)};
 }
 
