@@ -28,14 +28,17 @@ static bool next_pair(const table_file *file, size_t *offset, folder_pair *pair)
     return false;
 }
 
+static bool is_same_name(rf_text a, rf_text b) {
+    return a.length == b.length && strncasecmp(a.data, b.data, a.length) == 0;
+}
+
 // The innermost folder with the key counts. A declared key may be in another letter case.
 static bool find_value(const table_file *file, rf_text name, bool is_declared, rf_text *value) {
     bool is_found = false, is_exact = false;
     folder_pair pair;
     for (size_t offset = 0; next_pair(file, &offset, &pair);) {
         if (text_equal(pair.key, name) ||
-            (is_declared && !is_exact && pair.key.length == name.length &&
-             strncasecmp(pair.key.data, name.data, name.length) == 0)) {
+            (is_declared && !is_exact && is_same_name(pair.key, name))) {
             *value = pair.value;
             is_found = true;
             is_exact = text_equal(pair.key, name);
@@ -44,12 +47,19 @@ static bool find_value(const table_file *file, rf_text name, bool is_declared, r
     return is_found;
 }
 
-bool is_folder_key(const input_table *table, rf_text name) {
-    rf_text value;
+static bool has_key(const input_table *table, rf_text name, bool may_be_spelt) {
+    folder_pair pair;
     for (size_t i = 0; i < table->file_count; i++)
-        if (find_value(&table->files[i], name, true, &value))
-            return true;
+        for (size_t offset = 0; next_pair(&table->files[i], &offset, &pair);)
+            if ((may_be_spelt || !pair.was_spelt) && is_same_name(pair.key, name))
+                return true;
     return false;
+}
+
+bool is_folder_key(const input_table *table, rf_text name) { return has_key(table, name, true); }
+
+bool is_inner_folder_key(const input_table *table, rf_text name) {
+    return has_key(table, name, false);
 }
 
 // Empty where the file has no such folder, or Hive's name for NULL.

@@ -120,6 +120,8 @@ static rf_status add_deep_matches(path_listing *listing, const char *path, size_
                                   const char *stars) {
     const char *above = arena_text(listing->arena, (rf_text){path, (size_t)(stars - path)}).data;
     open_folder top = {.pattern = stars[2] == '/' && stars[3] ? stars + 3 : stars + 1};
+    if (strcmp(top.pattern, "*") == 0)
+        top.pattern = NULL;
     if (!*above)
         return add_folder(listing, "", &top);
     glob_t folders = {0};

@@ -63,7 +63,7 @@ def draw_style(draw):
         "quoting": draw.choice([csv.QUOTE_MINIMAL, csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
         "line_end": draw.choice(["\n", "\r\n"]),
         "pad": draw.choice([0, 12]),
-        "missing": draw.choice(["NA", "n/a", "NULL", "None", "#N/A"][: 4 if has_blanks else 5] + [""] * (not has_blanks)),
+        "missing": draw.choice(["NA", "n/a", "NULL", "None"] + ([] if has_blanks else ["#N/A", ""])),
         "decimal_comma": delimiter == ";" and draw.random() < 0.5,
         "groups": not has_blanks and draw.random() < 0.3,
         "top": draw.choice(["", "", "", "title", "padded title", "comment", "settings"]),

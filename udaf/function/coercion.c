@@ -42,6 +42,8 @@ const rf_type *type_common(rf_arena *arena, const rf_type *a, const rf_type *b) 
         return type_as_decimal(a)->precision >= type_as_decimal(b)->precision ? a : b;
     if (type_equal(a, b))
         return b->orders_as_number ? a : b;
+    if (type_is_binary(a) || type_is_binary(b))
+        return a->kind == b->kind ? type_binary() : NULL;
     if (a->kind == RF_STRING || b->kind == RF_STRING) {
         const rf_type *text = a->kind == RF_STRING ? a : b, *other = text == a ? b : a;
         if (text->orders_as_number && other->kind == RF_BIGINT) // a postcode keeps its zero
@@ -81,10 +83,16 @@ static const uint8_t implicit_costs[RF_ARRAY][RF_ARRAY] = {
 };
 
 int cast_implicit_cost(const rf_type *from, const rf_type *to) {
+    if (from == type_timestamp_string() && to != from) {
+        int cost = cast_implicit_cost(type_of(RF_TIMESTAMP), to);
+        return cost < 0 ? cost : cost + 1;
+    }
     if (type_equal(from, to))
         return 0;
     if (from->kind == RF_NULL)
         return 1;
+    if (type_is_binary(from) || type_is_binary(to)) // beside text, bytes are taken for text
+        return from->kind != to->kind ? -1 : type_is_binary(from) ? 30 : 70;
     if (!type_is_nested(from) && !type_is_nested(to)) {
         int cost = implicit_costs[from->kind][to->kind];
         return cost == 0 || (to->kind == RF_BIGINT && from->scale > 0) ? -1 : cost;

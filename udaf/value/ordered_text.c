@@ -44,6 +44,13 @@ static int take_sign(rf_text *rest) { return take(rest, '-') ? -1 : take(rest, '
 
 static bool read_number(rf_text rest, text_value *value) {
     *value = (text_value){SPELLS_NUMBER, .sign = take_sign(&rest) < 0 ? -1 : 1};
+    if (rest.length == 3 &&
+        (strncasecmp(rest.data, "inf", 3) == 0 || strncasecmp(rest.data, "nan", 3) == 0)) {
+        bool is_nan = (*rest.data | 0x20) == 'n'; // which is above all numbers
+        *value =
+            (text_value){SPELLS_NUMBER, is_nan ? 1 : value->sign, .scale = INT64_MAX - !is_nan};
+        return true;
+    }
     rf_text whole = take_digits(&rest);
     size_t fraction_length = take(&rest, '.') ? take_digits(&rest).length : 0;
     value->digits = (rf_text){whole.data, (size_t)(rest.data - whole.data)};

@@ -11,6 +11,11 @@ const rf_type *type_binary(void) {
     return &binary;
 }
 
+const rf_type *type_timestamp_string(void) {
+    static const rf_type times = {.kind = RF_STRING, .precision = 9, .orders_as_number = true};
+    return &times;
+}
+
 const rf_type *type_digit_string(void) {
     static const rf_type digits = {.kind = RF_STRING, .orders_as_number = true};
     return &digits;
@@ -147,6 +152,8 @@ const rf_type *type_read(rf_cursor *in, rf_arena *arena) {
     default:
         if (type_is_binary(&type))
             return type_binary();
-        return type.orders_as_number ? type_digit_string() : type_of(type.kind);
+        return !type.orders_as_number ? type_of(type.kind)
+               : type.precision       ? type_timestamp_string()
+                                      : type_digit_string();
     }
 }

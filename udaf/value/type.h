@@ -19,6 +19,9 @@ const rf_type *type_of(rf_kind kind);
 enum { BINARY_MARK = 8 }; // its precision
 const rf_type *type_binary(void);
 const rf_type *type_digit_string(void); // STRING that orders as numbers do
+// The same for timestamps with nanoseconds. Its `precision` is 9, and functions take it as a
+// TIMESTAMP.
+const rf_type *type_timestamp_string(void);
 // A BIGINT that was declared INT, SMALLINT or TINYINT has Spark's digits for that type as its
 // precision. They count only where it meets a DECIMAL.
 enum { TINYINT_DIGITS = 3, SMALLINT_DIGITS = 5, INT_DIGITS = 10 };

@@ -215,7 +215,8 @@ static table_survey find_delimiter(const file_start *start, const csv_dialect *d
     // As in `tags` above `a;b`, for a query that names the column.
     if (unsplit.rows.count > 0 && count_known_names(start, unsplit.rows.items) > 0)
         return unsplit;
-    if (splits_most_rows(&best))
+    if (splits_most_rows(&best) ||
+        (count_open_quotes(&best.rows) > 0 && best.dialect.refuses_quoted_rows))
         return best;
     table_survey blanks = with_looks(read_with(start, *dialect, 0));
     return is_divided_by_blanks(&blanks) ? blanks : best;

@@ -7,9 +7,6 @@
 
 #include <inttypes.h>
 
-static const line_question HEADER_OR_ROW = {0, "the header or a row",
-                                            "give header => true, or header => false"};
-
 static size_t known_names_in(const table_survey *table, size_t row) {
     return count_known_names(table->start, &table->rows.items[row]);
 }
@@ -373,6 +370,7 @@ static text_row names_in_comments(const table_survey *table) {
             continue;
         bool is_labelled = false;
         text_row words = words_of_comment(table, &rows->comments[i], &is_labelled);
+        is_last &= table->start->text.data[words.start] != '@'; // xmgrace's commands hold no names
         if (words.value_count == 0 || is_decoration(table, &words))
             continue;
         size_t known = count_known_names(table->start, &words) + is_labelled;
@@ -455,9 +453,7 @@ void find_header(const table_survey *table, file_preamble *preamble) {
         if (settings->header == HEADER_PRESENT || settings->guesses_header)
             return;
         preamble->header_is_assumed = table->typed_count == 0 && first == 0;
-        if (kind == IS_EITHER && !preamble->question.hint) {
-            preamble->question = HEADER_OR_ROW;
-            preamble->question.offset = rows->items->start;
-        }
+        if (kind == IS_EITHER && !preamble->question.hint)
+            preamble->question = header_or_row(rows->items->start);
     }
 }

@@ -54,7 +54,8 @@ static csv_column reading_of(notation choice) {
     if (choice == AS_BOOLEAN || choice == AS_STRING)
         return (csv_column){.type = type_of(choice == AS_STRING ? RF_STRING : RF_BOOLEAN)};
     if (choice == AS_NUMBER_TEXT || choice > AS_BOOLEAN)
-        return (csv_column){.type = type_digit_string(),
+        return (csv_column){.type = choice == AS_TIMESTAMP_TEXT ? type_timestamp_string()
+                                                                : type_digit_string(),
                             .ordered_as = choice == AS_NUMBER_TEXT
                                               ? SPELLS_OTHER
                                               : SPELLS_TIMESTAMP + (choice - AS_TIMESTAMP_TEXT)};

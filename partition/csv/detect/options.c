@@ -287,13 +287,13 @@ rf_status csv_check_option(const table_option *option, rf_error *error) {
     return status;
 }
 
-static rf_status check_names(rf_arena *arena, table_settings *settings, rf_error *error) {
+static rf_status check_names(rf_arena *arena, const table_settings *settings, rf_error *error) {
+    name_index names = {0};
     for (size_t i = 0; i < settings->schema_count + settings->partition_count; i++) {
         const char *name = i < settings->schema_count
                                ? settings->schema[i].name
                                : settings->partitions[i - settings->schema_count].name;
-        if ((settings->rules ? name_add : name_add_exact)(&settings->declared_names, arena,
-                                                          text_of(name)) < i)
+        if ((settings->rules ? name_add : name_add_exact)(&names, arena, text_of(name)) < i)
             return error_set(error, "the column %s is declared twice", name);
     }
     return RF_OK;
@@ -365,6 +365,8 @@ rf_status table_settings_read(rf_arena *arena, const table_spec *spec, table_set
         settings->header = HEADER_PRESENT;
     else if (settings->header == HEADER_PRESENT)
         settings->header_rows = 1;
+    else if (settings->rules && settings->skip)
+        settings->header = HEADER_ABSENT;
     csv_dialect *dialect = &settings->dialect;
     dialect->drops_surplus_fields = settings->rules && dialect->optional_fields;
     if (dialect->widths[0]) {

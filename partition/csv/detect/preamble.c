@@ -36,9 +36,12 @@ static void find_declared_header(const table_survey *table, file_preamble *pream
         return;
     name_index names = {0};
     for (size_t i = 0; i < MIN(first->field_count, settings->schema_count); i++)
-        if (name_find(&settings->declared_names, first->fields[i].text) < settings->schema_count)
-            name_add(&names, table->start->arena, first->fields[i].text);
-    if (names.count == settings->schema_count)
+        name_add(&names, table->start->arena, first->fields[i].text);
+    size_t spelt = 0;
+    while (spelt < settings->schema_count &&
+           name_is_known(&names, text_of(settings->schema[spelt].name)))
+        spelt++;
+    if (spelt == settings->schema_count)
         preamble->names = first->fields;
     else if (settings->header != HEADER_PRESENT)
         return;

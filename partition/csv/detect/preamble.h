@@ -22,6 +22,11 @@ typedef struct {
     const char *readings, *hint;
 } line_question;
 
+static inline line_question header_or_row(size_t offset) {
+    return (line_question){offset, "the header or a row",
+                           "give header => true, or header => false"};
+}
+
 typedef struct {
     csv_dialect dialect;
     size_t width;           // 0 if there is no row

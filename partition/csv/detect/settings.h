@@ -20,7 +20,6 @@ typedef struct {
     const char *encoding, *date_format, *timestamp_format;
     rf_column *schema, *partitions;
     size_t schema_count, partition_count;
-    name_index declared_names; // the schema's, then the partitions'
 
     bool missing_columns_are_null, skips_bad_rows;
     const char *rejects_path;

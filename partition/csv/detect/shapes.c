@@ -87,27 +87,26 @@ void assume_no_headers(table_settings *settings, const csv_dialect *dialect) {
     settings->dialect.delimiter = dialect->delimiter;
 }
 
-// Among words alone, a first row that is unlike the other files' may be data, as theirs may.
-static rf_status refuse_unlike_header(shape_search *search, const file_preamble *preamble) {
-    table_opening *opening = search->opening;
-    if (!preamble->header_is_assumed || opening->source->shape_count == 0 ||
-        opening->settings.missing_columns_are_null ||
-        preamble->width != opening->source->shapes[0]->width)
+// Among words alone, a first row may be data if it is unlike the other files', or if it starts the
+// only part of a folder such as Spark writes, by default without a header.
+static rf_status refuse_unproven_header(shape_search *search, const file_preamble *preamble) {
+    const table_opening *opening = search->opening;
+    const input_table *table = opening->source;
+    if (!preamble->header_is_assumed || opening->settings.missing_columns_are_null ||
+        (table->shape_count
+             ? preamble->width != table->shapes[0]->width
+             : table->file_count > 1 || strncmp(basename(table->files->name), "part-", 5) != 0))
         return RF_OK;
     size_t shared = 0;
     for (size_t i = 0; i < preamble->width; i++) {
-        if (name_is_known(&opening->mentioned, preamble->names[i].text))
+        rf_text name = preamble->names[i].text;
+        if (name_is_known(&opening->mentioned, name))
             return RF_OK;
-        shared += !preamble->names[i].text.length ||
-                  name_is_known(&opening->columns, preamble->names[i].text);
+        shared += name.length == 0 || name_is_known(&opening->known_names, name);
     }
     if (preamble->data_rows ? 2 * shared > preamble->width : shared > 0)
         return RF_OK;
-    return head_refuse_line(
-        &search->head,
-        (line_question){0, "a header or a row, since other files start differently",
-                        "give header => true, or header => false"},
-        opening->error);
+    return head_refuse_line(&search->head, header_or_row(0), opening->error);
 }
 
 // A bit for each of the row's first fields that starts as no number does.
@@ -165,7 +164,7 @@ static rf_status examine(shape_search *search, size_t index) {
         ARENA_APPEND(&opening->arena, search->bare_files, search->bare_count, index);
         return RF_OK;
     }
-    RF_TRY(refuse_unlike_header(search, &preamble));
+    RF_TRY(refuse_unproven_header(search, &preamble));
     if (is_bare && !is_first)
         return RF_OK;
     tell_findings(search, file, &preamble);

@@ -27,10 +27,27 @@ static void index_names(table_opening *opening) {
         name_add(&opening->known_names, &opening->arena, text_of(opening->settings.schema[i].name));
 }
 
+// Spark takes a declared column from the folders that have its name, and not from the fields.
+static void move_keys_to_partitions(table_opening *opening) {
+    table_settings *settings = &opening->settings;
+    size_t kept = 0;
+    for (size_t i = 0; i < settings->schema_count; i++) {
+        rf_column column = settings->schema[i];
+        if (i > 0 && is_inner_folder_key(opening->source, text_of(column.name)))
+            ARENA_APPEND(&opening->source->arena, settings->partitions, settings->partition_count,
+                         column);
+        else
+            settings->schema[kept++] = column;
+    }
+    settings->schema_count = kept;
+}
+
 static rf_status open_table(table_opening *opening, const table_spec *spec) {
     input_table *source = opening->source;
     RF_TRY(table_settings_read(&source->arena, spec, &opening->settings, opening->error));
     take_settings(source, &opening->settings);
+    if (opening->settings.rules == RULES_SPARK)
+        move_keys_to_partitions(opening);
     index_names(opening);
     size_t listed_count = source->file_count;
     RF_TRY(find_columns(opening));

@@ -24,11 +24,13 @@ static rf_text without_sign(rf_text text) {
     return text;
 }
 
-// The zeros of 007 and the plus of +15550100 are no part of a number's value.
+// No program writes a number as 007, +15550100 or 12E3.
 static bool is_code(rf_text text) {
     rf_text rest = without_sign(text), whole = text_take_digits(&rest);
     return (whole.length > 1 && *whole.data == '0') ||
-           (*text.data == '+' && whole.length >= SHORTEST_PHONE_NUMBER && rest.length == 0);
+           (*text.data == '+' && whole.length >= SHORTEST_PHONE_NUMBER && rest.length == 0) ||
+           (whole.length > 1 && rest.length > 1 && *rest.data == 'E' &&
+            ascii_is_digit(rest.data[1]));
 }
 
 // Beside its own mark a column may have those that nobody uses for decimals.

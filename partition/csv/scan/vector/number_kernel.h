@@ -155,6 +155,9 @@ ALWAYS_INLINE decoded_lanes decode_doubles(const field_lanes *fields, char mark,
         exponent = read_exponents(fields, &length);
     numeral_lanes number = read_numerals(fields, length, mark, declared);
     condition sure = with_exponents ? number.sure & exponent.sure : number.sure;
+    if (with_exponents && !declared && UNLIKELY(lanes_bits(~number.has_mark))) // 12E3 may be a code
+        sure &=
+            number.has_mark | is_less(number.magnitude, 10) | lanes_equal(length, fields->length);
     lanes sign = only_if(number.negative, lanes_of(UINT64_C(1) << 63));
 
     // The quotient of two exact doubles is rounded correctly.

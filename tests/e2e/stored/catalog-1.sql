@@ -1,0 +1,25 @@
+-- The catalog that Rankfold 0.1.0 wrote for the tables in test_declared_tables.py.
+BEGIN TRANSACTION;
+CREATE TABLE databases (name TEXT PRIMARY KEY);
+INSERT INTO "databases" VALUES('default');
+CREATE TABLE functions (  db TEXT REFERENCES databases ON DELETE CASCADE, name TEXT, signature TEXT,  symbol TEXT, overload INTEGER, library TEXT REFERENCES libraries, resource TEXT,  kind TEXT, description TEXT, PRIMARY KEY (db, name, signature));
+CREATE TABLE libraries (hash TEXT PRIMARY KEY, content BLOB NOT NULL);
+CREATE TABLE loads (  id INTEGER PRIMARY KEY AUTOINCREMENT, owner INTEGER REFERENCES tables ON DELETE CASCADE,  folders TEXT);
+CREATE TABLE table_options (  owner INTEGER REFERENCES tables ON DELETE CASCADE, name TEXT, value TEXT);
+INSERT INTO "table_options" VALUES(1,'schema','`k` STRING, `v` BIGINT');
+INSERT INTO "table_options" VALUES(2,'schema','`k` STRING, `v` BIGINT');
+INSERT INTO "table_options" VALUES(2,'header','true');
+INSERT INTO "table_options" VALUES(6,'schema','`k` STRING, `v` STRING');
+INSERT INTO "table_options" VALUES(6,'delimiter',',');
+INSERT INTO "table_options" VALUES(7,'database','default');
+CREATE TABLE tables (  id INTEGER PRIMARY KEY, db TEXT REFERENCES databases ON DELETE CASCADE, name TEXT,  format TEXT, base_folder TEXT, location TEXT, partitions TEXT, UNIQUE (db, name));
+INSERT INTO "tables" VALUES(1,'default','padded','csv','@FOLDER@','padded.csv',NULL);
+INSERT INTO "tables" VALUES(2,'default','titled','csv','@FOLDER@','titled.csv',NULL);
+INSERT INTO "tables" VALUES(3,'default','units','csv','@FOLDER@','units.csv',NULL);
+INSERT INTO "tables" VALUES(4,'default','words','csv','@FOLDER@','words.csv',NULL);
+INSERT INTO "tables" VALUES(5,'default','years','csv','@FOLDER@','years.csv',NULL);
+INSERT INTO "tables" VALUES(6,'default','hive','hive','@FOLDER@','hive',NULL);
+INSERT INTO "tables" VALUES(7,'default','few','view','@FOLDER@','CREATE VIEW few AS SELECT k FROM hive LIMIT 1',NULL);
+DELETE FROM "sqlite_sequence";
+COMMIT;
+PRAGMA user_version = 1;
