@@ -189,6 +189,11 @@ static void print_calls(rf_arena *arena, const search *state, rf_bytes *report) 
 static void print_job_rows(rf_arena *arena, const search *state, rf_bytes *report) {
     const search_totals *totals = &state->totals;
     const job_rows *job = &state->job;
+    if (totals->job_rows == 0 && totals->refusal[0]) {
+        bytes_printf(report, "  job: its rows were not checked together, since they give %s\n",
+                     totals->refusal);
+        return;
+    }
     bool is_all = totals->job_rows == job->table.count && !job->has_more;
     bytes_printf(report, "  job: %s %s of the job's rows in one trial",
                  is_all ? "all" : "the first", grouped(arena, totals->job_rows));

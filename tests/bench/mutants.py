@@ -13,11 +13,11 @@ import math
 import os
 import random
 import re
-import resource
 import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -120,19 +120,17 @@ class Bench:
             write_rows(self.work / "rows.csv")
 
     def run(self, *words: object, cpu_seconds: int) -> subprocess.CompletedProcess[str]:
-        def limit() -> None:
-            resource.setrlimit(resource.RLIMIT_CPU, (cpu_seconds, cpu_seconds + 1))
-            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
+        limits = ["prlimit", f"--cpu={cpu_seconds}:{cpu_seconds + 1}", "--core=0"]
         env = os.environ | {"RANKFOLD_HOME": str(self.work / "home"), "TMPDIR": str(self.work)}
-        return subprocess.run([str(self.binary), *map(str, words)], cwd=self.work, env=env, capture_output=True,
-                              text=True, errors="replace", preexec_fn=limit)
+        return subprocess.run([*limits, str(self.binary), *map(str, words)], cwd=self.work, env=env,
+                              capture_output=True, text=True, errors="replace")
 
     def remembered(self, source: str, question: str, answer: Callable[[Path], str]) -> str:
         path = self.work / f"{hashlib.sha1(source.encode()).hexdigest()[:16]}.c"
         key = f"{path.name} {question}"
         if key not in self.results:
-            path.write_text(source)
+            if not path.exists():
+                path.write_text(source)
             self.results[key] = answer(path)
             with open(self.log, "a") as log:
                 print(json.dumps([key, self.results[key]]), file=log)
@@ -159,6 +157,10 @@ class Bench:
 
         return self.remembered(source, f"check {self.build} {seed}", answer)
 
+    def outcome(self, source: str) -> str:
+        truth = self.truth(source)
+        return truth if truth != "changes" else "found" if self.verdict(source) == "found" else "missed"
+
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -168,31 +170,29 @@ def main() -> int:
     parser.add_argument("--seeds", type=int, default=20, help="on which to check each aggregate as it is")
     options = parser.parse_args()
     bench = Bench(options.binary, options.work)
-    made: Counter[str] = Counter()
-    changed: Counter[str] = Counter()
-    found: Counter[str] = Counter()
+    pool = ThreadPoolExecutor(os.cpu_count())
     for path in AGGREGATES:
         if bench.truth(path.read_text()) != "same":
             sys.exit(f"{path.name} itself depends on the rank count")
-        for mutant in choose_mutants(path.read_text(), options.mutants):
-            truth = bench.truth(mutant.source)
-            made[mutant.kind] += truth != "does not run"
-            changed[mutant.kind] += truth == "changes"
-            if truth == "changes" and bench.verdict(mutant.source) == "found":
-                found[mutant.kind] += 1
-            elif truth == "changes":
-                print(f"missed: {path.name}:{mutant.change}", flush=True)
+    mutants = [(path, mutant) for path in AGGREGATES for mutant in choose_mutants(path.read_text(), options.mutants)]
+    outcomes = list(pool.map(bench.outcome, [mutant.source for _, mutant in mutants]))
+
+    def count(*wanted: str) -> Counter[str]:
+        return Counter(mutant.kind for (_, mutant), outcome in zip(mutants, outcomes) if outcome in wanted)
+
+    for (path, mutant), outcome in zip(mutants, outcomes):
+        if outcome == "missed":
+            print(f"missed: {path.name}:{mutant.change}")
+    made, changed, found = count("same", "missed", "found"), count("missed", "found"), count("found")
     for kind in sorted(made):
         print(f"{kind}: {made[kind]} mutants, {changed[kind]} change with the rank count, {found[kind]} found")
     print(f"all: {made.total()} mutants, {changed.total()} change with the rank count, {found.total()} found",
           flush=True)
-    alarms = 0
-    for seed, path in itertools.product(range(1, options.seeds + 1), AGGREGATES):
-        if bench.verdict(path.read_text(), seed) != "ok":
-            alarms += 1
-            print(f"false alarm: {path.name} with --seed {seed}", flush=True)
-    print(f"{alarms} false alarms in {options.seeds * len(AGGREGATES)} checks")
-    return int(alarms > 0 or found.total() < 0.98 * changed.total())
+    checks = list(itertools.product(range(1, options.seeds + 1), AGGREGATES))
+    verdicts = pool.map(lambda check: bench.verdict(check[1].read_text(), check[0]), checks)
+    alarms = [f"{path.name} with --seed {seed}" for (seed, path), verdict in zip(checks, verdicts) if verdict != "ok"]
+    print(f"{len(alarms)} false alarms in {len(checks)} checks", *alarms, sep="\n")
+    return int(bool(alarms) or found.total() < 0.98 * changed.total())
 
 
 if __name__ == "__main__":

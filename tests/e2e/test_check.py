@@ -152,7 +152,8 @@ def test_a_broken_sketch_fails(rankfold, example, old, new, finding):
 def test_lines_that_no_trial_ran_are_named(rankfold):
     rankfold.run("new", "aggregate", "mine")
     guard = "    if (group->count < 0) {\n        group->count = 0;\n        return RF_OK;\n    }\n"
-    path = edited(rankfold, rankfold.folder / "mine.c", "    group->count += other", guard + "    group->count += other")
+    addition = "    group->count += other"
+    path = edited(rankfold, rankfold.folder / "mine.c", addition, guard + addition)
     line = path.read_text().splitlines().index("        group->count = 0;") + 1
     assert re.search(r"lines: all \d+ ran", rankfold.run("check", "mine.c", *QUICK).stdout)
     assert f"no trial ran edited.c:{line}-{line + 1}\n" in rankfold.run("check", path, *QUICK).stdout

@@ -79,10 +79,11 @@ static bool stage_is_over(const search *self) {
     bool is_late = self->spent > self->seconds * stages[self->stage].time_used;
     if (source == ROWS_OF_JOB)
         return self->stage_trials > 0 && !self->wants_more_rows;
-    if (source == ROWS_OF_GROUP && (self->job.group_count < 2 || self->takes_all_job_rows))
-        return self->job.group_count < 2 || self->stage_trials == self->job.group_count;
-    if (source == ROWS_OF_GROUP && self->stage_trials == self->job.group_count)
+    if (source == ROWS_OF_GROUP &&
+        (self->job.group_count < 2 || self->stage_trials == self->job.group_count))
         return true;
+    if (source == ROWS_OF_GROUP && self->takes_all_job_rows)
+        return false;
     double quota = 1e6 * stages[self->stage].work * fmax(1, self->seconds / USUAL_SECONDS);
     bool is_done = (double)(work_done(self) - self->stage_start) > quota && !self->wants_more_rows;
     return is_done || (is_late && (self->stage_trials > 0 || self->spent > self->seconds));
@@ -140,10 +141,12 @@ static const trial_plan *choose_model(search *self) {
 
 static size_t row_limit(const search *self, const trial_plan *plan) {
     const search_subject *subject = &self->subjects[plan->subject];
-    if (plan->source == ROWS_OF_JOB && self->takes_all_job_rows)
+    if ((plan->source == ROWS_OF_JOB || plan->source == ROWS_OF_GROUP) && self->takes_all_job_rows)
         return SIZE_MAX;
-    size_t limit = MAX(subject->most_rows[plan->is_traced], 1);
-    limit = subject->most_rows[plan->is_traced] ? limit : FIRST_ROW_LIMIT;
+    size_t limit =
+        subject->most_rows[plan->is_traced] ? subject->most_rows[plan->is_traced] : FIRST_ROW_LIMIT;
+    if (!is_aggregate(self))
+        limit = MIN(limit, ROWS_OF_ROW_FUNCTIONS);
     if (plan->source == ROWS_MADE_UP)
         limit = MIN(limit, MOST_VALUES / (subject->call.function->call.argument_count + 1));
     return MIN(limit, self->row_limit ? self->row_limit : SIZE_MAX);
@@ -159,13 +162,16 @@ static unsigned styles_allowed(const search *self, size_t most_rows) {
     return USUAL_STYLES | extreme | (most_rows <= MOST_HUGE_ROWS ? 1U << STYLE_HUGE : 0);
 }
 
+static size_t group_start(const job_rows *job, size_t group) {
+    return group ? job->group_ends[group - 1] : 0;
+}
+
 static void plan_job_rows(search *self, shaper *how) {
     trial_plan *plan = &self->plan;
     const job_rows *job = &self->job;
     if (plan->source == ROWS_OF_GROUP) {
         plan->group = self->stage_trials;
-        how->most_rows =
-            job->group_ends[plan->group] - (plan->group ? job->group_ends[plan->group - 1] : 0);
+        how->most_rows = job->group_ends[plan->group] - group_start(job, plan->group);
     }
     how->most_rows = MIN(how->most_rows, job->table.count);
     how->least_rows = MIN(how->least_rows, how->most_rows);
@@ -237,8 +243,8 @@ static void number_rows(const search *self, const trial_plan *plan, trial *made)
     bool is_scattered = plan->source == ROWS_DRAWN_FROM_JOB && !one_in(&random, 3);
     if (plan->source == ROWS_DRAWN_FROM_JOB)
         start = random_below(&random, available - made->count + 1);
-    if (plan->source == ROWS_OF_GROUP && plan->group > 0)
-        start = job->group_ends[plan->group - 1];
+    if (plan->source == ROWS_OF_GROUP)
+        start = group_start(job, plan->group);
     for (size_t i = 0; i < made->count; i++)
         made->rows[i] = plan->source == ROWS_OF_GROUP ? job->by_group[start + i]
                         : is_scattered                ? (uint32_t)random_below(&random, available)
@@ -287,8 +293,8 @@ static void add_to_totals(search *self, size_t rows) {
     if (plan->source == ROWS_OF_JOB)
         totals->job_rows = MAX(totals->job_rows, rows);
     if (plan->source == ROWS_OF_GROUP)
-        totals->job_groups += rows == self->job.group_ends[plan->group] -
-                                          (plan->group ? self->job.group_ends[plan->group - 1] : 0);
+        totals->job_groups +=
+            rows == self->job.group_ends[plan->group] - group_start(&self->job, plan->group);
     if (plan->source == ROWS_MADE_UP && plan->copies == 1)
         totals->most_rows = MAX(totals->most_rows, rows);
     if (plan->copies > 1)

@@ -51,9 +51,8 @@ typedef enum {
 
 typedef struct rf_type {
     rf_kind kind;
-    uint8_t precision, scale; // of a DECIMAL
+    uint8_t precision, scale; // of a DECIMAL; a STRING of precision 8 is a BINARY, of any bytes
     bool orders_as_number;    // a STRING of digits, such as postcodes
-    bool is_binary;           // a BINARY, whose kind is RF_STRING and whose bytes may be any
     size_t child_count;       // ARRAY: the element; MAP: key and value; STRUCT: the fields
     const struct rf_type *const *children;
     const char *const *field_names;
