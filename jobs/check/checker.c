@@ -39,12 +39,16 @@ typedef struct {
     double shrinking_seconds;
 } checker;
 
+// A buffer may grow with the size of a value.
+static void limit_memory(const search *state) {
+    if (state->job.table.count == 0)
+        memory_set_limit(MIN(memory_limit(), memory_used() + MADE_UP_MEMORY));
+}
+
 static void search_until_failure(void *context) {
     const checker *self = context;
     search *state = self->search;
-    // A buffer may grow with the size of a value.
-    if (state->job.table.count == 0)
-        memory_set_limit(MIN(memory_limit(), memory_used() + MADE_UP_MEMORY));
+    limit_memory(state);
     while (search_next(state, self->shared->stops_before_tracing)) {
         bool is_unlimited = state->takes_all_job_rows && state->plan.source != ROWS_MADE_UP;
         self->shared->watch.round++;
@@ -82,6 +86,7 @@ typedef struct {
 
 static void run_single(void *context) {
     const single_trial *single = context;
+    limit_memory(single->search);
     trial_run(&single->candidate->rows, single->laws,
               single->candidate->is_traced ? &single->search->traces : NULL, &single->search->log);
 }

@@ -225,6 +225,9 @@ void verdict_of_success(rf_arena *arena, const char *title, const search *state,
                                     "with rf_sum makes sums exact\n");
     if (totals->undefined.what)
         print_undefined(&totals->undefined, "note: on large values or counts, ", report);
+    if (state->keeps_values_small)
+        bytes_append_string(report, "  note: a trial with large values was stopped for its time or "
+                                    "memory, so the later ones had small values\n");
     if (!totals->varies)
         bytes_append_string(report,
                             "  note: every trial gave the same answer, so the rows may miss "

@@ -1,6 +1,7 @@
 """A C++ class as an aggregate, through rankfold.hpp."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -77,3 +78,12 @@ def test_the_example_counts_texts(rankfold):
     [[top]] = rankfold.rows("SELECT most_common(s, 2) FROM 't.csv'", "--load", rankfold.plugin("most_common"), "-n", 2)
     assert json.loads(top) == [{"text": "b", "count": 200}, {"text": "a", "count": 100}]
     assert "k must be" in rankfold.error("SELECT most_common('a', 0)", "--load", rankfold.plugin("most_common"))
+
+
+@pytest.mark.full
+def test_the_manual_s_class_works(rankfold):
+    [source] = re.findall(r"```cpp\n(.*?)```", (rankfold.root / "docs/plugins.md").read_text(), re.DOTALL)
+    rankfold.write("distinct.cpp", source)
+    query = "SELECT distinct_texts(s) FROM VALUES ('a'), ('b'), ('a') t(s)"
+    assert rankfold.rows(query, "--load", "distinct.cpp") == [["2"]]
+    assert "lines: all" in rankfold.run("check", "distinct.cpp", "--seconds", 0.3).stdout

@@ -58,6 +58,7 @@ def use_tree(user):
         cmake --build made
         rankfold check made/libmine.so
         rankfold check tree/lib*/rankfold/examples/year_on_year.so
+        test -f tree/include/rankfold.hpp
         test -f tree/share/man/man1/rankfold.1* -a -f tree/share/bash-completion/completions/rankfold"""
     )
 

@@ -33,7 +33,6 @@
 #pragma GCC visibility push(hidden)
 namespace rf {
 
-// An argument that is an ARRAY or a STRUCT is an rf_items, and one of any type an rf_value.
 // A constructor may take the call's constant arguments.
 class Constants {
   public:
