@@ -42,6 +42,7 @@ typedef struct {
     const expression *met_condition; // its sink's, if all rows meet it; or NULL
     const coded_vector *coded;
     size_t coded_count;
+    uint64_t scan_id; // no other scan that has rows has it
 } scanned_batch;
 
 // One attempt at one query.

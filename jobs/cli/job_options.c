@@ -28,7 +28,8 @@ const option_spec job_options[] = {
 
 const option_spec output_options[] = {
     {"--output", "PATH", "write the result to a file, whole or not at all", "-o"},
-    {"--format", "FORMAT", "csv, tsv, jsonl, table or excel (default: by the extension)", NULL},
+    {"--format", "FORMAT", "csv, tsv, jsonl, parquet, table or excel (default: by name)", NULL},
+    {"--compression", "CODEC", "of Parquet: snappy (default), zstd, gzip, lz4 or none", NULL},
     {"--no-header", NULL, "leave out the row of names", NULL},
     {"--delimiter", "CHARACTER", "between the fields of the result", NULL},
     {"--null-value", "TEXT", "how NULL is written", NULL},
@@ -61,8 +62,10 @@ static rf_status refuse_empty_paths(const arguments *given, rf_error *error) {
 }
 
 static rf_status set_output(output_settings *output, const arguments *given, rf_error *error) {
-    static const char *const names[][2] = {
-        {"--format", "format"}, {"--delimiter", "delimiter"}, {"--null-value", "null_value"}};
+    static const char *const names[][2] = {{"--format", "format"},
+                                           {"--delimiter", "delimiter"},
+                                           {"--null-value", "null_value"},
+                                           {"--compression", "compression"}};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *value = arguments_value(given, names[i][0]);
         if (value)

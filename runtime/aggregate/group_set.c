@@ -1,11 +1,13 @@
 #include "runtime/aggregate/group_set.h"
 
+#include "runtime/aggregate/key_numbers.h"
 #include "udaf/base/memory.h"
 
 group_set group_set_new(execution *run, const group_layout *layout) {
     return (group_set){.run = run,
                        .layout = layout,
                        .table = group_table_new(&layout->key_format, layout->payload_size),
+                       .numbers = NEW(key_numbers),
                        .pool = buffer_pool_new(),
                        .incoming_pool = buffer_pool_new(),
                        .repeats = NEW_ARRAY(repeat_filter *, layout->buffer_count)};
@@ -22,6 +24,7 @@ void group_set_clear(group_set *set) {
 
 void group_set_shrink(group_set *set) {
     group_table_release(&set->table);
+    key_numbers_release(set->numbers);
     arena_release(&set->scratch);
     group_set_clear(set);
 }
@@ -30,11 +33,13 @@ void group_set_release(group_set *set) {
     group_set_shrink(set);
     buffer_pool_free(set->pool);
     buffer_pool_free(set->incoming_pool);
+    memory_free(set->numbers);
     memory_free((void *)set->repeats);
 }
 
 size_t group_set_size(const group_set *set) {
-    return group_table_size(&set->table) + buffer_pool_size(set->pool);
+    return group_table_size(&set->table) + key_numbers_size(set->numbers) +
+           buffer_pool_size(set->pool);
 }
 
 static char *payload_of(const group_set *set, size_t group) {
@@ -195,7 +200,9 @@ static rf_status update_groups(group_set *set, size_t stage, const rf_vector *in
     if (layout_key_count(set->layout)) {
         size_t known = group_set_count(set);
         RF_TRY(group_table_reserve(&set->table, count, set->run->error));
-        group_table_insert(&set->table, inputs, count, groups);
+        const rf_vector *numbers = key_numbers_find(set->numbers, set->run->scanned, &set->table,
+                                                    inputs, count, &set->scratch);
+        group_table_insert_numbered(&set->table, inputs, numbers, count, groups);
         RF_TRY(initialize_from(set, known));
     }
     return update_buffers(set, stage, inputs, groups, count);

@@ -10,6 +10,7 @@ typedef struct {
     execution *run;
     const group_layout *layout;
     group_table table;
+    struct key_numbers *numbers;
     buffer_pool *pool;
     buffer_pool *incoming_pool; // of buffers that are about to be merged in
     repeat_filter **repeats;    // for each buffer; NULL until it has rows to drop repeats from

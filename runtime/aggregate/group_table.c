@@ -16,6 +16,7 @@ void group_table_release(group_table *table) {
     memory_free(table->rows.data);
     memory_free(table->slots);
     key_index_release(&table->index);
+    key_index_release(&table->number_index);
     arena_release(&table->texts);
     arena_release(&table->scratch);
     *table = (group_table){.format = table->format, .rows.stride = table->rows.stride};
@@ -30,12 +31,13 @@ void group_table_clear(group_table *table) {
     table->rows.count = 0;
     table->rows.has_long_text = false;
     key_index_release(&table->index);
+    key_index_release(&table->number_index);
     arena_reset(&table->texts);
 }
 
 size_t group_table_size(const group_table *table) {
     return table->row_capacity * table->rows.stride + slot_bytes(table->slot_mask) +
-           key_index_size(&table->index) + table->texts.size;
+           key_index_size(&table->index) + key_index_size(&table->number_index) + table->texts.size;
 }
 
 static uint32_t tag_of(uint32_t hash, uint32_t mask) { return (hash | TAKEN) & ~mask; }
@@ -296,9 +298,9 @@ static void pack_and_look_up(group_table *table, const rf_vector *keys, size_t c
 }
 
 // Keys that the index does not know yet go through the hash table.
-static void look_up_indexed(group_table *table, const rf_vector *keys, size_t count,
-                            const uint32_t *places, uint32_t *groups, bool inserts) {
-    uint32_t *entries = table->index.entries, any_unknown = 0;
+static void look_up_indexed(group_table *table, uint32_t *entries, const rf_vector *keys,
+                            size_t count, const uint32_t *places, uint32_t *groups, bool inserts) {
+    uint32_t any_unknown = 0;
     const packed_rows rows = table->rows;
     const bool is_cached = fits_cache(table);
     for (size_t i = 0; i < count; i++) {
@@ -323,20 +325,26 @@ static void look_up_indexed(group_table *table, const rf_vector *keys, size_t co
     }
 }
 
-static void look_up_vectors(group_table *table, const rf_vector *keys, size_t count,
-                            uint32_t *groups, bool inserts) {
+static void look_up_vectors(group_table *table, const rf_vector *keys, const rf_vector *numbers,
+                            size_t count, uint32_t *groups, bool inserts) {
     enum { WORTH_INDEXING = 64 };
     uint32_t places[BATCH_ROWS];
     arena_reset(&table->scratch);
-    if (count >= WORTH_INDEXING &&
-        key_index_places(&table->index, keys, table->format->column_count, count, places))
-        look_up_indexed(table, keys, count, places, groups, inserts);
+    key_index *index = numbers ? &table->number_index : &table->index;
+    if (count >= WORTH_INDEXING && key_index_places(index, numbers ? numbers : keys,
+                                                    table->format->column_count, count, places))
+        look_up_indexed(table, index->entries, keys, count, places, groups, inserts);
     else
         pack_and_look_up(table, keys, count, groups, inserts);
 }
 
 void group_table_insert(group_table *table, const rf_vector *keys, size_t count, uint32_t *groups) {
-    look_up_vectors(table, keys, count, groups, true);
+    look_up_vectors(table, keys, NULL, count, groups, true);
+}
+
+void group_table_insert_numbered(group_table *table, const rf_vector *keys,
+                                 const rf_vector *numbers, size_t count, uint32_t *groups) {
+    look_up_vectors(table, keys, numbers, count, groups, true);
 }
 
 void group_table_insert_packed(group_table *table, const packed_rows *keys, uint32_t *groups) {
@@ -344,5 +352,5 @@ void group_table_insert_packed(group_table *table, const packed_rows *keys, uint
 }
 
 void group_table_find(group_table *table, const rf_vector *keys, size_t count, uint32_t *groups) {
-    look_up_vectors(table, keys, count, groups, false);
+    look_up_vectors(table, keys, NULL, count, groups, false);
 }

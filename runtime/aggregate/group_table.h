@@ -15,7 +15,7 @@ typedef struct {
     size_t row_capacity;
     uint32_t *slots; // 0, or a group number below hash bits that the slot's place does not give
     uint32_t slot_mask;
-    key_index index;
+    key_index index, number_index; // by the keys, and by numbers that stand for them
     rf_arena texts, scratch;
 } group_table;
 
@@ -32,8 +32,11 @@ static inline char *group_payloads(const group_table *table) {
 
 // Grows a large table ahead of `more` new keys, so that it is an error if the system refuses.
 MUST_CHECK rf_status group_table_reserve(group_table *table, size_t more, rf_error *error);
-// All three take at most BATCH_ROWS keys.
+// These take at most BATCH_ROWS keys.
 void group_table_insert(group_table *table, const rf_vector *keys, size_t count, uint32_t *groups);
+// `numbers` may be NULL. In all calls, they are equal only where the keys are.
+void group_table_insert_numbered(group_table *table, const rf_vector *keys,
+                                 const rf_vector *numbers, size_t count, uint32_t *groups);
 void group_table_insert_packed(group_table *table, const packed_rows *keys, uint32_t *groups);
 // Gives NO_GROUP for a key that the table lacks.
 void group_table_find(group_table *table, const rf_vector *keys, size_t count, uint32_t *groups);

@@ -58,14 +58,15 @@ static void widen(key_range *range, const rf_vector *column, size_t count) {
 
 static bool is_indexable(const rf_vector *keys, size_t column_count) {
     for (size_t i = 0; i < column_count; i++)
-        if (keys[i].type->kind != RF_BIGINT && keys[i].type->kind != RF_DATE)
+        if (!key_is_indexable(keys[i].type))
             return false;
     return column_count <= MOST_INDEXED_COLUMNS;
 }
 
 bool key_index_places(key_index *index, const rf_vector *keys, size_t column_count, size_t count,
                       uint32_t *places) {
-    while (!index->has_given_up && is_indexable(keys, column_count)) {
+    index->has_given_up |= !is_indexable(keys, column_count);
+    while (!index->has_given_up) {
         bool fits = true;
         memset(places, 0, count * sizeof *places);
         for (size_t i = 0; i < column_count; i++) {

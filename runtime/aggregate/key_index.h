@@ -19,6 +19,10 @@ typedef struct {
     bool has_given_up;
 } key_index;
 
+static inline bool key_is_indexable(const rf_type *type) {
+    return type->kind == RF_BIGINT || type->kind == RF_DATE;
+}
+
 void key_index_release(key_index *index);
 size_t key_index_size(const key_index *index);
 

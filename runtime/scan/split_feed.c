@@ -21,6 +21,7 @@ typedef struct {
 struct split_feed {
     row_feed *feed;
     split_reader *reader;
+    uint64_t id;
     rf_arena arena, scratch;
     const expression *condition; // NULL if there is none that can be applied early
     condition_part *parts;
@@ -69,6 +70,7 @@ split_feed *split_feed_new(row_feed *feed, split_reader *reader) {
     size_t width = feed->node->column_count;
     self->feed = feed;
     self->reader = reader;
+    self->id = feed->run->stats->rows_scanned;
     self->places = ARENA_ARRAY(&self->arena, size_t, width);
     self->values = ARENA_ARRAY(&self->arena, column_values, width);
     self->vectors = ARENA_ARRAY(&self->arena, rf_vector, width);
@@ -255,7 +257,7 @@ static rf_status push_batch(split_feed *self) {
     row_feed *feed = self->feed;
     execution *run = feed->run;
     size_t width = feed->node->column_count;
-    scanned_batch scanned = {.coded = self->coded};
+    scanned_batch scanned = {.coded = self->coded, .scan_id = self->id};
     bool is_met;
     memset(self->values, 0, width * sizeof *self->values);
     self->count = self->batch_count;
@@ -286,10 +288,8 @@ static rf_status push_split(split_feed *self, size_t split, uint64_t *row) {
     execution *run = self->feed->run;
     RF_TRY(reader->begin_split(reader, split, run->error));
     arena_reset(&self->scratch);
-    if (!may_have_rows(self)) {
-        run->stats->rows_ruled_out += reader->starts[split + 1] - *row;
+    if (!may_have_rows(self))
         return RF_OK;
-    }
     for (;; *row += self->batch_count) {
         stats_enter(run->stats, PHASE_SCAN);
         arena_reset(&self->scratch);

@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
 """Build the libFuzzer targets with Clang, ASan and UBSan, and run them one after another.
 
-Each starts from the files and queries of tests/cases and the docs. The inputs that it finds
+Each starts from the files and queries of tests/ and the docs. The inputs that it finds
 are kept in the build folder for the next run, and so is any input that fails.
 """
 
 import argparse
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -17,7 +18,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 TARGETS = sorted(source.stem for source in HERE.glob("*.c"))
-SUFFIXES = {"csv": (".csv", ".dat"), "sql": (".sql",), "descriptor": (".yaml", ".json")}
+SUFFIXES = {"csv": (".csv", ".dat"), "sql": (".sql",), "descriptor": (".yaml", ".json"), "parquet": ()}
 
 
 def seeds(target: str) -> Iterator[str]:
@@ -33,10 +34,13 @@ def seeds(target: str) -> Iterator[str]:
 def fuzz(target: str, folder: Path, seconds: int) -> bool:
     corpus = folder / f"{target}-corpus"
     corpus.mkdir(exist_ok=True)
+    for path in ROOT.glob(f"tests/{target}/*.{target}"):
+        shutil.copy(path, corpus)
     for number, text in enumerate(seeds(target)):
         choices = bytes([number % 256, 0, number % 4, 128]) if target == "csv" else b""
         (corpus / f"seed-{number}").write_bytes(choices + text.encode())
-    options = [f"-max_total_time={seconds}", "-max_len=4096", "-timeout=60", f"-artifact_prefix={folder}/{target}-"]
+    options = [f"-max_total_time={seconds}", "-timeout=60", f"-artifact_prefix={folder}/{target}-"]
+    options.append("-max_len=32768" if target == "parquet" else "-max_len=4096")
     return subprocess.run([str(folder / f"fuzz_{target}"), *options, str(corpus)]).returncode == 0
 
 
