@@ -10,12 +10,12 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { LAST_LINES = 12 };
+enum { LAST_LINES = 8 };
 
 typedef enum { LABEL_NONE, LABEL_SUM, LABEL_MEAN, LABEL_FOOTER } label_kind;
 
 static bool is_one_of(rf_text word, const char *const *words) {
-    while (*words && !text_is_word(word, *words))
+    while (*words && (**words != ascii_lower(*word.data) || !text_is_word(word, *words)))
         words++;
     return *words;
 }
@@ -116,13 +116,14 @@ static bool holds_total(input_table *table, size_t file, const char *temp_folder
     return is_found;
 }
 
+// Whether a line without values stands above the one at `start`.
 static bool follows_blank_line(rf_text text, size_t start) {
-    size_t above = footer_start((rf_text){text.data, start}, 1);
-    rf_text between = {text.data + above, start - above};
-    text_take_while(&between, is_line_content);
-    text_take_char(&between, '\r');
-    text_take_char(&between, '\r'); // as a text stream on Windows doubles it
-    return between.length > 1;
+    size_t end = start - (text.data[start - 1] == '\n');
+    while (end > 0 && text.data[end - 1] == '\r' && start - end < 3) // Windows may double it
+        end--;
+    while (end > 0 && is_no_value(text.data[end - 1]))
+        end--;
+    return end > 0 && is_line_end(text.data[end - 1]);
 }
 
 bool csv_find_footer_row(input_table *table, size_t file, const char *temp_folder,
@@ -140,12 +141,12 @@ bool csv_find_footer_row(input_table *table, size_t file, const char *temp_folde
     while (count > 0 && !is_found) {
         size_t start = starts[--count];
         rf_text line = text_from(tail->text, start);
-        line.length = first_line_length(line);
         label_kind label = label_of(line);
         bool is_apart = listed->shape->width > 1 && !table->columns->declared && start > 0 &&
                         follows_blank_line(tail->text, start);
         if ((!label && !is_apart) || tail->offset + start < found->offset + found->text.length)
             continue;
+        line.length = first_line_length(line);
         row_list rows = rows_read(&arena, dialect_of(listed->shape), line, true, 1);
         if (rows.count == 0 || repeats_header(dialect_of(listed->shape), line))
             continue;

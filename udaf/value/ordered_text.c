@@ -128,7 +128,23 @@ static text_value value_of(rf_text text) {
     return is_read ? value : (text_value){SPELLS_OTHER};
 }
 
-text_spelling ordered_text_spelling(rf_text text) { return value_of(text).spelling; }
+// The usual way to write nanoseconds. Such texts of one length order as their bytes do.
+static bool is_plain_timestamp(rf_text text) {
+    static const char lowest[] = "0000-00-00 00:00:00.000000000";
+    static const uint8_t ranges[] =
+        "\11\11\11\11\0\1\11\0\3\11\0\2\11\0\5\11\0\5\11\0\11\11\11\11\11\11\11\11\11";
+    size_t length = sizeof lowest - 1;
+    if (text.length != length && (text.length != length + 1 || text.data[length] != 'Z'))
+        return false;
+    uint8_t faults = 0; // a byte, so that the compiler counts in byte lanes
+    for (size_t i = 0; i < length; i++)
+        faults += (uint8_t)(text.data[i] - lowest[i]) > ranges[i];
+    return faults == (text.data[10] == 'T');
+}
+
+text_spelling ordered_text_spelling(rf_text text) {
+    return is_plain_timestamp(text) ? SPELLS_TIMESTAMP : value_of(text).spelling;
+}
 
 // Zeros follow the last digit.
 static char next_digit(rf_text *digits) {
@@ -140,6 +156,8 @@ static char next_digit(rf_text *digits) {
 }
 
 int ordered_text_compare(rf_text a, rf_text b) {
+    if (is_plain_timestamp(a) && is_plain_timestamp(b) && a.data[10] == b.data[10])
+        return text_compare(a, b);
     text_value x = value_of(a), y = value_of(b);
     // 9:05 lies between 9:04:59 and 9:05:01.
     int order = COMPARE(MIN(x.spelling, SPELLS_MINUTES), MIN(y.spelling, SPELLS_MINUTES));

@@ -207,16 +207,12 @@ static void take_narrowest(table_column *column) {
         column->type = reading_of((notation)column->notation).type;
 }
 
-// 09:05 orders as plain text does, which is faster.
-static bool holds_padded_clocks(unsigned ruled_out) {
-    return !(ruled_out & BIT(IS_PADDED_CLOCK)) && (ruled_out & BIT(AS_BOOLEAN)) &&
-           (ruled_out & BIT(AS_BIGINT)) && narrowest(ruled_out) >= AS_MINUTES_TEXT;
-}
-
 void evidence_conclude(const column_evidence *evidence) {
     table_column *column = evidence->column;
+    // 09:05 orders as plain text does, which is faster.
     bool is_clock =
-        holds_padded_clocks(column->ruled_out) && narrowest(column->ruled_out) != AS_STRING;
+        BIT(narrowest(column->ruled_out)) & (BIT(AS_MINUTES_TEXT) | BIT(AS_SECONDS_TEXT)) &&
+        !(column->ruled_out & BIT(IS_PADDED_CLOCK));
     // Without a number or date beside it, NA is Namibia.
     if ((is_undecided(column) && !is_blank(column)) || is_clock)
         column->ruled_out |= ALL_BUT_STRING;

@@ -55,12 +55,16 @@ row_list rows_read(rf_arena *arena, const csv_dialect *dialect, rf_text text, bo
 size_t footer_start(rf_text text, uint64_t line_count) {
     size_t start = text.length;
     while (line_count > 0 && start > 0) {
-        bool has_value = false;
         while (start > 0 && is_line_end(text.data[start - 1]))
             start--;
-        for (; start > 0 && !is_line_end(text.data[start - 1]); start--)
-            has_value = has_value || !is_no_value(text.data[start - 1]);
-        line_count -= has_value;
+        const char *end = text.data + start, *feed = memrchr(text.data, '\n', start);
+        const char *first = feed ? feed + 1 : text.data,
+                   *cr = memrchr(first, '\r', (size_t)(end - first));
+        first = cr ? cr + 1 : first;
+        start = (size_t)(first - text.data);
+        while (first < end && is_no_value(*first))
+            first++;
+        line_count -= first < end;
     }
     return start;
 }

@@ -33,4 +33,6 @@ static inline bool text_has_prefix(rf_text text, rf_text start) {
 }
 
 static inline bool is_line_content(char c) { return !is_line_end(c); }
-static inline bool is_no_value(char c) { return c && strchr(",;|\t \"", c); }
+static inline bool is_no_value(char c) {
+    return c == ',' || c == ';' || c == '|' || c == '\t' || c == ' ' || c == '"';
+}

@@ -133,7 +133,7 @@ static uint64_t word_fields_of(const csv_dialect *dialect, rf_text text) {
 static bool has_known_start(const void *context, rf_text text) {
     const known_start *known = context;
     if (!known->shape || !text_has_prefix(text, known->bytes) ||
-        memmem(text.data, text.length, "\\\"", 2))
+        (memchr(text.data, '\\', text.length) && memmem(text.data, text.length, "\\\"", 2)))
         return false;
     text_advance(&text, known->bytes.length);
     uint64_t words = word_fields_of(dialect_of(known->shape), text);
