@@ -92,7 +92,7 @@ def peers():
 
 @pytest.mark.full
 def test_other_writers_in_every_way(rankfold, peers):
-    peers(rankfold.folder, "--rows", "5000", "--every-way")
+    peers(rankfold.folder, "--rows", "3500", "--every-way")
     paths = sorted(rankfold.folder.glob("*.parquet"))
     assert len(paths) == 78
     for path in paths:

@@ -11,7 +11,8 @@ static const char *const comparisons[] = {"=", "!=", "<", "<=", ">", ">=", "<=>"
 static const expression *fit_text(rf_arena *arena, const expression *operand,
                                   const expression *other) {
     const rf_value *value = expression_value(operand);
-    if (!value || operand->type->kind != RF_STRING || !type_is_number(other->type))
+    if (!value || operand->type->kind != RF_STRING || type_is_binary(operand->type) ||
+        !type_is_number(other->type))
         return operand;
     const expression *number = number_constant(arena, text_without_spaces(value->text));
     return number ? number : operand;
