@@ -174,9 +174,10 @@ static bool join_links(chain *self) {
         if (link == first)
             continue;
         const chain_link *before = link - 1;
-        if (!mark_rows(&self->layout->order, self->layout->partition_key_count,
-                       &before->end_rows[FRAME_END], 0, &link->end_rows[FRAME_START], 0, 1,
-                       &link->first_mark))
+        mark_rows(&self->layout->order, self->layout->partition_key_count,
+                  &before->end_rows[FRAME_END], 0, &link->end_rows[FRAME_START], 0, 1,
+                  &link->first_mark);
+        if (link->first_mark & GOES_BACK)
             return false;
         const uint64_t *marked = before->marks.last_marked;
         for (int mark = link->first_mark + 1; mark < MARK_KINDS; mark++)

@@ -248,8 +248,7 @@ first_rows *first_rows_new(execution *run, const over_layout *layout, const plan
     first_rows *self = NEW(first_rows);
     *self = (first_rows){
         {.push = take}, run, layout, out, over->keep, .keeps_peers = over->keeps_peers};
-    self->order = (plan_sort){layout->order.keys + layout->partition_key_count,
-                              layout->order.key_count - layout->partition_key_count, NO_LIMIT};
+    self->order = order_within_partition(layout);
     self->key_format = partition_key_format(&self->arena, layout);
     start_empty(self);
     return self;

@@ -9,6 +9,7 @@
 struct frame_folder {
     span_folder spans;
     buffer_set buffers;   // the heads, then the tails
+    bool keeps_order;     // a frame ends up in its head; else in its tail, which can spare a merge
     size_t capacity;      // in frames
     double bytes_per_row; // that buffers and results took lately, for each row in a frame
 
@@ -26,6 +27,7 @@ frame_folder *frame_folder_new(execution *run, const call_layout *call) {
     frame_folder *self = NEW(frame_folder);
     feeder *source = self->spans.feeder = feeder_new(run, call);
     self->capacity = MIN(budget_batch_bytes() / 2 / source->stride + 1, BATCH_ROWS);
+    self->keeps_order = call->function->function->flags & RF_ORDER_SENSITIVE;
     self->buffers = buffer_set_new(source, 2 * self->capacity);
     self->bytes_per_row = call->function->function->serialize ? 2 * sizeof(rf_value) : 0;
     return self;
@@ -113,39 +115,86 @@ static rf_status fill_buffers(frame_folder *self) {
     return feeder_flush(source);
 }
 
-typedef rf_status (*merge_callback)(rf_call *call, void *into, const void *from);
+typedef struct {
+    rf_status (*merge)(rf_call *call, void *into, const void *from);
+    host_call *host;
+    ptrdiff_t stride;
+    // Room for a buffer, if they have no serializer and none pointed to memory at the start.
+    char *total;
+} merger;
 
-static rf_status merge_runs(const frame_folder *self, merge_callback merge, rf_call *call) {
-    size_t stride = self->spans.feeder->stride, to_tail = self->frame_count * stride;
+ALWAYS_INLINE void copy_buffer(char *into, const char *from, ptrdiff_t size) {
+    ptrdiff_t at = 0;
+    do { // a word at a time, so that each load is served by a store that `merge` has just made
+        *(volatile uint64_t *)(into + at) = *(const volatile uint64_t *)(from + at);
+        at += sizeof(uint64_t);
+    } while (at < size);
+}
+
+// Merges each buffer from `first` to `last` into the next. Adding small ones to a total and copying
+// that is quicker, and is done until a sum outgrows the buffer.
+static rf_status accumulate(const merger with, char *first, const char *last, ptrdiff_t step) {
+    rf_call *call = &with.host->call;
+    if (with.total && first != last)
+        copy_buffer(with.total, first, with.stride);
+    for (; with.total && !with.host->latest_block && first != last; first += step) {
+        RF_TRY(with.merge(call, with.total, first + step));
+        copy_buffer(first + step, with.total, with.stride);
+    }
+    for (; first != last; first += step)
+        RF_TRY(with.merge(call, first + step, first));
+    return RF_OK;
+}
+
+static rf_status merge_run_in_order(const merger with, char *first, char *last, char *first_tail) {
+    rf_call *call = &with.host->call;
+    RF_TRY(with.merge(call, first, first_tail));
+    for (char *head = first + with.stride; head <= last; head += with.stride) {
+        RF_TRY(with.merge(call, first_tail, first_tail + (head - first)));
+        RF_TRY(with.merge(call, head, first_tail));
+    }
+    return RF_OK;
+}
+
+static rf_status merge_runs(const frame_folder *self, const merger with) {
+    size_t to_tail = self->frame_count * with.stride;
     for (const uint32_t *run = self->runs; run < self->runs + self->run_count; run++) {
-        char *first = self->buffers.buffers + run[0] * stride;
-        char *last = self->buffers.buffers + (run[1] - 1) * stride;
+        char *first = self->buffers.buffers + run[0] * with.stride;
+        char *last = self->buffers.buffers + (run[1] - 1) * with.stride;
         bool has_heads = self->starts[run[0]] < self->starts[run[1] - 1];
-        for (char *head = last; has_heads && head > first; head -= stride)
-            RF_TRY(merge(call, head - stride, head));
-        RF_TRY(merge(call, first, first + to_tail));
-        for (char *head = first + stride; head <= last; head += stride) {
-            RF_TRY(merge(call, first + to_tail, head + to_tail));
-            RF_TRY(merge(call, head, first + to_tail));
+        if (has_heads) // the last head is empty
+            RF_TRY(accumulate(with, last - with.stride, first, -with.stride));
+        if (self->keeps_order) {
+            RF_TRY(merge_run_in_order(with, first, last, first + to_tail));
+            continue;
         }
+        RF_TRY(accumulate(with, first + to_tail, last + to_tail, with.stride));
+        for (char *head = first; has_heads && head < last; head += with.stride)
+            RF_TRY(with.merge(&with.host->call, head + to_tail, head));
     }
     return RF_OK;
 }
 
 static rf_status merge_copy(rf_call *call, void *into, const void *from) {
-    const frame_folder *self = call->settings;
-    buffer_pool *pool = self->buffers.pool;
-    return feeder_merge(self->spans.feeder, (buffer_set){into, pool},
-                        (buffer_set){(char *)from, pool});
+    buffer_pool *pool = host_of(call)->pool;
+    return feeder_merge(call->settings, (buffer_set){into, pool}, (buffer_set){(char *)from, pool});
 }
 
 static rf_status merge_buffers(frame_folder *self) {
-    const feeder *source = self->spans.feeder;
+    feeder *source = self->spans.feeder;
+    const rf_function *function = source->call->function->function;
+    host_call host = {.call.settings = source,
+                      .bound = source->call->function,
+                      .error = source->run->error,
+                      .pool = self->buffers.pool};
+    merger with = {merge_copy, &host, (ptrdiff_t)source->stride, NULL};
     if (source->merges_copies)
-        return merge_runs(self, merge_copy, &(rf_call){.settings = self});
-    const bound_function *bound = source->call->function;
-    host_call host = {.bound = bound, .error = source->run->error, .pool = self->buffers.pool};
-    return host_leave(&host, merge_runs(self, bound->function->merge, host_enter(&host, "merge")));
+        return merge_runs(self, with);
+    with.merge = function->merge;
+    if (!function->serialize && !self->keeps_order && buffer_pool_size(host.pool) == 0)
+        with.total = source->copy.buffers;
+    host_enter(&host, "merge");
+    return host_leave(&host, merge_runs(self, with));
 }
 
 static void remember_last(frame_folder *self, const rf_vector *results) {
@@ -175,8 +224,9 @@ rf_status frames_evaluate(frame_folder *self, const uint64_t *starts, const uint
     RF_TRY(fill_buffers(self));
     RF_TRY(merge_buffers(self));
     size_t used = arena_used(arena);
-    RF_TRY(aggregate_evaluate(bound, self->buffers.pool, self->buffers.buffers, source->stride,
-                              self->frame_count, arena, results, source->run->error));
+    buffer_set whole = buffer_at(source, self->buffers, self->keeps_order ? 0 : self->frame_count);
+    RF_TRY(aggregate_evaluate(bound, whole.pool, whole.buffers, source->stride, self->frame_count,
+                              arena, results, source->run->error));
     if (bound->function->serialize)
         self->bytes_per_row =
             (double)(buffer_pool_size(self->buffers.pool) + arena_used(arena) - used) /

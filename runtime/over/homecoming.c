@@ -9,6 +9,10 @@
 
 enum { LEAST_RANGE_BITS = 16, MOST_PARTITIONS = 512 };
 
+struct placed_column {
+    rf_bytes values, nulls;
+};
+
 struct homecoming {
     row_sink sink;
     execution *run;
@@ -19,7 +23,11 @@ struct homecoming {
     unsigned range_bits;
     shuffle *results;
     staging staged;
+    // Results of a fixed size go straight to their places in these, and others are sorted.
+    struct placed_column *placed;
+    size_t placed_count;
     local_sort *arrived;
+    uint64_t next_id;
     size_t page, row; // the next to be pushed
     rf_arena scratch;
 };
@@ -56,6 +64,16 @@ homecoming *homecoming_new(page_store *store, row_sink *out) {
         self->range_bits++;
     self->results = shuffle_new(run, ((most_rows >> self->range_bits) + 1) * rank_count);
     self->staged = staging_new(self->results, self->columns, self->column_count);
+    self->next_id = (uint64_t)row_id(run->ranks->rank, 0);
+    size_t row_size = 0;
+    bool has_contents = false;
+    for (const rf_column *result = layout->results; result < layout->results + layout->call_count;
+         result++) {
+        row_size += type_width(result->type) + 1;
+        has_contents |= result->type->kind == RF_STRING || type_is_nested(result->type);
+    }
+    if (!has_contents && row_size << self->range_bits <= budget_buffer_bytes())
+        self->placed = NEW_ARRAY(struct placed_column, self->column_count);
     return self;
 }
 
@@ -65,6 +83,11 @@ void homecoming_free(homecoming *self) {
     staging_release(&self->staged);
     shuffle_free(self->results);
     arena_release(&self->scratch);
+    for (size_t i = 0; self->placed && i < self->column_count; i++) {
+        bytes_release(&self->placed[i].values);
+        bytes_release(&self->placed[i].nulls);
+    }
+    memory_free(self->placed);
     memory_free(self->columns);
     memory_free(self);
 }
@@ -87,6 +110,8 @@ static rf_status push_beside_rows(row_sink *sink, const rf_batch *results) {
             columns[layout->passed_count + i] = vector_from(&results->columns[1 + i], done);
         rf_batch rows = {columns, width, MIN(page.count - self->row, results->count - done),
                          page.position};
+        for (size_t i = layout->passed_count; i < width; i++)
+            vector_drop_unused_nulls(&columns[i], rows.count);
         RF_TRY(sink_push(self->run, self->out, &rows, NULL));
         done += rows.count;
         self->row = (self->row + rows.count) % page.count;
@@ -99,7 +124,44 @@ static rf_status take_arrived(row_sink *sink, const rf_batch *batch) {
     return local_sort_add(((inner_sink *)sink)->owner->arrived, batch);
 }
 
-static rf_status push_arrived(homecoming *self) {
+static rf_vector placed_vector(homecoming *self, size_t column) {
+    struct placed_column *placed = &self->placed[column];
+    const rf_type *type = self->columns[column].type;
+    return (rf_vector){type, bytes_reserve(&placed->values, self->placed_count * type_width(type)),
+                       (uint8_t *)bytes_reserve(&placed->nulls, self->placed_count)};
+}
+
+static rf_status place(row_sink *sink, const rf_batch *batch) {
+    homecoming *self = ((inner_sink *)sink)->owner;
+    const uint64_t *ids = batch->columns[0].values, first = self->next_id;
+    uint32_t places[BATCH_ROWS], last = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        places[i] = (uint32_t)(ids[i] - first);
+        last = MAX(last, places[i]);
+    }
+    self->placed_count = MAX(self->placed_count, (size_t)last + 1);
+    for (size_t i = 1; i < self->column_count; i++) {
+        rf_vector all = placed_vector(self, i);
+        vector_scatter(&all, &batch->columns[i], places, batch->count);
+    }
+    return RF_OK;
+}
+
+static rf_status push_placed(homecoming *self) {
+    inner_sink arriving = {{.push = place}, self};
+    self->placed_count = 0;
+    RF_TRY(shuffle_push_rows(self->results, self->columns, self->column_count, &arriving.sink));
+    rf_vector *columns = NEW_ARRAY(rf_vector, self->column_count);
+    for (size_t i = 1; i < self->column_count; i++)
+        columns[i] = placed_vector(self, i);
+    rf_status status = push_beside_rows(
+        &arriving.sink, &(rf_batch){columns, self->column_count, self->placed_count, 0});
+    memory_free(columns);
+    self->next_id += self->placed_count;
+    return status;
+}
+
+static rf_status push_sorted(homecoming *self) {
     static const sort_key id_key = {0};
     static const plan_sort by_id = {&id_key, 1, NO_LIMIT};
     inner_sink arriving = {{.push = take_arrived}, self},
@@ -120,7 +182,8 @@ rf_status homecoming_finish(homecoming *self, rf_status status) {
     if (status == RF_OK)
         status = staging_flush(&self->staged);
     while (shuffle_deliver(&self->results, 1, &status))
-        if (pushed == RF_OK && (pushed = push_arrived(self)) == RF_FAILED)
+        if (pushed == RF_OK &&
+            (pushed = self->placed ? push_placed(self) : push_sorted(self)) == RF_FAILED)
             failure = *self->run->error;
     if (status == RF_OK && pushed == RF_FAILED)
         *self->run->error = failure;

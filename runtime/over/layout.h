@@ -33,6 +33,11 @@ typedef struct {
 
 const over_layout *over_layout_new(rf_arena *arena, const plan *node);
 
+static inline plan_sort order_within_partition(const over_layout *layout) {
+    size_t skipped = layout->partition_key_count;
+    return (plan_sort){layout->order.keys + skipped, layout->order.key_count - skipped, NO_LIMIT};
+}
+
 row_format partition_key_format(rf_arena *arena, const over_layout *layout);
 const rf_vector *partition_keys(rf_arena *arena, const over_layout *layout, const rf_batch *rows);
 

@@ -2,8 +2,6 @@
 
 #include "runtime/sort/key_order.h"
 
-enum { GOES_BACK = 4 }; // beside a mark
-
 // A key that differs overrules what later keys have said.
 VECTORISED static void compare_integers(const int64_t *earlier, const int64_t *later, size_t count,
                                         uint8_t if_less, uint8_t if_greater,
@@ -35,7 +33,7 @@ static void compare_key(const sort_key *key, const rf_vector *earlier, const rf_
     }
 }
 
-bool mark_rows(const plan_sort *order, size_t partition_key_count, const rf_batch *a,
+void mark_rows(const plan_sort *order, size_t partition_key_count, const rf_batch *a,
                size_t earlier, const rf_batch *b, size_t later, size_t count, uint8_t *marks) {
     memset(marks, MARK_NONE, count);
     for (size_t i = order->key_count; i-- > 0;) {
@@ -45,10 +43,11 @@ bool mark_rows(const plan_sort *order, size_t partition_key_count, const rf_batc
         compare_key(key, &left, &right, count,
                     i < partition_key_count ? MARK_PARTITION : MARK_PEERS, marks);
     }
+}
+
+bool marks_are_in_order(const uint8_t *marks, size_t count) {
     uint8_t seen = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         seen |= marks[i];
-        marks[i] &= GOES_BACK - 1;
-    }
     return !(seen & GOES_BACK);
 }

@@ -9,9 +9,9 @@ static rf_status add_marks(page_store *store, const rf_batch *page) {
     size_t partition_keys = store->layout->partition_key_count;
     uint8_t marks[BATCH_ROWS] = {MARK_PARTITION};
     rf_batch before = row_table_rows(&store->last_row);
-    store->is_sorted =
-        mark_rows(order, partition_keys, &before, 0, page, 0, before.count, marks) &&
-        mark_rows(order, partition_keys, page, 0, page, 1, page->count - 1, marks + 1);
+    mark_rows(order, partition_keys, &before, 0, page, 0, before.count, marks);
+    mark_rows(order, partition_keys, page, 0, page, 1, page->count - 1, marks + 1);
+    store->is_sorted = marks_are_in_order(marks, page->count);
     if (!store->is_sorted) {
         backlog_release(&store->marks);
         return RF_OK;
@@ -25,8 +25,9 @@ static rf_status add_marks(page_store *store, const rf_batch *page) {
 }
 
 static rf_status add_page(page_store *store, const rf_batch *page) {
-    store->open_index = NO_PAGE;
-    RF_TRY(backlog_add_batch(&store->pages, page, store->run->error));
+    store->written.size = 0;
+    batch_write_narrow(&store->written, page);
+    RF_TRY(page_store_add_written(store, bytes_text(&store->written)));
     return store->is_sorted ? add_marks(store, page) : RF_OK;
 }
 
@@ -55,7 +56,7 @@ static rf_status push(row_sink *sink, const rf_batch *batch) {
 
 rf_status page_store_add_written(page_store *store, rf_text page) {
     store->open_index = NO_PAGE;
-    return backlog_add_text(&store->pages, page, ANY_POSITION, store->run->error);
+    return backlog_add_written(&store->pages, page, store->run->error);
 }
 
 rf_status page_store_read(page_store *store, size_t index, rf_batch *page) {
@@ -89,5 +90,6 @@ void page_store_release(page_store *store) {
     backlog_release(&store->marks);
     row_table_release(&store->pending);
     row_table_release(&store->last_row);
+    bytes_release(&store->written);
     arena_release(&store->scratch);
 }

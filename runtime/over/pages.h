@@ -19,6 +19,7 @@ typedef struct {
     uint64_t pending_position;
     size_t open_index;
     rf_batch open_page;
+    rf_bytes written;
     rf_arena scratch;
 } page_store;
 

@@ -8,7 +8,7 @@ typedef struct portion portion;
 
 // What a row takes in a portion, if it is of this size in a page.
 static inline uint64_t portion_row_bytes(const over_layout *layout, uint64_t stored) {
-    return 2 * stored + 16 * layout->column_count + 48;
+    return stored + 40 * layout->column_count + 48;
 }
 
 // The picked columns are those that the call runner pushes.

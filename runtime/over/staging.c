@@ -28,7 +28,7 @@ rf_status staging_flush(staging *self) {
             rf_batch part = batch_gather(&self->scratch, &rows, order + first,
                                          MIN(starts[index + 1] - first, BATCH_ROWS));
             self->record.size = 0;
-            batch_write(&self->record, &part);
+            batch_write_narrow(&self->record, &part);
             RF_TRY(shuffle_add(self->out, index, self->position, bytes_text(&self->record)));
         }
     }

@@ -197,6 +197,11 @@ static void break_tie(sorting *self, tie range) {
 }
 
 uint32_t *rows_sort(const plan_sort *order, const rf_batch *rows) {
+    return rows_sort_apart(order, rows, (uint32_t[]){0, (uint32_t)rows->count}, 1);
+}
+
+uint32_t *rows_sort_apart(const plan_sort *order, const rf_batch *rows, const uint32_t *starts,
+                          size_t part_count) {
     size_t size = rows->count * sizeof(sort_entry);
     sorting self = {order, rows, memory_try_allocate(size), memory_try_allocate(size), {0}};
     if (!self.entries || !self.spare) {
@@ -206,7 +211,8 @@ uint32_t *rows_sort(const plan_sort *order, const rf_batch *rows) {
     }
     for (size_t i = 0; i < rows->count; i++)
         self.entries[i].row = (uint32_t)i;
-    add_tie(&self, (tie){.count = (uint32_t)rows->count});
+    for (size_t i = 0; i < part_count; i++)
+        add_tie(&self, (tie){starts[i], .count = starts[i + 1] - starts[i]});
     while (self.ties.size > 0) {
         self.ties.size -= sizeof(tie);
         break_tie(&self, *(const tie *)(self.ties.data + self.ties.size));

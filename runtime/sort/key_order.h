@@ -22,3 +22,6 @@ enum { SORT_BYTES_PER_ROW = 40 };
 // The row numbers in sorted order, ties as they stand. Free them with memory_free. NULL if the
 // system refuses the memory.
 uint32_t *rows_sort(const plan_sort *order, const rf_batch *rows);
+// The same, but rows starts[i] up to starts[i + 1] are sorted among themselves, for each part i.
+uint32_t *rows_sort_apart(const plan_sort *order, const rf_batch *rows, const uint32_t *starts,
+                          size_t part_count);

@@ -23,8 +23,14 @@ rf_status backlog_add_text(backlog *held, rf_text text, uint64_t position, rf_er
 rf_status backlog_add_batch(backlog *held, const rf_batch *batch, rf_error *error) {
     held->buffer.size = 0;
     batch_write(&held->buffer, batch);
-    backlog_record record = {.position = batch->position, .amount = batch->count};
-    return add(held, bytes_text(&held->buffer), record, error);
+    return backlog_add_written(held, bytes_text(&held->buffer), error);
+}
+
+rf_status backlog_add_written(backlog *held, rf_text batch, rf_error *error) {
+    rf_cursor in = cursor_over(batch);
+    rf_batch head = batch_read(&in, &held->scratch, NULL, 0);
+    return add(held, batch, (backlog_record){.position = head.position, .amount = head.count},
+               error);
 }
 
 rf_status backlog_text(backlog *held, size_t index, rf_text *text, rf_error *error) {

@@ -24,6 +24,8 @@ typedef struct {
 MUST_CHECK rf_status backlog_add_text(backlog *held, rf_text text, uint64_t position,
                                       rf_error *error);
 MUST_CHECK rf_status backlog_add_batch(backlog *held, const rf_batch *batch, rf_error *error);
+// A batch that is in bytes already.
+MUST_CHECK rf_status backlog_add_written(backlog *held, rf_text batch, rf_error *error);
 // What these two give lasts until the next call on the backlog.
 MUST_CHECK rf_status backlog_text(backlog *held, size_t index, rf_text *text, rf_error *error);
 MUST_CHECK rf_status backlog_batch(backlog *held, size_t index, const rf_column *columns,

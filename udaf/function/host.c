@@ -90,7 +90,8 @@ rf_status call_check_room(rf_call *call, size_t size) {
 
 static bool try_resize(rf_call *call, void **block, size_t size) {
     bool fits = buffer_pool_resize(pool_of(call), block, size);
-    host_of(call)->latest_block = *block;
+    if (*block)
+        host_of(call)->latest_block = *block;
     return fits;
 }
 

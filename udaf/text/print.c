@@ -146,18 +146,26 @@ static char *put_rare_double(char *out, double magnitude) {
     return stpcpy(put_unsigned(out, whole), (double)whole == magnitude ? ".0" : ".5");
 }
 
+// NULL if it has more decimal places. No two decimals of 15 digits share a double, so one that
+// reads back is the shortest.
+ALWAYS_INLINE char *put_if_short(char *out, double magnitude, unsigned places) {
+    double one = (double)power_of_ten(places);
+    int64_t units = (int64_t)(magnitude * one + 0.5), whole = (int64_t)magnitude;
+    if ((double)units / one != magnitude)
+        return NULL;
+    out = places == 8 ? put_short(out, whole) : put_unsigned(out, whole);
+    *out = '.';
+    return put_fraction(out + 1, (units - whole * power_of_ten(places)) * power_of_ten(8 - places));
+}
+
 char *print_double(char *out, double value) {
     double magnitude = fabs(value);
     out = put_sign(out, signbit(value) && !isnan(value));
-    if (LIKELY(magnitude >= 1e-4 && magnitude < 1e7)) {
-        // No two decimals of 15 digits share a double, so one that reads back is the shortest.
-        int64_t units = (int64_t)(magnitude * 1e8 + 0.5), whole = (int64_t)magnitude;
-        if ((double)units / 1e8 == magnitude) {
-            out = put_short(out, whole);
-            *out = '.';
-            return put_fraction(out + 1, units - whole * TEN_TO_8);
-        }
-    }
+    char *end = LIKELY(magnitude >= 1e-4 && magnitude < 1e7) ? put_if_short(out, magnitude, 8)
+                : magnitude >= 1e7 && magnitude < 1e11       ? put_if_short(out, magnitude, 4)
+                                                             : NULL;
+    if (end)
+        return end;
     if (LIKELY(magnitude >= 1e-4 && magnitude < 0x1p51))
         return put_everyday_double(out, magnitude);
     return put_rare_double(out, magnitude);

@@ -58,5 +58,8 @@ size_t batch_rows_within(const rf_batch *batch, size_t first, size_t size);
 
 // Column by column, with the count and position, in a multiple of 8 bytes.
 void batch_write(rf_bytes *out, const rf_batch *batch);
+// The same in fewer bytes where integers lie close together, so its size says less about the
+// memory that the rows take.
+void batch_write_narrow(rf_bytes *out, const rf_batch *batch);
 // The batch points into the cursor's bytes, which must be aligned to 8, and into the arena.
 rf_batch batch_read(rf_cursor *in, rf_arena *arena, const rf_column *columns, size_t column_count);
