@@ -41,9 +41,13 @@ call_runner *call_runner_new(execution *run, const over_layout *layout, const si
     self->picked_count = picked_count;
     self->out = out;
     self->states = NEW_ARRAY(call_state, layout->call_count);
-    for (size_t i = 0; i < layout->call_count; i++)
-        if (layout->calls[i].function)
-            self->states[i].frames = frame_folder_new(run, &layout->calls[i]);
+    for (size_t i = 0; i < layout->call_count; i++) {
+        const call_layout *call = &layout->calls[i];
+        self->states[i].frames = call->function ? frame_folder_new(run, call) : NULL;
+        for (size_t side = 0; side < FRAME_EDGES; side++)
+            if (call->call->edges[side].kind == EDGE_RANGE)
+                self->states[i].edges[side] = range_edge_of(layout, call, side);
+    }
     return self;
 }
 
@@ -61,8 +65,7 @@ void call_runner_start(call_runner *self, segment *rows) {
         call_state *state = &self->states[i];
         state->spans = state->frames ? frame_folder_start(state->frames, rows) : NULL;
         for (size_t side = 0; side < FRAME_EDGES; side++)
-            state->edges[side] =
-                (range_edge){self->layout, &self->layout->calls[i], side, rows->own.first};
+            state->edges[side].row = rows->own.first;
     }
 }
 
@@ -172,8 +175,8 @@ static rf_status shift(call_runner *self, const call_layout *call, rf_vector *re
 // Limits can go back within a partition: a month before March 30 and 31 is the same day.
 static rf_status find_range_edges(call_runner *self, range_edge *edge, uint64_t *found) {
     rf_vector limits;
-    RF_TRY(read_operand(self, &edge->call->operands[OPERAND_LIMITS + edge->side], self->first,
-                        &self->count, &limits));
+    RF_TRY(read_operand(self, &(operand){.column = edge->limit_column}, self->first, &self->count,
+                        &limits));
     row_range held = self->rows->held;
     rf_value previous = NULL_VALUE;
     for (size_t i = 0; i < self->count; i++) {

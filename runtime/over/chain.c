@@ -64,7 +64,7 @@ static void list_edges(chain *self) {
             *reach = MAX(*reach, (uint64_t)llabs(offset));
             if (edge->kind == EDGE_RANGE)
                 ARENA_APPEND(&self->arena, self->edges, self->edge_count,
-                             (range_edge){layout, call, side, 0});
+                             range_edge_of(layout, call, side));
         }
     }
 }
@@ -106,12 +106,12 @@ static rf_status draw_outline(segment *rows, bool needs_peers, outline *out) {
 
 static rf_status write_furthest_limit(chain *self, segment *rows, const range_edge *edge,
                                       row_range among, int direction) {
-    size_t column = edge->call->operands[OPERAND_LIMITS + edge->side].column;
     rf_value furthest = NULL_VALUE;
     for (uint64_t row = among.first; row < among.end;) {
         RF_TRY(segment_open(rows, row));
         for (; row < MIN(among.end, rows->paged.end); row++) {
-            rf_value limit = vector_get(&rows->page.columns[column], row - rows->paged.first);
+            rf_value limit =
+                vector_get(&rows->page.columns[edge->limit_column], row - rows->paged.first);
             if (row == among.first || range_edge_compare(edge, &limit, &furthest) * direction > 0)
                 furthest = limit;
         }

@@ -58,16 +58,11 @@ rf_status segment_group_end(segment *self, int mark, uint64_t row, uint64_t *end
     return RF_OK;
 }
 
-int range_edge_compare(const range_edge *edge, const rf_value *a, const rf_value *b) {
-    const over_layout *layout = edge->layout;
-    const sort_key *key = &layout->order.keys[layout->partition_key_count];
-    const rf_type *type = edge->call->call->operands[OPERAND_KEYS + edge->side]->type;
-    if (a->is_null || b->is_null)
-        return a->is_null == b->is_null ? 0 : a->is_null == key->nulls_first ? -1 : 1;
-    int order = type->kind == RF_DOUBLE    ? double_compare(a->real, b->real)
-                : type->kind == RF_DECIMAL ? COMPARE(a->decimal, b->decimal)
-                                           : COMPARE(a->bigint, b->bigint);
-    return key->descending ? -order : order;
+range_edge range_edge_of(const over_layout *layout, const call_layout *call, size_t side) {
+    size_t key = call->operands[OPERAND_KEYS + side].column;
+    return (range_edge){side, key, call->operands[OPERAND_LIMITS + side].column,
+                        layout->columns[key].type->kind,
+                        .direction = layout->order.keys[layout->partition_key_count]};
 }
 
 // Whether the edge lies after the row.
@@ -75,24 +70,24 @@ ALWAYS_INLINE rf_status is_passed(const range_edge *edge, segment *rows, uint64_
                                   const rf_value *limit, bool *passed) {
     if (!is_among(row, rows->paged))
         RF_TRY(segment_open(rows, row));
-    size_t column = edge->call->operands[OPERAND_KEYS + edge->side].column;
-    rf_value key = vector_get(&rows->page.columns[column], row - rows->paged.first);
+    rf_value key = vector_get(&rows->page.columns[edge->key_column], row - rows->paged.first);
     *passed = range_edge_compare(edge, &key, limit) < (edge->side == FRAME_END);
     return RF_OK;
 }
 
 rf_status range_edge_seek(range_edge *edge, segment *rows, row_range among, const rf_value *limit,
                           bool may_go_back) {
-    edge->row = MIN(MAX(edge->row, among.first), among.end);
-    for (bool passed = false; may_go_back && edge->row > among.first; edge->row--) {
-        RF_TRY(is_passed(edge, rows, edge->row - 1, limit, &passed));
+    uint64_t row = MIN(MAX(edge->row, among.first), among.end);
+    for (bool passed = false; may_go_back && row > among.first; row--) {
+        RF_TRY(is_passed(edge, rows, row - 1, limit, &passed));
         if (passed)
             break;
     }
-    for (bool passed = false; edge->row < among.end; edge->row++) {
-        RF_TRY(is_passed(edge, rows, edge->row, limit, &passed));
+    for (bool passed = false; row < among.end; row++) {
+        RF_TRY(is_passed(edge, rows, row, limit, &passed));
         if (!passed)
             break;
     }
+    edge->row = row;
     return RF_OK;
 }

@@ -42,14 +42,24 @@ MUST_CHECK rf_status segment_group_end(segment *self, int mark, uint64_t row, ui
 
 // An edge of a RANGE frame, which moves as the limit does.
 typedef struct {
-    const over_layout *layout;
-    const call_layout *call;
-    size_t side;
+    size_t side, key_column, limit_column;
+    rf_kind kind; // of both columns
+    sort_key direction;
     uint64_t row; // the frame's first, or the one after its last
 } range_edge;
 
+range_edge range_edge_of(const over_layout *layout, const call_layout *call, size_t side);
+
 // Orders two keys or limits of the edge as the window does.
-int range_edge_compare(const range_edge *edge, const rf_value *a, const rf_value *b);
+static inline int range_edge_compare(const range_edge *edge, const rf_value *a, const rf_value *b) {
+    if (a->is_null || b->is_null)
+        return a->is_null == b->is_null ? 0 : a->is_null == edge->direction.nulls_first ? -1 : 1;
+    int order = edge->kind == RF_DOUBLE    ? double_compare(a->real, b->real)
+                : edge->kind == RF_DECIMAL ? COMPARE(a->decimal, b->decimal)
+                                           : COMPARE(a->bigint, b->bigint);
+    return edge->direction.descending ? -order : order;
+}
+
 // Moves it to the limit, among held rows of one partition. It goes back only if it is told to.
 MUST_CHECK rf_status range_edge_seek(range_edge *edge, segment *rows, row_range among,
                                      const rf_value *limit, bool may_go_back);

@@ -204,12 +204,12 @@ def random_frame(rng, window, size):
 
 def random_shift(rng, window, size):
     name, column, skips = rng.choice(["lag", "lead"]), rng.choice(["n", "s"]), rng.random() < 0.3
-    offset = rng.choice([1, 2, 5] if skips else [0, 1, 1, 4, rng.randrange(size)])
+    offset = rng.choice([0, 1, 1, 2, 4, rng.randrange(size)])
     default = rng.choice(["NULL", "id" if column == "n" else "few"])
 
     def expect(rows, at):
         further = (rows[:at][::-1] if name == "lag" else rows[at + 1:]) if offset else [rows[at]]
-        found = values(further, column) if skips else [row[column] for row in further]
+        found = values(further, column) if skips and offset else [row[column] for row in further]
         return found[max(offset, 1) - 1] if offset <= len(found) else rows[at].get(default)
 
     return f"{name}({column}, {offset}, {default}) {'IGNORE NULLS' if skips else ''} OVER {window.sql()}", expect
@@ -231,7 +231,7 @@ def random_call(rng, window, size, aggregates):
 
 def answers(rankfold, queries, ranks=1, memory="1G"):
     script = rankfold.write("queries.sql", ";\nSELECT 0 AS next;\n".join(queries))
-    plugins = ["--load", rankfold.plugin("list_median"), "--load", rankfold.plugin("plunderer")]
+    plugins = ["--load", rankfold.plugin("list_median"), "--load", rankfold.plugin("frames")]
     done = rankfold.run("run", script, "--format", "jsonl", "--memory", memory, *plugins, ranks=ranks, timeout=900)
     assert done.returncode == 0, done.stderr
     return done.stdout.split(END_MARK)

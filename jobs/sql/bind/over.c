@@ -1,8 +1,6 @@
 // The functions that take OVER: ranks, values of other rows, and every aggregate.
 #include "jobs/sql/bind/over.h"
 
-#include "runtime/over/nth.h"
-
 static rf_status refuse_without_over(rf_call *call, const rf_value *const *constants) {
     (void)constants;
     return rf_fail(call, "it needs a window: follow it with OVER (ORDER BY ...)");
@@ -72,22 +70,46 @@ typedef struct {
     const ast_expression *node;
     bound_window window;
     over_call call;
-    expression_list operands;
+    const expression *operands[OPERAND_ARGUMENTS];
 } over_parts;
 
-static const expression *finish(over_parts *parts, const rf_type *type) {
-    parts->call.operands = parts->operands.items;
-    parts->call.operand_count = parts->operands.count;
-    return over_expression(parts->names->binder, type, &parts->window, &parts->call);
+static const expression *with_operands(const over_parts *parts, over_call call, const rf_type *type,
+                                       const expression *filter, expression_list arguments) {
+    binder *binder = parts->names->binder;
+    expression_list operands = {0};
+    for (size_t i = 0; i < OPERAND_ARGUMENTS; i++)
+        expression_list_add(binder->arena, &operands,
+                            i == OPERAND_FILTER ? filter : parts->operands[i]);
+    for (size_t i = 0; i < arguments.count; i++)
+        expression_list_add(binder->arena, &operands, arguments.items[i]);
+    call.operands = operands.items;
+    call.operand_count = operands.count;
+    return over_expression(binder, type, &parts->window, &call);
 }
 
-static const expression *finish_aggregate(over_parts *parts, const aggregate_call *call) {
-    parts->call.kind = OVER_AGGREGATE;
-    parts->call.function = call->function;
-    parts->operands.items[OPERAND_FILTER] = call->filter;
-    for (size_t i = 0; i < call->function->call.argument_count; i++)
-        expression_list_add(parts->names->binder->arena, &parts->operands, call->arguments[i]);
-    return finish(parts, call->function->call.result_type);
+static const expression *in_frame(const over_parts *parts, const bound_function *function,
+                                  const expression *const *arguments, const expression *filter) {
+    over_call call = parts->call;
+    call.kind = OVER_AGGREGATE;
+    call.function = function;
+    return with_operands(
+        parts, call, function->call.result_type, filter,
+        (expression_list){(const expression **)arguments, function->call.argument_count});
+}
+
+static rf_status builtin_in_frame(const over_parts *parts, const char *name,
+                                  expression_list arguments, const expression *filter,
+                                  const expression **out) {
+    RF_TRY(make_builtin(parts->names, parts->node->span, name, arguments, out));
+    *out = in_frame(parts, (*out)->function, (*out)->operands, filter);
+    return RF_OK;
+}
+
+static const expression *shifted(const over_parts *parts, const expression *value, int64_t offset,
+                                 const expression *otherwise) {
+    over_parts without_frame = {parts->names, parts->node, .window = parts->window};
+    over_call call = {OVER_SHIFT, parts->call.name, .amount = offset};
+    return with_operands(&without_frame, call, value->type, NULL, EXPRESSIONS(value, otherwise));
 }
 
 static rf_status bind_over_aggregate(over_parts *parts, const function_entry *entry,
@@ -96,18 +118,17 @@ static rf_status bind_over_aggregate(over_parts *parts, const function_entry *en
     sql_span span = parts->node->span;
     aggregate_call call;
     RF_TRY(bind_frame_aggregate(names, parts->node, entry, &call));
-    RF_TRY(bind_frame(names, &parts->window, &parts->call, parts->operands.items));
+    RF_TRY(bind_frame(names, &parts->window, &parts->call, parts->operands));
     if (!call.distinct) {
-        *out = finish_aggregate(parts, &call);
+        *out = in_frame(parts, call.function, call.arguments, call.filter);
         return RF_OK;
     }
     if (entry != find_builtin(names->binder, "count"))
         return refuse(names->binder, span, "with OVER, only count takes DISTINCT",
                       "collect_set(x) OVER (...) gives the distinct values of a frame");
     const expression *set;
-    RF_TRY(make_builtin(names, span, "collect_set", EXPRESSIONS(call.arguments[0]), &set));
-    set = finish_aggregate(parts,
-                           &(aggregate_call){set->function, set->operands, call.filter, false});
+    RF_TRY(
+        builtin_in_frame(parts, "collect_set", EXPRESSIONS(call.arguments[0]), call.filter, &set));
     return make_builtin(names, span, "size", EXPRESSIONS(set), out);
 }
 
@@ -120,27 +141,51 @@ static rf_status bind_positive(over_parts *parts, size_t argument, int64_t *coun
     return RF_OK;
 }
 
-// `place` counts from the frame's last row if it is negative.
-static rf_status make_nth(over_parts *parts, const expression *value, int64_t place,
-                          const expression **out) {
-    const scope *names = parts->names;
-    sql_span span = parts->node->span;
-    const expression *nth, *filter = NULL;
-    RF_TRY(make_call(names, span, &nth_aggregate,
-                     EXPRESSIONS(value, expression_bigint(names->binder->arena, place)), &nth));
-    if (parts->node->call.nulls == NULLS_IGNORED)
-        RF_TRY(make_builtin(names, span, "isnotnull", EXPRESSIONS(value), &filter));
-    *out = finish_aggregate(parts, &(aggregate_call){nth->function, nth->operands, filter, false});
-    return RF_OK;
+// The window with one more key in PARTITION BY.
+static bound_window split_by(rf_arena *arena, const bound_window *window, const expression *key) {
+    bound_window split = {.partition_key_count = window->partition_key_count + 1};
+    ordering_add(arena, &split.keys, key, (sort_key){.nulls_first = true});
+    for (size_t i = 0; i < window->keys.values.count; i++)
+        ordering_add(arena, &split.keys, window->keys.values.items[i], window->keys.keys[i]);
+    return split;
+}
+
+// The value in the frame's row `place`, counted from its last if that is negative. It is the first
+// or the last of the values, once those that count are shifted among themselves. That may give one
+// from beyond the frame, if it has too few rows that pass `*filter`.
+static rf_status make_nth(const over_parts *parts, const expression *value, int64_t place,
+                          const expression **filter, const expression **out) {
+    rf_arena *arena = parts->names->binder->arena;
+    over_parts counted = *parts;
+    *filter = NULL;
+    if (parts->node->call.nulls == NULLS_IGNORED) {
+        RF_TRY(
+            make_builtin(parts->names, parts->node->span, "isnotnull", EXPRESSIONS(value), filter));
+        counted.window = split_by(arena, &parts->window, *filter);
+    }
+    int64_t offset = place < 0 ? place + 1 : place - 1;
+    if (offset != 0)
+        value =
+            shifted(&counted, value, offset, expression_constant(arena, value->type, NULL_VALUE));
+    return builtin_in_frame(parts, place < 0 ? "last" : "first", EXPRESSIONS(value), *filter, out);
 }
 
 static rf_status bind_nth_value(over_parts *parts, const expression **out) {
-    const expression *value;
+    const scope *names = parts->names;
+    rf_arena *arena = names->binder->arena;
+    const expression *value, *filter, *count, *has_enough;
     int64_t place;
-    RF_TRY(bind_expression(parts->names, parts->node->operands.items[0], &value));
+    RF_TRY(bind_expression(names, parts->node->operands.items[0], &value));
     RF_TRY(bind_positive(parts, 1, &place));
-    RF_TRY(bind_frame(parts->names, &parts->window, &parts->call, parts->operands.items));
-    return make_nth(parts, value, place, out);
+    RF_TRY(bind_frame(names, &parts->window, &parts->call, parts->operands));
+    RF_TRY(make_nth(parts, value, place, &filter, &value));
+    RF_TRY(builtin_in_frame(parts, "count", (expression_list){0}, filter, &count));
+    RF_TRY(make_builtin(names, parts->node->span,
+                        ">=", EXPRESSIONS(count, expression_bigint(arena, place)), &has_enough));
+    *out = make_lazy(
+        names, EXPRESSION_CASE, value->type,
+        EXPRESSIONS(has_enough, value, expression_constant(arena, value->type, NULL_VALUE)));
+    return RF_OK;
 }
 
 static rf_status bind_shift(over_parts *parts, int direction, const expression **out) {
@@ -161,16 +206,13 @@ static rf_status bind_shift(over_parts *parts, int direction, const expression *
     if (parts->node->call.nulls == NULLS_IGNORED && offset != 0) {
         parts->call.edges[offset < 0 ? FRAME_END : FRAME_START] =
             (frame_edge){EDGE_ROWS, offset < 0 ? -1 : 1};
-        RF_TRY(make_nth(parts, value, offset, out));
+        const expression *filter;
+        RF_TRY(make_nth(parts, value, offset, &filter, out));
         if (given.count > 2)
             *out = make_lazy(names, EXPRESSION_COALESCE, type, EXPRESSIONS(*out, otherwise));
         return RF_OK;
     }
-    parts->call.kind = OVER_SHIFT;
-    parts->call.amount = offset;
-    expression_list_add(arena, &parts->operands, value);
-    expression_list_add(arena, &parts->operands, otherwise);
-    *out = finish(parts, type);
+    *out = shifted(parts, value, offset, otherwise);
     return RF_OK;
 }
 
@@ -198,7 +240,8 @@ static rf_status bind_window_function(over_parts *parts, size_t index, const exp
     if (count > 0)
         RF_TRY(bind_positive(parts, 0, &parts->call.amount));
     bool is_share = index == OVER_PERCENT_RANK || index == OVER_CUME_DIST;
-    *out = finish(parts, type_of(is_share ? RF_DOUBLE : RF_BIGINT));
+    *out = with_operands(parts, parts->call, type_of(is_share ? RF_DOUBLE : RF_BIGINT), NULL,
+                         (expression_list){0});
     return RF_OK;
 }
 
@@ -226,8 +269,6 @@ rf_status bind_over(const scope *names, const ast_expression *node, const expres
     scope inside = *names;
     inside.aliases = ALIASES_LAST;
     over_parts parts = {&inside, call, .call.name = entry->name};
-    for (size_t i = 0; i < OPERAND_ARGUMENTS; i++)
-        expression_list_add(binder->arena, &parts.operands, NULL);
     RF_TRY(bind_over_window(&inside, node->operands.items[1], &parts.window));
     return is_aggregate ? bind_over_aggregate(&parts, entry, out)
                         : bind_window_function(&parts, (size_t)(function - functions), out);

@@ -1,4 +1,4 @@
-// An aggregate whose `merge` empties `from`, as a C++ one may: `from` is gone after the call.
+// Aggregates that show how frames call them.
 #include "rankfold.h"
 
 #include <inttypes.h>
@@ -11,6 +11,7 @@ static rf_status add(rf_call *call, void *buffer, rf_row row) {
 }
 RF_UPDATE(update, add)
 
+// It spoils `from`, as one in C++ may: `from` is gone after the call.
 static rf_status merge(rf_call *call, void *into, const void *from) {
     const rf_list *other = from;
     RF_TRY(rf_list_append(call, into, other->items, other->count, 1));
@@ -45,4 +46,35 @@ static const rf_function plundered_list = {
     .serialize = serialize,
     .deserialize = deserialize,
 };
-RF_PLUGIN(&plundered_list)
+
+static int64_t work;
+
+static rf_status count_rows(rf_call *call, const rf_update_batch *batch) {
+    (void)call;
+    work += (int64_t)batch->count;
+    return RF_OK;
+}
+
+static rf_status count_merge(rf_call *call, void *into, const void *from) {
+    (void)call, (void)into, (void)from;
+    work++;
+    return RF_OK;
+}
+
+static rf_status give_work(rf_call *call, void *buffer, rf_value *result) {
+    (void)call, (void)buffer;
+    result->bigint = work;
+    return RF_OK;
+}
+
+static const rf_function work_done = {
+    .name = "work_done",
+    .arguments = "n BIGINT",
+    .returns = "BIGINT",
+    .description = "The rows and merges that this process has given it so far.",
+    .buffer_size = sizeof(int64_t),
+    .update = count_rows,
+    .merge = count_merge,
+    .evaluate = give_work,
+};
+RF_PLUGIN(&plundered_list, &work_done)
