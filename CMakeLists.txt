@@ -30,7 +30,8 @@ endif()
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 
-add_layer(udaf PkgConfig::XXHASH PkgConfig::PCRE2 PkgConfig::UTF8PROC ${CMAKE_DL_LIBS} m)
+add_layer(udaf PkgConfig::XXHASH PkgConfig::PCRE2 PkgConfig::UTF8PROC PkgConfig::MD
+          PkgConfig::SIMDJSON PkgConfig::ZLIB ${CMAKE_DL_LIBS} m)
 add_layer(partition udaf PkgConfig::BROTLI PkgConfig::LZ4 Snappy::snappy PkgConfig::ZSTD
           gzip_library Iconv::Iconv Threads::Threads)
 add_layer(runtime partition MPI::MPI_C)

@@ -15,10 +15,12 @@ dependencies:
   - isa-l
   - libbrotlidec
   - libedit
+  - libmd
   - libsqlite
   - libutf8proc
   - lz4-c
   - pcre2
+  - simdjson
   - snappy
   - xxhash
   - yaml

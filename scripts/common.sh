@@ -6,6 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 build_packages=(gcc g++ cmake ninja-build pkg-config bison re2c libopenmpi-dev openmpi-bin libpmix-dev
     libbrotli-dev liblz4-dev libsnappy-dev
     libedit-dev libisal-dev libpcre2-dev libsqlite3-dev libutf8proc-dev libxxhash-dev libyaml-dev libzstd-dev zlib1g-dev)
+build_packages+=(libmd-dev libsimdjson-dev)
 test_packages=(libcriterion-dev python3-pytest python3-pytest-xdist procps tzdata zstd)
 full_test_packages=(clang libclang-rt-dev qemu-user gcc-aarch64-linux-gnu g++-aarch64-linux-gnu
     dpkg-dev file git iproute2 munge openjdk-17-jdk-headless slurm-client slurmctld slurmd time valgrind)

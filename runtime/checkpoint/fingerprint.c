@@ -3,6 +3,7 @@
 
 #include "runtime/join/layout.h"
 #include "runtime/scan/file_columns.h"
+#include "udaf/builtin/builtins.h"
 #include "udaf/plugin/loader.h"
 
 #include <xxhash.h>
@@ -37,6 +38,8 @@ static void put_call(description *out, const bound_function *bound,
     put_number(out, bound->is_plugin ? plugin_of(bound)->content_hash : 0);
     put_number(out, bound->call.buffer_size);
     put_expressions(out, arguments, bound->call.argument_count);
+    for (size_t i = 0; is_hash_function(function) && i < bound->call.argument_count; i++)
+        put_string(out, type_declaration(&out->arena, bound->call.argument_types[i]));
     if (function->flags & RF_NONDETERMINISTIC)
         out->result.obstacle = "it calls a function that is not deterministic";
 }
@@ -46,9 +49,8 @@ static void put_expression(description *out, const expression *node) {
     if (!node)
         return;
     put_type(out, node->type);
-    if (node->kind == EXPRESSION_COLUMN)
-        put_number(out, node->column);
-    else if (node->kind == EXPRESSION_CONSTANT)
+    put_number(out, node->column);
+    if (node->kind == EXPRESSION_CONSTANT)
         value_write(&out->text, node->type, &node->constant);
     else if (node->kind == EXPRESSION_CALL)
         put_call(out, node->function, node->operands);

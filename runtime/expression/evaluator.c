@@ -90,9 +90,11 @@ static rf_status evaluate_call(evaluator *self, step *node, const selection *row
         wanted--;
     size_t done = wanted;
     rf_status status =
-        wanted == 0 ? RF_OK
-                    : scalar_compute_some(node->source->function, arguments, &done, self->size_goal,
-                                          &self->scratch, result, self->error);
+        wanted == 0    ? RF_OK
+        : node->lambda ? closure_compute_some(node->lambda, arguments, &done, self->size_goal,
+                                              &self->scratch, result, self->error)
+                       : scalar_compute_some(node->source->function, arguments, &done,
+                                             self->size_goal, &self->scratch, result, self->error);
     if (LIKELY(status == RF_OK && done == rows->count))
         return RF_OK;
     if (status != RF_OK) {
@@ -282,7 +284,7 @@ static rf_status evaluate(evaluator *self, step *node, const selection *rows, rf
     }
     if (recall(self, node, rows, result))
         return RF_OK;
-    if (kind == EXPRESSION_CALL)
+    if (kind == EXPRESSION_CALL || node->lambda)
         RF_TRY(evaluate_call(self, node, rows, result));
     else if (kind == EXPRESSION_CASE)
         RF_TRY(evaluate_case(self, node, rows, result));

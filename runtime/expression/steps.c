@@ -1,6 +1,8 @@
 // Finds the common subexpressions of a list.
 #include "runtime/expression/steps.h"
 
+#include "runtime/plan/walk.h"
+
 #include <ctype.h>
 #include <search.h>
 
@@ -12,6 +14,8 @@ typedef struct {
 static int compare_steps(const void *a, const void *b) {
     const step *left = a, *right = b;
     int order = expression_compare_step(left->source, right->source);
+    if (order == 0 && left->lambda)
+        order = expression_compare(left->lambda->body, right->lambda->body);
     size_t size = left->source->operand_count * sizeof(step *);
     return order ? order : memcmp((void *)left->operands, (void *)right->operands, size);
 }
@@ -19,7 +23,8 @@ static int compare_steps(const void *a, const void *b) {
 static bool is_cheap(const step *candidate) {
     const expression *source = candidate->source;
     bool is_call = source->kind == EXPRESSION_CALL;
-    if (is_call && !ispunct((unsigned char)source->function->function->name[0]))
+    if (candidate->lambda ||
+        (is_call && !ispunct((unsigned char)source->function->function->name[0])))
         return false;
     for (size_t i = 0; i < source->operand_count; i++)
         if (!candidate->operands[i]->is_cheap || type_width(source->operands[i]->type) > 8)
@@ -27,9 +32,14 @@ static bool is_cheap(const step *candidate) {
     return true;
 }
 
-static bool is_repeatable(const expression *source) {
-    return source->kind != EXPRESSION_CALL ||
-           !(source->function->function->flags & RF_NONDETERMINISTIC);
+static bool is_unrepeatable(void *context, const expression *node) {
+    (void)context;
+    return node->kind == EXPRESSION_CALL && node->function->function->flags & RF_NONDETERMINISTIC;
+}
+
+static bool is_repeatable(const step *candidate) {
+    return candidate->lambda ? !expression_any(candidate->lambda->body, is_unrepeatable, NULL)
+                             : !is_unrepeatable(NULL, candidate->source);
 }
 
 static step *compile(compiler *self, const expression *source, step *subject) {
@@ -39,13 +49,17 @@ static step *compile(compiler *self, const expression *source, step *subject) {
         return compile(self, source->operands[1], compile(self, source->operands[0], subject));
 
     step *fresh = ARENA_NEW(self->arena, step);
+    if (expression_applies_lambda(source)) {
+        fresh->lambda = closure_new(self->arena, source);
+        source = &fresh->lambda->call;
+    }
     fresh->source = source;
     fresh->operands = ARENA_ARRAY(self->arena, step *, source->operand_count);
     for (size_t i = 0; i < source->operand_count; i++)
         fresh->operands[i] = compile(self, source->operands[i], subject);
     fresh->is_cheap = is_cheap(fresh);
     step **same =
-        is_repeatable(source) ? (step **)tsearch(fresh, &self->by_meaning, compare_steps) : NULL;
+        is_repeatable(fresh) ? (step **)tsearch(fresh, &self->by_meaning, compare_steps) : NULL;
     return same ? *same : fresh;
 }
 

@@ -1,11 +1,12 @@
 // Expression trees as a graph in which each distinct computation stands once.
 #pragma once
 
-#include "runtime/plan/expression.h"
+#include "runtime/expression/lambda.h"
 
 typedef struct step {
     const expression *source;
     struct step **operands;
+    const closure *lambda; // for a source that applies one, which is then the closure's call
     // Only built-in operators on fixed-width values: computing it for rows that do not need it
     // costs less than picking out those that do, and at worst gives an error that can be dropped.
     bool is_cheap;

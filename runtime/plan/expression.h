@@ -16,10 +16,19 @@ typedef enum {
     // Operands: a value, and a body that uses it several times, as BETWEEN does. Writing the value
     // out at each use would double the tree with each level of nesting.
     EXPRESSION_LET,
-    EXPRESSION_SUBJECT, // the value of the nearest LET whose body this stands in
+    // The value of the nearest LET whose body this stands in; or, if `column` is not 0, the
+    // parameter with that number of the nearest LAMBDA that has it.
+    EXPRESSION_SUBJECT,
     // The value of the definition numbered `column`. It is a constant before any operator sees it.
     EXPRESSION_SUBQUERY,
+    // The last operand of these three is a LAMBDA, which is applied to an array's elements.
+    EXPRESSION_TRANSFORM, // of an element and its index, or of the elements of two arrays
+    EXPRESSION_FILTER,    // of an element and its index
+    EXPRESSION_FOLD,      // of the state, which starts as the second operand, and an element
+    EXPRESSION_LAMBDA,    // the operand is its body, and its parameters are numbered from `column`
 } expression_kind;
+
+enum { LAMBDA_PARAMETERS = 2 };
 
 typedef struct expression {
     expression_kind kind;
@@ -34,6 +43,10 @@ typedef struct expression {
     // computed in DOUBLE, and what is computed so has the plain cast that it stands for.
     const struct expression *in_double, *as_written;
 } expression;
+
+static inline bool expression_applies_lambda(const expression *node) {
+    return node->kind >= EXPRESSION_TRANSFORM && node->kind <= EXPRESSION_FOLD;
+}
 
 int expression_compare(const expression *a, const expression *b);
 static inline bool expression_equal(const expression *a, const expression *b) {

@@ -18,11 +18,12 @@ END_OF_ANSWER = '{"end":true}\n'
 # Sums and libm round differently from Java's.
 TOLERANCES = {"aggregates": 1e-11, "clauses": 1e-13, "maths": 1e-14}
 # Names that Spark lacks, that are only written as syntax, or whose results depend on the engine.
-NOT_COMPARED = r"(hop|session|tumble)(_start|_end)?|\w+_windows?|field|in_list|subscript|input_file_name|~"
+NOT_COMPARED = r"(hop|session|tumble)(_start|_end)?|\w+_windows?|field|in_list|subscript|input_file_name|erfc?|~"
 # What our message says for each of Spark's error conditions.
 ERRORS = {
     "AMBIGUOUS_REFERENCE": "the column name .* is ambiguous",
     "ARITHMETIC_OVERFLOW": "overflow: .* does not fit in (BIGINT|64 bits)",
+    "CANNOT_DECODE_URL": "is not URL-encoded",
     "CANNOT_PARSE_TIMESTAMP": "cannot read '.*' with the pattern",
     "CAST_INVALID_INPUT": "cannot read '.*' as |does not fit in ARRAY",
     "CAST_OVERFLOW": r"does not fit in BIGINT \(overflow\)",
@@ -48,6 +49,7 @@ ERRORS = {
     "INVALID_PARAMETER_VALUE.START": "the start is counted from 1",
     "INVALID_REGEXP_REPLACE": "regexp_replace: the regular expression has no group",
     "INVALID_TIMEZONE": "unknown time zone",
+    "INVALID_URL": "is not a URL",
     "INVALID_WHERE_CONDITION": "cannot be used in WHERE",
     "IllegalArgumentException": "cannot format|there is no argument for|the step does not lead",
     "MISSING_AGGREGATION": "is neither in GROUP BY nor inside an aggregate",
@@ -55,6 +57,7 @@ ERRORS = {
     "NULL_MAP_KEY": "a map's key cannot be NULL",
     "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION": "does not fit in DECIMAL",
     "REMAINDER_BY_ZERO": "division by zero",
+    "SparkException": "from_json: (cannot read|this is not JSON)",
     "UNRESOLVED_COLUMN.WITH_SUGGESTION": "unknown column",
 }
 

@@ -18,6 +18,18 @@ static inline bool ascii_is_letter(char c) {
     return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z';
 }
 
+// The number in a few hexadecimal digits, or -1.
+static inline int64_t hex_number(rf_text digits) {
+    int64_t number = 0;
+    for (size_t i = 0; i < digits.length; i++) {
+        char c = ascii_lower(digits.data[i]);
+        if (!ascii_is_digit(c) && (c < 'a' || c > 'f'))
+            return -1;
+        number = 16 * number + (c < 'a' ? c - '0' : c - 'a' + 10);
+    }
+    return number;
+}
+
 // Whether the text is the lower-case word, in any letter case.
 static inline bool text_is_word(rf_text text, const char *word) {
     for (size_t i = 0; i < text.length; i++)

@@ -1,6 +1,9 @@
 // Binds each kind of expression, or hands it to the file that does.
 #include "jobs/sql/bind/grouping.h"
+#include "jobs/sql/bind/int_arguments.h"
+#include "jobs/sql/bind/summary.h"
 #include "runtime/expression/evaluator.h"
+#include "udaf/builtin/builtins.h"
 #include "udaf/function/cast.h"
 
 static rf_status require_kind(const scope *names, sql_span span, rf_kind kind, const char *role,
@@ -47,8 +50,8 @@ static rf_status expand_arguments(const scope *names, ast_list nodes, select_ite
                                   size_t *count) {
     for (size_t i = 0; i < nodes.count; i++) {
         const ast_expression *node = nodes.items[i];
-        bool has_name =
-            node->kind == AST_NAMED || node->kind == AST_COLUMN || node->kind == AST_FIELD;
+        bool has_name = node->kind == AST_NAMED || node->kind == AST_COLUMN ||
+                        node->kind == AST_FIELD || node->kind == AST_PARAMETER;
         if (node->kind == AST_STAR)
             RF_TRY(expand_star(names, node, items, count));
         else
@@ -141,8 +144,8 @@ static rf_status bind_call(const scope *names, const ast_expression *call, const
     if (call->call.distinct || call->call.filter || call->call.nulls ||
         call->call.within_group.count)
         return span_error(call->span, binder->error,
-                          "%s is not an aggregate: it takes no DISTINCT, FILTER, IGNORE NULLS or "
-                          "WITHIN GROUP",
+                          "%s is not an aggregate: it takes no DISTINCT, FILTER, IGNORE NULLS, "
+                          "ORDER BY or WITHIN GROUP",
                           call->text);
     if (is_special_form(entry))
         return bind_special_form(names, call, entry, out);
@@ -152,6 +155,8 @@ static rf_status bind_call(const scope *names, const ast_expression *call, const
     RF_TRY(bind_arguments(names, call->operands, &arguments));
     if (!entry->resource)
         fit_lone_parameters(binder->arena, call, &arguments);
+    if (is_hash_function(entry->overloads[0]))
+        mark_int_arguments(binder->arena, arguments);
     if (arguments.count == 0 && entry == find_builtin(binder, "unix_timestamp")) {
         expression_list_add(binder->arena, &arguments, NULL);
         RF_TRY(query_start_time(binder, &arguments.items[0]));
@@ -193,6 +198,15 @@ static rf_status bind_node(const scope *names, const ast_expression *node, const
         return bind_subquery(names, node, out);
     case AST_OVER:
         return bind_over(names, node, out);
+    case AST_PARAMETER:
+        *out = node->value;
+        return RF_OK;
+    case AST_LAMBDA:
+        return refuse(names->binder, node->span, "this function takes no lambda here",
+                      "transform, filter, exists, forall, aggregate and zip_with do; "
+                      "get_json_object reads JSON text");
+    case AST_SUMMARY:
+        return bind_summary(names, node, out);
     case AST_NAMED:
         return refuse(names->binder, node->span, "this function's arguments take no names",
                       "give them in order, without => or AS");

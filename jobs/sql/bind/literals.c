@@ -54,6 +54,10 @@ static const expression *suffixed_number(rf_arena *arena, rf_text text) {
     if (number && !text.length && number->type->kind == RF_BIGINT &&
         number->constant.bigint == (int32_t)number->constant.bigint)
         return expression_constant(arena, type_small_integer(INT_DIGITS), number->constant);
+    if (number && number->type->kind == RF_BIGINT && text.length && !text_is_word(text, "l"))
+        return expression_constant(
+            arena, type_small_integer(text_is_word(text, "s") ? SMALLINT_DIGITS : TINYINT_DIGITS),
+            number->constant);
     return number && text.length && number->type->kind != RF_BIGINT ? NULL : number;
 }
 

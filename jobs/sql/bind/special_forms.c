@@ -1,6 +1,7 @@
 // Functions that the binder turns into something else, because they are lazy or need to know the
 // query.
 #include "jobs/sql/bind/grouping.h"
+#include "jobs/sql/bind/lambdas.h"
 #include "udaf/base/clock.h"
 
 static rf_status bind_coalesce(const scope *names, const ast_expression *call,
@@ -134,6 +135,33 @@ static rf_status compute_special_form(rf_call *call, const rf_vector *arguments,
          "NULL where the two are equal, else the first.", "nullif(2, 3) -> 2")                     \
     FORM("typeof", NULL, 1, 1, bind_typeof, "value ANY", "STRING",                                 \
          "The name of the value's type.", "typeof(1.5e0) -> double")                               \
+    FORM("transform", NULL, 2, 2, bind_transform, "items ARRAY, lambda ANY", "ARRAY",              \
+         "What x -> ... gives for each element. With (x, i) -> ..., i counts from 0.",             \
+         "transform(array(1, 2), x -> x * 10) -> [10,20]")                                         \
+    FORM("filter", NULL, 2, 2, bind_transform, "items ARRAY, lambda ANY", "ARRAY",                 \
+         "The elements for which x -> ... or (x, i) -> ... is true.",                              \
+         "filter(array(1, 2, 3), x -> x > 1) -> [2,3]")                                            \
+    FORM("exists", NULL, 2, 2, bind_exists, "items ARRAY, lambda ANY", "BOOLEAN",                  \
+         "The OR of x -> ... over the elements.", "exists(array(1, 2), x -> x > 1) -> true")       \
+    FORM("forall", NULL, 2, 2, bind_exists, "items ARRAY, lambda ANY", "BOOLEAN",                  \
+         "The AND of x -> ... over the elements.", "forall(array(1, 2), x -> x > 1) -> false")     \
+    FORM(                                                                                          \
+        "aggregate", "reduce", 3, 4, bind_fold,                                                    \
+        "items ARRAY, start ANY, step ANY, finish OPTIONAL ANY", "ANY",                            \
+        "Takes a state through (state, x) -> ... for each element, and then through state -> ...", \
+        "aggregate(array(1, 2, 3), 0, (s, x) -> s + x, s -> s * 10) -> 60")                        \
+    FORM("zip_with", NULL, 3, 3, bind_zip_with, "left ARRAY, right ARRAY, lambda ANY", "ARRAY",    \
+         "What (x, y) -> ... gives at each place. The shorter array is filled up with NULLs.",     \
+         "zip_with(array(1, 2), array(10), (x, y) -> x + y) -> [11,null]")                         \
+    FORM("map_filter", NULL, 2, 2, bind_map_entries, "entries MAP, lambda ANY", "MAP",             \
+         "The entries for which (key, value) -> ... is true.",                                     \
+         "map_filter(map('a', 1, 'b', 2), (k, v) -> v > 1) -> {\"b\":2}")                          \
+    FORM("transform_keys", NULL, 2, 2, bind_map_entries, "entries MAP, lambda ANY", "MAP",         \
+         "The map with the keys that (key, value) -> ... gives.",                                  \
+         "transform_keys(map('a', 1), (k, v) -> upper(k)) -> {\"A\":1}")                           \
+    FORM("transform_values", NULL, 2, 2, bind_map_entries, "entries MAP, lambda ANY", "MAP",       \
+         "The map with the values that (key, value) -> ... gives.",                                \
+         "transform_values(map('a', 1), (k, v) -> v + 1) -> {\"a\":2}")                            \
     FORM("current_date", "curdate", 0, 0, bind_now, "", "DATE",                                    \
          "The date in UTC when the query began.", "current_date > DATE '2020-01-01' -> true")      \
     FORM("current_timestamp", "now,localtimestamp", 0, 0, bind_now, "", "TIMESTAMP",               \
@@ -196,7 +224,7 @@ static const struct {
     rf_status (*bind)(const scope *, const ast_expression *, const expression **);
 } rules[] = {SPECIAL_FORMS(RULE)};
 
-const function_set special_forms = {"Conditions, grouping and windows", descriptions,
+const function_set special_forms = {"Conditions, lambdas, grouping and windows", descriptions,
                                     COUNT_OF(descriptions)};
 
 bool is_special_form(const function_entry *entry) {

@@ -43,11 +43,11 @@ static void say_constant(explanation *out, const rf_type *type, const rf_value *
 }
 
 static void say_expression(explanation *out, const plan *over, const expression *node) {
-    static const char *const lazy_names[] = {[EXPRESSION_AND] = "AND",
-                                             [EXPRESSION_OR] = "OR",
-                                             [EXPRESSION_CASE] = "case",
-                                             [EXPRESSION_COALESCE] = "coalesce",
-                                             [EXPRESSION_LET] = "let"};
+    static const char *const lazy_names[] = {
+        [EXPRESSION_AND] = "AND",       [EXPRESSION_OR] = "OR",
+        [EXPRESSION_CASE] = "case",     [EXPRESSION_COALESCE] = "coalesce",
+        [EXPRESSION_LET] = "let",       [EXPRESSION_TRANSFORM] = "transform",
+        [EXPRESSION_FILTER] = "filter", [EXPRESSION_FOLD] = "aggregate"};
     if (node->kind == EXPRESSION_COLUMN) {
         say(out, over->columns[node->column].name);
     } else if (node->kind == EXPRESSION_CONSTANT) {
@@ -55,7 +55,10 @@ static void say_expression(explanation *out, const plan *over, const expression 
     } else if (node->kind == EXPRESSION_SUBQUERY) {
         bytes_printf(&out->line, "#%zu", node->column);
     } else if (node->kind == EXPRESSION_SUBJECT) {
-        say(out, "it");
+        bytes_printf(&out->line, node->column ? "p%zu" : "it", node->column);
+    } else if (node->kind == EXPRESSION_LAMBDA) {
+        bytes_printf(&out->line, "(p%zu, p%zu) -> ", node->column, node->column + 1);
+        say_expression(out, over, node->operands[0]);
     } else {
         const char *name = node->function ? node->function->name : lazy_names[node->kind];
         bool is_infix = node->kind == EXPRESSION_AND || node->kind == EXPRESSION_OR ||

@@ -9,7 +9,7 @@ extern const function_set *const aggregate_function_sets[];
 
 extern const function_set count_functions, sum_functions, extreme_functions, pick_functions,
     logic_functions, collection_functions, value_count_functions, moment_functions, shape_functions,
-    distinct_sketch_functions, quantile_sketch_functions;
+    distinct_sketch_functions, quantile_sketch_functions, histogram_functions;
 
 #define AGGREGATE_SET(name, topic, functions)                                                      \
     const function_set name = {topic, functions, COUNT_OF(functions)}

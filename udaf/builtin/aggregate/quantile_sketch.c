@@ -1,38 +1,36 @@
 // approx_percentile. Values whose ranks (see rank_of_double) agree above their last `shift` bits
 // share a bucket, and the shift is the least that leaves no more buckets than allowed. So the
 // sketch depends on the values alone, and buckets are equally wide relative to their values.
-#include "udaf/builtin/aggregate/aggregate.h"
+#include "udaf/builtin/aggregate/quantile_sketch.h"
+
 #include "udaf/function/decimal.h"
 #include "udaf/function/host.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-// One bucket for each sign and exponent is always allowed.
-enum { FEWEST_BUCKETS = 4096, DEFAULT_BUCKETS = 10000, MOST_BUCKETS = 1 << 24, RANK_BITS = 64 };
+enum { RANK_BITS = 64 };
+
+typedef sketch_bucket bucket;
 
 typedef struct {
+    sketch_settings sketch;
     rf_items fractions;
-    size_t bucket_limit;
 } settings;
 
-typedef struct {
-    uint64_t least, greatest, count;
-} bucket;
-
-typedef struct {
-    rf_list buckets; // in order
-    rf_list pending; // ranks that are in no bucket yet
-    int64_t shift;
-} sketch;
-
-static rf_status bind(rf_call *call, const rf_value *const *constants) {
+rf_status sketch_bind_values(rf_call *call) {
     const rf_type *type = call->argument_types[0];
     if (type->kind == RF_STRING || type->kind == RF_NULL)
         ((const rf_type **)call->argument_types)[0] = type = type_of(RF_DOUBLE);
     if (type->kind == RF_BOOLEAN || type_is_nested(type))
         return rf_fail(call, "needs numbers, dates, times or intervals, not %s",
                        type_name(call_arena(call), type));
+    return RF_OK;
+}
+
+static rf_status bind(rf_call *call, const rf_value *const *constants) {
+    RF_TRY(sketch_bind_values(call));
+    const rf_type *type = call->argument_types[0];
     bool several = call->argument_types[1]->kind == RF_ARRAY && !constants[1]->is_null;
     call->result_type = several ? type_array(call_arena(call), type) : type;
 
@@ -46,7 +44,7 @@ static rf_status bind(rf_call *call, const rf_value *const *constants) {
     int64_t accuracy = call->argument_count > 2 ? constants[2]->bigint : DEFAULT_BUCKETS;
     if (accuracy <= 0)
         return rf_fail(call, "the accuracy must be a positive number");
-    wanted->bucket_limit = (size_t)MIN(MAX(accuracy, FEWEST_BUCKETS), MOST_BUCKETS);
+    wanted->sketch.bucket_limit = (size_t)MIN(MAX(accuracy, FEWEST_BUCKETS), MOST_BUCKETS);
     return RF_OK;
 }
 
@@ -117,11 +115,11 @@ static rf_status add_buckets(rf_call *call, sketch *values, const rf_list *added
         bool takes_left = r == added->count || (l < own.count && left[l].least < right[r].least);
         push_bucket(&values->buckets, values->shift, takes_left ? left[l++] : right[r++]);
     }
-    coarsen(values, ((const settings *)call->settings)->bucket_limit);
+    coarsen(values, ((const sketch_settings *)call->settings)->bucket_limit);
     return rf_resize(call, &own.items, 0);
 }
 
-static rf_status settle(rf_call *call, sketch *values) {
+rf_status sketch_flush(rf_call *call, sketch *values) {
     size_t count = values->pending.count;
     if (count == 0)
         return RF_OK;
@@ -140,11 +138,12 @@ static rf_status settle(rf_call *call, sketch *values) {
 
 static inline rf_status add_ranks(rf_call *call, sketch *values, const void *ranks, size_t count) {
     RF_TRY(rf_list_append(call, &values->pending, ranks, count, sizeof(uint64_t)));
-    bool is_full = values->pending.count >= 3 * ((const settings *)call->settings)->bucket_limit;
-    return is_full ? settle(call, values) : RF_OK;
+    bool is_full =
+        values->pending.count >= 3 * ((const sketch_settings *)call->settings)->bucket_limit;
+    return is_full ? sketch_flush(call, values) : RF_OK;
 }
 
-static rf_status update(rf_call *call, const rf_update_batch *batch) {
+rf_status sketch_update(rf_call *call, const rf_update_batch *batch) {
     rf_kind kind = call->argument_types[0]->kind;
     for (rf_row row = {batch->arguments, 0}; row.index < batch->count; row.index++) {
         uint64_t rank = rank_of_double(kind == RF_DOUBLE    ? rf_double(row, 0)
@@ -155,7 +154,7 @@ static rf_status update(rf_call *call, const rf_update_batch *batch) {
     return RF_OK;
 }
 
-static rf_status merge(rf_call *call, void *into, const void *from) {
+rf_status sketch_merge(rf_call *call, void *into, const void *from) {
     sketch *values = into;
     const sketch *other = from;
     values->shift = MAX(values->shift, other->shift);
@@ -164,26 +163,26 @@ static rf_status merge(rf_call *call, void *into, const void *from) {
     return add_ranks(call, values, other->pending.items, other->pending.count);
 }
 
-static rf_status serialize(rf_call *call, const void *buffer) {
+rf_status sketch_serialize(rf_call *call, const void *buffer) {
     const sketch *values = buffer;
     RF_TRY(rf_write(call, &values->shift, sizeof values->shift));
     RF_TRY(rf_write_list(call, &values->buckets, sizeof(bucket)));
     return rf_write_list(call, &values->pending, sizeof(uint64_t));
 }
 
-static rf_status deserialize(rf_call *call, void *buffer) {
+rf_status sketch_deserialize(rf_call *call, void *buffer) {
     sketch *values = buffer;
     RF_TRY(rf_read(call, &values->shift, sizeof values->shift));
     RF_TRY(rf_read_list(call, &values->buckets, sizeof(bucket)));
     return rf_read_list(call, &values->pending, sizeof(uint64_t));
 }
 
-// The nearer end of the bucket that holds the wanted place.
-static rf_value value_at(const rf_type *type, const bucket *next, uint64_t total, double fraction) {
-    uint64_t place = (uint64_t)MIN(MAX(ceil(fraction * (double)total), 1), (double)total) - 1;
-    for (; place >= next->count; next++)
-        place -= next->count;
-    double number = double_of_rank(2 * place < next->count ? next->least : next->greatest);
+rf_status sketch_release(rf_call *call, sketch *values) {
+    RF_TRY(rf_resize(call, &values->pending.items, 0));
+    return rf_resize(call, &values->buckets.items, 0);
+}
+
+rf_value sketch_value(const rf_type *type, double number) {
     if (type->kind == RF_DOUBLE)
         return (rf_value){.real = number};
     if (type->kind == RF_DECIMAL) { // the double may have been rounded up to one more digit
@@ -193,10 +192,19 @@ static rf_value value_at(const rf_type *type, const bucket *next, uint64_t total
     return (rf_value){.bigint = number < 0x1p63 ? (int64_t)number : INT64_MAX};
 }
 
+// The nearer end of the bucket that holds the wanted place.
+static rf_value value_at(const rf_type *type, const bucket *next, uint64_t total, double fraction) {
+    uint64_t place = (uint64_t)MIN(MAX(ceil(fraction * (double)total), 1), (double)total) - 1;
+    for (; place >= next->count; next++)
+        place -= next->count;
+    return sketch_value(type,
+                        double_of_rank(2 * place < next->count ? next->least : next->greatest));
+}
+
 static rf_status evaluate(rf_call *call, void *buffer, rf_value *result) {
     sketch *values = buffer;
     rf_items fractions = ((const settings *)call->settings)->fractions;
-    RF_TRY(settle(call, values));
+    RF_TRY(sketch_flush(call, values));
     const bucket *buckets = values->buckets.items;
     uint64_t total = 0;
     for (size_t i = 0; i < values->buckets.count; i++)
@@ -210,15 +218,13 @@ static rf_status evaluate(rf_call *call, void *buffer, rf_value *result) {
     }
     for (size_t i = 0; i < fractions.count; i++)
         found[i] = value_at(call->argument_types[0], buckets, total, fractions.values[i].real);
-    RF_TRY(rf_resize(call, &values->pending.items, 0));
-    return rf_resize(call, &values->buckets.items, 0);
+    return sketch_release(call, values);
 }
 
 #define SKETCH(percentage, result)                                                                 \
     .name = "approx_percentile", .returns = (result),                                              \
-    .arguments = "value T, " percentage ", accuracy OPTIONAL CONSTANT BIGINT",                     \
-    .buffer_size = sizeof(sketch), .bind = bind, .update = update, .merge = merge,                 \
-    .evaluate = evaluate, .serialize = serialize, .deserialize = deserialize
+    .arguments = "value T, " percentage ", accuracy OPTIONAL CONSTANT BIGINT", .bind = bind,       \
+    .evaluate = evaluate, SKETCH_CALLBACKS
 
 static const rf_function functions[] = {
     {SKETCH("percentage CONSTANT DOUBLE", "T"), .aliases = "percentile_approx",

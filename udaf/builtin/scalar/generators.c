@@ -53,6 +53,31 @@ static rf_status inline_structs(rf_call *call, rf_row row) {
     return RF_OK;
 }
 
+BIND(bind_stack) {
+    rf_arena *arena = call_arena(call);
+    if (constants[0]->is_null || constants[0]->bigint < 1 || constants[0]->bigint > INT32_MAX)
+        return rf_fail(call, "the number of rows must be between 1 and %d", INT32_MAX);
+    size_t width = (call->argument_count - 2) / (size_t)constants[0]->bigint + 1;
+    rf_column *columns = ARENA_ARRAY(arena, rf_column, width);
+    for (size_t i = 0; i < width; i++) {
+        columns[i].name = arena_printf(arena, "col%zu", i);
+        RF_TRY(unify_arguments(call, 1 + i, width, &columns[i].type));
+    }
+    call->result_type = type_struct(arena, columns, width);
+    return RF_OK;
+}
+
+static rf_status stack(rf_call *call, rf_row row) {
+    size_t width = call->result_type->child_count, next = 1;
+    rf_value *columns = rf_allocate(call, width * sizeof *columns);
+    for (int64_t left = rf_bigint(row, 0); left > 0; left--) {
+        for (size_t i = 0; i < width; i++, next++)
+            columns[i] = next < call->argument_count ? rf_get(row, next) : NULL_VALUE;
+        RF_TRY(rf_emit(call, columns));
+    }
+    return RF_OK;
+}
+
 #define GENERATOR(name, generate_, bind_, flags_, ...)                                             \
     FUNCTION(name, "items ARRAY", "STRUCT", NULL, __VA_ARGS__, .generate = (generate_),            \
              .bind = (bind_), .flags = (flags_)),                                                  \
@@ -77,5 +102,9 @@ static const rf_function functions[] = {
              "A row for each struct, with a column for each field.",
              "col2" FROM_ONE_ROW "inline(array(struct(1, 'a'))) t -> a", .generate = inline_structs,
              .bind = bind_inline),
+    FUNCTION("stack", "rows CONSTANT BIGINT, values ANY...", "STRUCT", NULL,
+             "The values in so many rows, as col0, col1, ..., filled up with NULLs.",
+             "max(col1) FROM stack(2, 'a', 1, 'b', 2) -> 2", .generate = stack, .bind = bind_stack,
+             .flags = RF_SEES_NULLS),
 };
 FUNCTION_SET(table_functions, "Table functions", functions);

@@ -20,7 +20,7 @@ static rf_status gather_arguments(rf_call *call, rf_row row, size_t first, size_
 PER_ROW(all_arguments, rf_items) { return gather_arguments(call, row, 0, 1, out); }
 PER_ROW(named_struct, rf_items) { return gather_arguments(call, row, 1, 2, out); }
 
-static rf_status check_keys(rf_call *call, rf_items entries) {
+rf_status check_keys(rf_call *call, rf_items entries) {
     const rf_type *type = call->result_type->children[0];
     value_set seen = value_set_new(call_arena(call), type, entries.count / 2);
     for (size_t i = 0; i < entries.count; i += 2) {
@@ -196,12 +196,16 @@ BIND(bind_field) {
         .wanted = constants[1]->is_null ? "NULL" : arena_text(arena, constants[1]->text).data};
     for (size_t i = 0; type->kind == RF_STRUCT && i < type->child_count; i++) {
         suggestion_offer(&nearest, type->field_names[i]);
-        if (strcasecmp(type->field_names[i], nearest.wanted) == 0) {
-            *NEW_SETTINGS(call, size_t) = i;
-            call->result_type = is_array ? type_array(arena, type->children[i]) : type->children[i];
-            return RF_OK;
-        }
+        bool is_exact = strcmp(type->field_names[i], nearest.wanted) == 0;
+        if (!is_exact && (call->settings || strcasecmp(type->field_names[i], nearest.wanted) != 0))
+            continue;
+        *NEW_SETTINGS(call, size_t) = i;
+        call->result_type = is_array ? type_array(arena, type->children[i]) : type->children[i];
+        if (is_exact)
+            break;
     }
+    if (call->settings)
+        return RF_OK;
     rf_fail(call, "%s has no field %s", type_name(arena, type), nearest.wanted);
     return nearest.best ? error_hint(call_error(call), "did you mean %s?", nearest.best)
                         : RF_FAILED;

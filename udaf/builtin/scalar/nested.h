@@ -34,6 +34,9 @@ static inline rf_status concatenate_arguments(rf_call *call, rf_row row, rf_item
     return RF_OK;
 }
 
+// For the entries of a map that is the call's result: no key may be NULL or stand twice.
+MUST_CHECK rf_status check_keys(rf_call *call, rf_items entries);
+
 // The element type of an array argument, or the key type of a map.
 static inline const rf_type *element_type(const rf_call *call, size_t n) {
     return call->argument_types[n]->children[0];

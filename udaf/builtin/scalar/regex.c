@@ -1,6 +1,6 @@
 // Java's regular expressions, compiled to machine code by PCRE2.
 #include "udaf/builtin/regex/translate.h"
-#include "udaf/builtin/scalar/kernel.h"
+#include "udaf/builtin/scalar/nested.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
@@ -96,8 +96,7 @@ static rf_status pcre_failed(rf_call *call, const regex *compiled, const char *w
     return regex_failed(call, compiled, what, (const char *)reason);
 }
 
-static rf_status compile(rf_call *call, rf_text source) {
-    regex *compiled = call->settings;
+static rf_status compile(rf_call *call, regex *compiled, rf_text source) {
     release_code(compiled);
     arena_reset(&compiled->arena);
     translation *java = &compiled->translated;
@@ -120,13 +119,16 @@ static rf_status compile(rf_call *call, rf_text source) {
     return RF_OK;
 }
 
-BIND(bind_regex) {
-    regex *compiled = NEW_SETTINGS(call, regex);
+static void prepare_regex(rf_call *call, regex *compiled) {
     compiled->stack = pcre2_jit_stack_create(32 * KIB, 16 * MIB, NULL);
     compiled->context = pcre2_match_context_create(NULL);
     pcre2_jit_stack_assign(compiled->context, NULL, compiled->stack);
     pcre2_set_callout(compiled->context, answer_callout, compiled);
     arena_defer(call_arena(call), release_regex, compiled);
+}
+
+BIND(bind_regex) {
+    prepare_regex(call, NEW_SETTINGS(call, regex));
     return RF_OK;
 }
 
@@ -141,12 +143,14 @@ typedef struct {
     rf_status status;
 } search;
 
-ALWAYS_INLINE search search_row(rf_call *call, rf_row row) {
-    regex *compiled = call->settings;
-    rf_text source = rf_string(row, 1);
+ALWAYS_INLINE search search_text(rf_call *call, regex *compiled, rf_text text, rf_text source) {
     bool is_stale = source_changed(&compiled->source, source) || !compiled->code;
     compiled->last_end = 0;
-    return (search){call, compiled, rf_string(row, 0), 0, is_stale ? compile(call, source) : RF_OK};
+    return (search){call, compiled, text, 0, is_stale ? compile(call, compiled, source) : RF_OK};
+}
+
+ALWAYS_INLINE search search_row(rf_call *call, rf_row row) {
+    return search_text(call, call->settings, rf_string(row, 0), rf_string(row, 1));
 }
 
 ALWAYS_INLINE bool next_match(search *state) {
@@ -252,21 +256,46 @@ PER_ROW(regexp_extract_all, rf_items) {
     return state.status;
 }
 
-PER_ROW(split, rf_items) {
-    search state = search_row(call, row);
-    uint64_t limit = optional_bigint(call, row, 2, 0);
+ALWAYS_INLINE rf_status split_text(search state, uint64_t limit, rf_items *out) {
+    rf_call *call = state.call;
     size_t done = 0;
     *out = (rf_items){NULL, 0};
     while (out->count + 1 != limit && next_match(&state)) {
         const size_t *bounds = state.compiled->bounds;
         // An empty match gives no empty first part, and an empty pattern no empty last one.
-        if (bounds[1] == 0 || (rf_string(row, 1).length == 0 && bounds[1] == state.text.length))
+        if (bounds[1] == 0 || (state.compiled->source.size == 0 && bounds[1] == state.text.length))
             continue;
         append_item(call, out, (rf_text){state.text.data + done, bounds[0] - done});
         done = bounds[1];
     }
     append_item(call, out, text_from(state.text, done));
     return state.status;
+}
+
+PER_ROW(split, rf_items) {
+    return split_text(search_row(call, row), optional_bigint(call, row, 2, 0), out);
+}
+
+BIND(bind_str_to_map) {
+    regex *both = call->settings = ARENA_ARRAY(call_arena(call), regex, 2);
+    prepare_regex(call, &both[0]);
+    prepare_regex(call, &both[1]);
+    return RF_OK;
+}
+
+PER_ROW(str_to_map, rf_items) {
+    regex *both = call->settings;
+    rf_text between = optional_text(call, row, 1, PADDED_TEXT(","));
+    rf_text within = optional_text(call, row, 2, PADDED_TEXT(":"));
+    rf_items pairs, parts;
+    RF_TRY(split_text(search_text(call, &both[0], rf_string(row, 0), between), 0, &pairs));
+    RF_TRY(reserve_items(call, 2 * pairs.count, out));
+    for (size_t i = 0; i < pairs.count; i++) {
+        RF_TRY(split_text(search_text(call, &both[1], pairs.values[i].text, within), 2, &parts));
+        add_item(out, parts.values[0]);
+        add_item(out, parts.count > 1 ? parts.values[1] : NULL_VALUE);
+    }
+    return check_keys(call, *out);
 }
 
 static bool is_name_character(char c) { return c != '}'; }
@@ -352,5 +381,10 @@ static const rf_function functions[] = {
           "The parts between the matches of a regular expression. With a positive limit, the last "
           "part holds the rest.",
           "split('a1b22c', '[0-9]+') -> [\"a\",\"b\",\"c\"]"),
+    FUNCTION("str_to_map",
+             "text STRING, between_pairs OPTIONAL STRING, within_pair OPTIONAL STRING",
+             "MAP<STRING, STRING>", str_to_map,
+             "A map from text that two regular expressions split: by default a comma and a colon.",
+             "str_to_map('a:1,b') -> {\"a\":\"1\",\"b\":null}", .bind = bind_str_to_map),
 };
 FUNCTION_SET(regex_functions, "Patterns", functions);

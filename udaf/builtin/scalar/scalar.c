@@ -5,7 +5,8 @@ extern const function_set arithmetic_functions, comparison_functions, cast_funct
     maths_functions, rounding_functions, bit_functions, letter_case_functions, text_slice_functions,
     text_building_functions, formatting_functions, encoding_functions, like_functions,
     regex_functions, time_part_functions, time_arithmetic_functions, time_conversion_functions,
-    nested_functions, array_functions, table_functions;
+    nested_functions, array_functions, table_functions, json_functions, url_functions,
+    hash_functions;
 
 const function_set *const scalar_function_sets[] = {
     &arithmetic_functions,
@@ -26,6 +27,9 @@ const function_set *const scalar_function_sets[] = {
     &time_conversion_functions,
     &nested_functions,
     &array_functions,
+    &json_functions,
+    &url_functions,
+    &hash_functions,
     &table_functions,
     NULL,
 };
