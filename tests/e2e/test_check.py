@@ -85,7 +85,7 @@ SUBTLE = {
     "far_from_zero": "merge(",
     "float_weight": "merge(",
     "cancellation": "merge(",
-    "count_in_32_bits": "4294967295 copies",
+    "count_in_32_bits": "very many rows",
     "count_in_float": "very many rows",
     "one_value": "n = -999999",
     "one_word": 's = "unknown"',
@@ -217,8 +217,8 @@ def test_faults_of_large_buffers(rankfold, fault, failing):
 
 @pytest.mark.full
 def test_a_bind_that_large_constants_stall_gets_small_ones(rankfold):
-    stall = "for (volatile int64_t k = constants[1]->bigint; k > 100;);\n    call->settings ="
-    path = edited(rankfold, "udaf/examples/frequent_items.c", "call->settings =", stall)
+    stall = "for (volatile int64_t k = constants[1]->bigint; k > 100;);\n    call->settings = rf_"
+    path = edited(rankfold, "udaf/examples/frequent_items.c", "call->settings = rf_", stall)
     assert "k from 1 to 100\n" in rankfold.run("check", path, *QUICK).stdout
 
 
