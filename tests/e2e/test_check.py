@@ -149,6 +149,12 @@ def test_a_broken_sketch_fails(rankfold, example, old, new, finding):
     assert done.returncode == 1 and "FAILED" in done.stdout and finding in done.stdout, done.stdout
 
 
+def test_a_serializer_that_copies_past_the_end_fails(rankfold):
+    loop = "; i++) {\n        if (counts[i]"
+    path = edited(rankfold, "tests/bench/aggregates/histogram.c", "< slots_of(call)" + loop, "<= slots_of(call)" + loop)
+    assert "past the end of the buffer" in rankfold.run("check", path, *QUICK).stdout
+
+
 def test_lines_that_no_trial_ran_are_named(rankfold):
     rankfold.run("new", "aggregate", "mine")
     guard = "    if (group->count < 0) {\n        group->count = 0;\n        return RF_OK;\n    }\n"

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 // The odd number of guard words keeps a buffer of 16-byte members from being aligned by luck.
-enum { GUARD_BYTES = 72, GUARD = 0x5c };
+enum { GUARD_BYTES = 72, GUARD_STEP = 0x5d };
 enum { STACK_DEPTH = 12, FEW_PIECES = 8, MOST_PIECES = 32, FEW_ROWS = 64 };
 enum { WORK_PER_CALLBACK = 150, WORK_PER_VALUE = 6, WORK_PER_ITEM = 30 };
 #define LARGEST_COPY (256 * KIB)
@@ -19,6 +19,7 @@ enum { WORK_PER_CALLBACK = 150, WORK_PER_VALUE = 6, WORK_PER_ITEM = 30 };
 typedef struct {
     char *groups;
     buffer_pool *pool;
+    char guard; // its own, so that a copy of another buffer's guard bytes shows too
 } test_buffer;
 
 typedef struct {
@@ -29,7 +30,7 @@ typedef struct {
     recipe_progress *progress;
     size_t stride;
     test_buffer stack[STACK_DEPTH];
-    size_t depth;
+    size_t depth, buffers_made;
     answer *result;
     rf_error *error;
 } machine;
@@ -62,15 +63,16 @@ static rf_status leave(machine *run, rf_status status) {
 
 static rf_status check_guard(machine *run, const test_buffer *buffer) {
     for (size_t i = run->function->call.buffer_size; i < run->stride; i++)
-        if (bytes_of(run, buffer)[i] != GUARD)
+        if (bytes_of(run, buffer)[i] != buffer->guard)
             return fault(run, "a write past the end of the buffer: .buffer_size is too small");
     return RF_OK;
 }
 
 static rf_status push_empty(machine *run) {
     test_buffer *buffer = &run->stack[run->depth++];
-    *buffer = (test_buffer){memory_zeroed(2 * run->stride), buffer_pool_new()};
-    memset(bytes_of(run, buffer) + run->function->call.buffer_size, GUARD, GUARD_BYTES);
+    *buffer = (test_buffer){memory_zeroed(2 * run->stride), buffer_pool_new(),
+                            (char)(++run->buffers_made * GUARD_STEP)};
+    memset(bytes_of(run, buffer) + run->function->call.buffer_size, buffer->guard, GUARD_BYTES);
     enter(run, "initialize", false, run->stride / 8);
     return leave(run, aggregate_initialize(run->function, buffer->pool, buffer->groups, run->stride,
                                            2, run->error));
