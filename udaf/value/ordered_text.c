@@ -125,7 +125,7 @@ static text_value value_of(rf_text text) {
     text_value value;
     bool is_read =
         read_number(text, &value) || read_timestamp(text, &value) || read_clock(text, &value);
-    return is_read ? value : (text_value){SPELLS_OTHER};
+    return is_read ? value : (text_value){.spelling = SPELLS_OTHER};
 }
 
 // The usual way to write nanoseconds. Such texts of one length order as their bytes do.
