@@ -34,9 +34,9 @@ void chunk_release(chunk_reader *chunk) {
 
 // ---- Finding pages ----
 
+// Appends to `out`.
 static rf_status fetch(page_source *source, uint64_t offset, size_t size, rf_bytes *out,
                        rf_error *error) {
-    out->size = 0;
     if (!bytes_try_reserve(out, size))
         return memory_refused(error);
     source->bytes_read += size;
@@ -75,6 +75,7 @@ static rf_status read_header(page_source *source, uint64_t offset, page_header *
     thrift_struct page;
     rf_cursor in;
     for (size_t size = USUAL_HEADER_BYTES;; size *= 16) {
+        source->stored.size = 0;
         RF_TRY(fetch(source, offset, MIN(size, room), &source->stored, error));
         in = cursor_over(bytes_text(&source->stored));
         thrift_read(&in, &page);
@@ -116,18 +117,22 @@ rf_status chunk_advance(chunk_reader *chunk, rf_error *error) {
 // ---- Loading a page ----
 
 // The levels of a version 2 page are never compressed.
-static rf_status load_bytes(chunk_reader *chunk, const page_header *page, rf_bytes *out,
+// It starts after `gap` bytes of `out`.
+static rf_status load_bytes(chunk_reader *chunk, const page_header *page, size_t gap, rf_bytes *out,
                             rf_error *error) {
     page_source *source = chunk->source;
     bool is_compressed = page->is_compressed && chunk->codec != CODEC_NONE;
     rf_bytes *stored = is_compressed ? &source->stored : out;
+    source->stored.size = 0;
+    out->size = 0;
+    bytes_extend(out, gap);
     RF_TRY(fetch(source, page->offset, page->stored_size, stored, error));
-    if (page->has_checksum && page_checksum(bytes_text(stored)) != page->checksum)
+    rf_text bytes = {stored->data + stored->size - page->stored_size, page->stored_size};
+    if (page->has_checksum && page_checksum(bytes) != page->checksum)
         return parquet_damaged(error, "a page's checksum is wrong");
     if (!is_compressed)
         return RF_OK;
     size_t levels = page->level_sizes[0] + page->level_sizes[1];
-    out->size = 0;
     if (!bytes_try_reserve(out, page->size + UNPACK_ROOM))
         return memory_refused(error);
     bytes_append(out, stored->data, levels);
@@ -141,7 +146,7 @@ static rf_status load_dictionary(chunk_reader *chunk, rf_error *error) {
     const page_header *page = &chunk->dictionary_page;
     if (!page->offset)
         return parquet_damaged(error, "a page's dictionary is missing");
-    RF_TRY(load_bytes(chunk, page, &chunk->dictionary_bytes, error));
+    RF_TRY(load_bytes(chunk, page, 0, &chunk->dictionary_bytes, error));
     rf_cursor plain = cursor_over(bytes_text(&chunk->dictionary_bytes));
     if (page->count > plain.left || chunk->reading.leaf->physical == PHYSICAL_BOOLEAN ||
         (page->encoding != ENCODING_PLAIN && page->encoding != ENCODING_PLAIN_DICTIONARY))
@@ -208,13 +213,15 @@ static rf_status load_page(chunk_reader *chunk, rf_error *error) {
     const parquet_field *leaf = chunk->reading.leaf;
     if (is_coded(page) && chunk->dictionary.dictionary_size == 0)
         RF_TRY(load_dictionary(chunk, error));
-    RF_TRY(load_bytes(chunk, page, &chunk->bytes, error));
-    rf_cursor in = cursor_over(bytes_text(&chunk->bytes));
+    size_t gap = -chunk->level_bytes % sizeof(int64_t);
+    RF_TRY(load_bytes(chunk, page, gap, &chunk->bytes, error));
+    rf_cursor in = cursor_over((rf_text){chunk->bytes.data + gap, chunk->bytes.size - gap});
     chunk->levels[REPETITIONS] = take_levels(page, REPETITIONS, leaf->repetition, &in);
     chunk->levels[DEFINITIONS] = take_levels(page, DEFINITIONS, leaf->definition, &in);
     if (in.failed)
         return parquet_damaged(error, "a page's levels cannot be read");
     chunk->is_loaded = true;
+    chunk->level_bytes = chunk->bytes.size - gap - in.left;
     chunk->plain = in;
     rf_text rest = {in.next, in.left};
     if (is_coded(page)) {
@@ -313,6 +320,12 @@ static rf_status decode_plain(chunk_reader *chunk, size_t count, size_t present,
         plain = &booleans;
     }
     size_t width = type_width(chunk->reading.type);
+    if (!nulls && values_are_ready(&chunk->reading) && (uintptr_t)plain->next % width == 0 &&
+        plain->left >= count * width) {
+        *values = (column_values){
+            .vector = {chunk->reading.type, .values = (char *)cursor_take(plain, count * width)}};
+        return RF_OK;
+    }
     char *dense = arena_allocate(arena, (present + 1) * MOST_VALUE_BYTES);
     RF_TRY(values_decode(&chunk->reading, plain, present, dense, arena, error));
     memset(dense + present * width, 0, width);

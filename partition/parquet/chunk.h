@@ -33,6 +33,7 @@ typedef struct {
     page_header page, dictionary_page;
     size_t left, skipped; // entries of the page: not yet taken, and taken but not decoded
     bool is_loaded;
+    size_t level_bytes; // of the last page; if the next has as many, its values come out aligned
     rf_bytes bytes, plain_bytes;
     run_reader levels[2], codes;
     rf_cursor plain;

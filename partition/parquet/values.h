@@ -11,6 +11,14 @@ typedef struct {
 
 enum { MOST_VALUE_BYTES = 16 };
 
+// Whether the PLAIN values are those of a vector already.
+static inline bool values_are_ready(const value_reading *reading) {
+    const parquet_field *leaf = reading->leaf;
+    return (leaf->physical == PHYSICAL_INT64 || leaf->physical == PHYSICAL_DOUBLE) &&
+           leaf->type->kind == reading->type->kind && leaf->type->kind != RF_NULL &&
+           (leaf->form == FORM_PLAIN || (leaf->form == FORM_TIMESTAMP && leaf->unit == UNIT_MICROS));
+}
+
 // Takes `count` values from the cursor; booleans are a byte each. `values` has MOST_VALUE_BYTES for
 // each. Text points into the cursor's bytes or the arena. A value that the type cannot hold
 // exactly is an error.

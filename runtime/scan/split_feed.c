@@ -141,6 +141,12 @@ static rf_status read_column(split_feed *self, size_t column) {
     return status;
 }
 
+VECTORISED static void mark_code(const uint32_t *restrict codes, size_t count, uint32_t code,
+                                 uint8_t *restrict marks) {
+    for (size_t i = 0; i < count; i++)
+        marks[i] = codes[i] == code;
+}
+
 // Sets the column's vector to the rows that are left, and gives their codes, if it has any.
 static const uint32_t *gather_column(split_feed *self, size_t column) {
     const column_values *values = &self->values[column];
@@ -159,8 +165,13 @@ static const uint32_t *gather_column(split_feed *self, size_t column) {
             kept[i] = codes[self->rows[i]];
         codes = kept;
     }
-    vector->nulls = values->has_nulls ? vector->nulls : NULL;
+    vector->nulls = NULL;
     *vector = vector_gather(&self->scratch, vector, codes, self->count);
+    if (values->has_nulls) {
+        vector->nulls = arena_allocate(&self->scratch, self->count);
+        mark_code(codes, self->count, (uint32_t)values->dictionary_size - 1, vector->nulls);
+        vector_drop_unused_nulls(vector, self->count);
+    }
     return codes;
 }
 

@@ -148,6 +148,16 @@ rf_status sum_add_slowly(rf_call *call, rf_sum *sum, double term) {
     return is_wide(sum) ? add_to_wide(call, sum, term) : add_to_narrow(call, sum, term);
 }
 
+rf_status sums_add_slowly(rf_call *call, rf_sum *sums, const double *terms, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (is_wide(&sums[i]))
+            RF_TRY(add_to_wide(call, &sums[i], terms[i]));
+        else if (!rf_sum_try_add(&sums[i], terms[i]))
+            RF_TRY(add_to_narrow(call, &sums[i], terms[i]));
+    }
+    return RF_OK;
+}
+
 enum { LANES = 8 };
 
 // rf_sum_try_add on LANES sums at once, which start from 0. False if any of them lost a bit.

@@ -89,10 +89,11 @@ VECTORISED static rf_status add_to_groups(rf_call *call, const double_chunk *chu
         buffer->count += column == 0;
         four_doubles four = {values[row], terms[SQUARE_ERROR][row], terms[SQUARE][row],
                              terms[CROSS][row]};
-        if (try_add_four(sums, &four))
+        if (!isnan(sums[SQUARE_ERROR].high) && try_add_four(sums, &four))
             continue;
-        for (size_t part = VALUE; part <= CROSS; part++)
-            RF_TRY(rf_sum_add(call, &sums[part], part == VALUE ? values[row] : terms[part][row]));
+        const double each[] = {values[row], terms[SQUARE][row], terms[SQUARE_ERROR][row],
+                               terms[CROSS][row]};
+        RF_TRY(sums_add_slowly(call, sums, each, CROSS + (call->argument_count == 2)));
     }
     return RF_OK;
 }
