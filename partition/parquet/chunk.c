@@ -20,7 +20,7 @@ rf_status chunk_begin(chunk_reader *chunk, const thrift_struct *column, rf_error
     chunk->next_page = (uint64_t)first;
     chunk->unopened = (uint64_t)column->at[COLUMN_VALUES].number;
     chunk->left = chunk->dictionary.dictionary_size = 0;
-    chunk->dictionary_page.offset = 0;
+    chunk->dictionary_page = (page_header){0};
     return RF_OK;
 }
 
@@ -141,12 +141,11 @@ static rf_status load_bytes(chunk_reader *chunk, const page_header *page, size_t
                        out, error);
 }
 
-// It gets one more entry, which is NULL.
+// It gets one more entry, which is NULL. A chunk of NULLs may have no page for it.
 static rf_status load_dictionary(chunk_reader *chunk, rf_error *error) {
     const page_header *page = &chunk->dictionary_page;
-    if (!page->offset)
-        return parquet_damaged(error, "a page's dictionary is missing");
-    RF_TRY(load_bytes(chunk, page, 0, &chunk->dictionary_bytes, error));
+    if (page->offset)
+        RF_TRY(load_bytes(chunk, page, 0, &chunk->dictionary_bytes, error));
     rf_cursor plain = cursor_over(bytes_text(&chunk->dictionary_bytes));
     if (page->count > plain.left || chunk->reading.leaf->physical == PHYSICAL_BOOLEAN ||
         (page->encoding != ENCODING_PLAIN && page->encoding != ENCODING_PLAIN_DICTIONARY))
@@ -158,8 +157,11 @@ static rf_status load_dictionary(chunk_reader *chunk, rf_error *error) {
     if (!values)
         return memory_refused(error);
     arena_reset(&chunk->dictionary_arena);
-    RF_TRY(values_decode(&chunk->reading, &plain, page->count, values, &chunk->dictionary_arena,
-                         error));
+    for (size_t first = 0; first < page->count; first += BATCH_ROWS) {
+        RF_TRY(context_check(error));
+        RF_TRY(values_decode(&chunk->reading, &plain, MIN(page->count - first, BATCH_ROWS),
+                             values + first * width, &chunk->dictionary_arena, error));
+    }
     memset(values + page->count * width, 0, width);
     uint8_t *nulls = memset(values + size * MOST_VALUE_BYTES, 0, size);
     nulls[page->count] = 1;

@@ -1,5 +1,6 @@
 #include "partition/parquet/nested.h"
 
+#include "udaf/base/budget.h"
 #include "udaf/base/memory.h"
 
 // A leaf decodes ahead until it has a whole row, and one of these.
@@ -94,8 +95,16 @@ static void keep_text(leaf_reader *leaf, leaf_entry *entry) {
     }
 }
 
-static rf_status refuse_large_row(rf_error *error) {
-    return error_set(error, "a row has more than the limit of 4,194,304 values or 256 MiB in it");
+static rf_status refuse_memory(rf_error *error) {
+    error_set(error, "out of memory: a row's nested value is too large");
+    return error_hint(error, "raise --memory, now %zu MiB", memory_limit() / MIB);
+}
+
+static size_t text_bytes(const column_values *values, size_t count) {
+    size_t size = 0;
+    for (size_t i = 0; !values->codes && values->vector.type->kind == RF_STRING && i < count; i++)
+        size += ((const rf_text *)values->vector.values)[i].length;
+    return size;
 }
 
 static rf_status decode_entries(leaf_reader *leaf, rf_arena *scratch, rf_error *error) {
@@ -105,6 +114,8 @@ static rf_status decode_entries(leaf_reader *leaf, rf_arena *scratch, rf_error *
     arena_reset(scratch);
     RF_TRY(chunk_read(&leaf->chunk, count, scratch, (uint32_t *[]){repetitions, definitions},
                       &values, error));
+    if (budget_is_overrun(leaf->entries.size + text_bytes(&values, count)))
+        return refuse_memory(error);
     if (!bytes_try_reserve(&leaf->entries, count * sizeof(leaf_entry)))
         return memory_refused(error);
     leaf_entry *entries = bytes_extend(&leaf->entries, count * sizeof *entries);
@@ -115,9 +126,8 @@ static rf_status decode_entries(leaf_reader *leaf, rf_arena *scratch, rf_error *
             keep_text(leaf, &entries[i]);
         leaf->whole_rows += repetitions[i] == 0 && before + i > 0;
     }
-    if (leaf->whole_rows == 0 &&
-        (before + count > MAX_ROW_VALUES || arena_used(&leaf->texts) > MAX_PAGE_BYTES))
-        return refuse_large_row(error);
+    if (leaf->whole_rows == 0 && before + count > MAX_ROW_VALUES)
+        return error_set(error, "a row has more than the limit of 4,194,304 values in it");
     return RF_OK;
 }
 
@@ -181,7 +191,8 @@ static size_t count_items(const leaf_reader *leaf, uint32_t repetition) {
     return count;
 }
 
-// `repetition` is the level that the value's first entries must have. False if the leaves disagree.
+// `repetition` is the level that the value's first entries must have. False if the leaves disagree,
+// or memory runs out.
 static bool assemble(const field_reader *reader, uint32_t repetition, rf_arena *arena,
                      rf_value *value) {
     const parquet_field *field = reader->field;
@@ -206,7 +217,8 @@ static bool assemble(const field_reader *reader, uint32_t repetition, rf_arena *
         for (size_t j = 0; j < width; j++)
             if (!assemble(&reader->children[j], i ? field->repetition : repetition, arena,
                           &items[i + j]) ||
-                (kind == RF_MAP && items[i].is_null))
+                (kind == RF_MAP && items[i].is_null) ||
+                (i / width % BATCH_ROWS == BATCH_ROWS - 1 && budget_is_overrun(0)))
                 return false;
     if (reader->has_stand_in && !pass_entry(reader, repetition))
         return false;
@@ -221,7 +233,9 @@ rf_status nested_read(field_reader *reader, size_t count, rf_arena *arena, rf_ve
     for (size_t row = 0; row < count; row++) {
         rf_value value;
         if (!assemble(reader, 0, arena, &value))
-            return parquet_damaged(error, "the levels of a nested value do not fit together");
+            return budget_is_overrun(0)
+                       ? refuse_memory(error)
+                       : parquet_damaged(error, "the levels of a nested value do not fit together");
         rf_put(vector, row, &value);
     }
     vector_drop_unused_nulls(vector, count);

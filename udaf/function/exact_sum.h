@@ -10,7 +10,8 @@
 // What rf_sum_add falls back on.
 MUST_CHECK rf_status sum_add_slowly(rf_call *call, rf_sum *sum, double term);
 // The same as rf_sum_add of each term to its own sum, for sums that are likely wide.
-MUST_CHECK rf_status sums_add_slowly(rf_call *call, rf_sum *sums, const double *terms, size_t count);
+MUST_CHECK rf_status sums_add_slowly(rf_call *call, rf_sum *sums, const double *terms,
+                                     size_t count);
 // The same as rf_sum_add for each term, several at a time.
 MUST_CHECK rf_status sum_add_all(rf_call *call, rf_sum *sum, const double *terms, size_t count);
 // These two make the sum wide.
