@@ -1,5 +1,6 @@
 // Opens a table in its format.
 #include "partition/files/listing.h"
+#include "partition/files/written.h"
 #include "partition/formats.h"
 #include "udaf/base/context.h"
 #include "udaf/text/ascii.h"
@@ -23,6 +24,8 @@ static rf_status list_and_open(input_table *table, const table_spec *spec,
                                const table_context *context, rf_error *error) {
     if (spec->format)
         RF_TRY(format_find(spec->format, &table->format, error));
+    if (!context->is_stream)
+        written_folders_hold(&table->arena, spec);
     file_list listed;
     RF_TRY(list_files(&table->arena, spec, &listed, error));
     table->files = listed.files;

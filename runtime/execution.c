@@ -1,6 +1,7 @@
 #include "runtime/execution.h"
 
 #include "runtime/aggregate/aggregator.h"
+#include "runtime/cache/cached_rows.h"
 #include "runtime/join/ordinal.h"
 #include "runtime/operators/operators.h"
 #include "runtime/over/over.h"
@@ -22,5 +23,7 @@ rf_status plan_run(execution *run, const plan *node, row_sink *out) {
         [PLAN_OVER] = over_run,           [PLAN_ORDINAL] = ordinal_run,
     };
     bool has_windows = node->kind == PLAN_AGGREGATE && node->aggregate.window.kind != WINDOW_NONE;
+    if (node->kind == PLAN_VALUES && node->values.cached.rows)
+        return key_filters_run(run, node, out, cached_rows_run);
     return key_filters_run(run, node, out, has_windows ? window_run : runners[node->kind]);
 }

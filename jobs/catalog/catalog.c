@@ -19,6 +19,8 @@ void catalog_free(catalog *catalog) {
     if (!catalog)
         return;
     loads_release(catalog);
+    caches_forget(catalog, NULL);
+    folder_draft_close(&catalog->temporary_files);
     arena_release(&catalog->statement_arena);
     arena_release(&catalog->arena);
     memory_free(catalog);
@@ -29,7 +31,7 @@ void catalog_refresh(catalog *catalog) {
     catalog->stored_count = 0;
     catalog->knows_stored = false;
     catalog->stored_tables = NULL;
-    catalog->stored_table_names = (name_index){0};
+    catalog->stored_table_names = catalog->asked_for = (name_index){0};
     loads_release(catalog);
 }
 
@@ -70,6 +72,13 @@ rf_status catalog_run(catalog *catalog, rf_arena *arena, const ast_statement *st
         [STATEMENT_DROP_VIEW] = drop_table,
         [STATEMENT_SHOW_TABLES] = show_tables,
         [STATEMENT_LOAD_DATA] = load_data,
+        [STATEMENT_SHOW_PARTITIONS] = show_partitions,
+        [STATEMENT_CREATE_TABLE_AS] = create_table_as,
+        [STATEMENT_INSERT] = insert_into_table,
+        [STATEMENT_INSERT_DIRECTORY] = insert_into_directory,
+        [STATEMENT_CACHE] = cache_table,
+        [STATEMENT_UNCACHE] = uncache_table,
+        [STATEMENT_REFRESH] = refresh_table,
     };
     const ast_name *name = &statement->name;
     catalog_task task = {.catalog = catalog,
@@ -87,6 +96,9 @@ rf_status catalog_run(catalog *catalog, rf_arena *arena, const ast_statement *st
             : runners[statement->kind](&task);
     catalog_refresh(catalog);
     *rows = task.rows;
-    // A list of overloads says more than a caret under the whole statement would.
-    return status == RF_OK || error->detail[0] ? status : span_locate(statement->span, error);
+    // A list of overloads, or a query's own error, says more than a caret under the statement
+    // would.
+    bool is_told =
+        error->detail[0] || (statement->query && statement->kind != STATEMENT_CREATE_VIEW);
+    return status != RF_FAILED || is_told ? status : span_locate(statement->span, error);
 }

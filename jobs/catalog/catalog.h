@@ -22,6 +22,11 @@ typedef struct {
     const struct ast_query *view; // a temporary one lives in the engine's arena
     const struct view_home *home; // of a stored view
     const plan *rows;             // a PLAN_VALUES, such as system.functions
+
+    // Of one that CREATE TABLE made. The strings may be NULL.
+    const char *location, *compression, *overwrite_mode;
+    uint64_t definition; // a stored one's hash, which leaves out its loads
+    int64_t last_load;
 } catalog_table;
 
 // A temporary table or view. All that it points to must last as long as the engine.
@@ -44,8 +49,17 @@ COLLECTIVE MUST_CHECK rf_status catalog_find_function(catalog *catalog, const ch
 // the home to enter again afterwards. NULL stands for the engine's own.
 const struct view_home *catalog_enter(catalog *catalog, const struct view_home *home);
 
-// Runs CREATE, DROP, SHOW and the like. `rows` is set to a PLAN_VALUES if the statement has any.
+// Fills the cached tables again whose rows a statement has outdated. One that fails is uncached.
+COLLECTIVE void catalog_refill_caches(catalog *catalog);
+
+// What INSERT OVERWRITE DIRECTORY would write.
 struct ast_statement;
+MUST_CHECK rf_status catalog_directory_output(const catalog *catalog, rf_arena *arena,
+                                              const struct ast_statement *statement,
+                                              output_settings *output, rf_error *error);
+
+// Runs CREATE, INSERT, DROP, SHOW and the like. `rows` is set to a PLAN_VALUES if the statement has
+// any.
 COLLECTIVE MUST_CHECK rf_status catalog_run(catalog *catalog, rf_arena *arena,
                                             const struct ast_statement *statement,
                                             const plan **rows, rf_error *error);

@@ -2,13 +2,11 @@
 // catalog names it; a temporary table reads them where they are. The user's files stay.
 #include "jobs/catalog/state.h"
 
-#include "partition/csv/scan/scanner.h"
 #include "partition/files/listing.h"
 #include "udaf/base/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -29,50 +27,6 @@ static rf_status refuse_overwrite(const catalog_task *task, rf_error *error) {
 }
 
 // ---- Stored tables ----
-
-static void append_escaped(rf_bytes *path, const char *text) {
-    for (const char *c = text; *c; c++) {
-        if (strchr("%/=", *c))
-            bytes_printf(path, "%%%02X", *c);
-        else
-            bytes_append_char(path, *c);
-    }
-}
-
-static const char *partition_value(const ast_properties *partition, const char *key) {
-    for (size_t i = 0; i < partition->count; i++)
-        if (strcasecmp(partition->items[i].name, key) == 0)
-            return partition->items[i].value;
-    return NULL;
-}
-
-// As in "/year=2016/month=7".
-static rf_status partition_folders(const catalog_task *task, const char *schema, rf_bytes *folders,
-                                   rf_error *error) {
-    const ast_properties *partition = &task->statement->partition;
-    rf_column *keys = NULL;
-    size_t count = 0, given = 0;
-    if (*schema)
-        RF_TRY(type_parse_columns(task->arena, schema, &keys, &count, error));
-    for (const char *value;
-         given < count && (value = partition_value(partition, keys[given].name));) {
-        const rf_column *key = &keys[given++];
-        csv_column column = {.type = key->type, .declared = true};
-        rf_value unused;
-        if (!csv_decode_field(&(csv_spelling){0}, &column, (csv_field){text_of(value), false},
-                              &unused))
-            return error_set(error, "the partition value '%s' for %s is no %s", value, key->name,
-                             type_name(task->arena, key->type));
-        bytes_printf(folders, "/%s=", key->name);
-        append_escaped(folders, value);
-    }
-    if (given == count && count == partition->count)
-        return RF_OK;
-    if (count == 0)
-        return error_set(error, "the table %s has no partitions", task->name);
-    error_set(error, "the table %s is partitioned by %s", task->name, schema);
-    return error_hint(error, "give a value for each, as in PARTITION (%s = '...')", keys[0].name);
-}
 
 static bool copy_contents(int from, int to) {
     char block[64 * KIB];
@@ -110,43 +64,60 @@ static rf_status copy_files(const catalog_task *task, const char *folder, rf_err
     return RF_OK;
 }
 
-static rf_status add_load(store *store, const catalog_task *task, const char *owner,
-                          const char *folders) {
+static rf_status find_partition(const catalog_task *task, const char *schema,
+                                partition_clause *partition, rf_error *error) {
+    rf_column *keys = NULL;
+    size_t count = 0;
+    if (schema)
+        RF_TRY(type_parse_columns(task->arena, schema, &keys, &count, error));
+    RF_TRY(partition_clause_read(task, keys, count, partition, error));
+    if (partition->name)
+        return RF_OK;
+    error_set(error, "the table %s is partitioned by %s", task->name, schema);
+    return error_hint(error, "give a value for each, as in PARTITION (%s = '...')", keys->name);
+}
+
+static rf_status load_stored(store *store, const void *context) {
+    const catalog_task *task = context;
+    const catalog_table *table;
+    RF_TRY(stored_table_find_in(store, task, &table));
+    if (!table || table->kind != TABLE_FILES)
+        return error_set(store->error, "%s is not a stored table", task->name);
+    if (task->statement->overwrite && table->location)
+        return refuse_overwrite(task, store->error);
+    partition_clause partition;
+    RF_TRY(find_partition(task, table->spec.partition_schema, &partition, store->error));
     if (task->statement->overwrite)
-        RF_TRY(store_run(store, "DELETE FROM loads WHERE owner = ?1 AND folders = ?2",
-                         STORE_ARGUMENTS(owner, folders), NULL));
-    store_rows made;
-    RF_TRY(store_run(store, "INSERT INTO loads VALUES (NULL, ?1, ?2) RETURNING id",
-                     STORE_ARGUMENTS(owner, folders), &made));
-    const char *folder = load_folder(task->arena, store_cell(&made, 0, 0));
-    folder_remove(folder); // a killed job may have got as far with this number
-    rf_status status =
-        copy_files(task, arena_printf(task->arena, "%s%s", folder, folders), store->error);
+        RF_TRY(loads_delete(store, task, &partition.choice, INT64_MAX));
+    const char *folder;
+    RF_TRY(load_add(store, task, partition.name, &folder));
+    rf_status status = copy_files(task, folder, store->error);
     if (status != RF_OK)
         folder_remove(folder);
     return status;
 }
 
-static rf_status load_stored(store *store, const void *context) {
-    const catalog_task *task = context;
-    store_rows table;
-    RF_TRY(store_run(store,
-                     "SELECT id, location, partitions FROM tables "
-                     "WHERE db = ?1 AND name = ?2 AND format <> 'view'",
-                     STORE_ARGUMENTS(task->database, task->name), &table));
-    if (table.count == 0)
-        return error_set(store->error, "%s is not a stored table", task->name);
-    if (task->statement->overwrite && *store_cell(&table, 0, 1))
-        return refuse_overwrite(task, store->error);
-    rf_bytes folders = {0};
-    rf_status status = partition_folders(task, store_cell(&table, 0, 2), &folders, store->error);
-    if (status == RF_OK)
-        status = add_load(store, task, store_cell(&table, 0, 0), bytes_string(&folders));
-    bytes_release(&folders);
-    return status;
-}
-
 // ---- Temporary tables ----
+
+void temporary_table_add(catalog *catalog, temporary_table *temporary, const char *const *paths,
+                         size_t count, const partition_choice *replaced) {
+    table_spec *spec = &temporary->table.spec;
+    const char **all = ARENA_ARRAY(&catalog->arena, const char *, spec->path_count + count);
+    const char *own = catalog->temporary_files.files;
+    size_t kept = 0;
+    for (size_t i = 0; i < spec->path_count; i++) {
+        const char *path = spec->paths[i];
+        if (!replaced || !partition_has_chosen_file(
+                             replaced, arena_printf(&catalog->statement_arena, "%s/", path)))
+            all[kept++] = path;
+        else if (own && strncmp(path, own, strlen(own)) == 0)
+            folder_remove(path);
+    }
+    for (size_t i = 0; i < count; i++)
+        all[kept++] = paths[i];
+    spec->paths = all;
+    spec->path_count = kept;
+}
 
 static rf_status check_input(void *task, rf_bytes *fact, rf_error *error) {
     (void)fact;
@@ -156,28 +127,21 @@ static rf_status check_input(void *task, rf_bytes *fact, rf_error *error) {
 
 static rf_status load_temporary(catalog_task *task, temporary_table *temporary) {
     const ast_statement *statement = task->statement;
-    table_spec *spec = &temporary->table.spec;
+    const table_spec *spec = &temporary->table.spec;
     if (!temporary->takes_loads)
         return error_set(task->error, "%s was not made by CREATE TABLE, so it takes no data",
                          task->name);
     if (statement->partition.count > 0 || spec->partition_schema)
         return error_set(task->error, "LOAD DATA takes partitions only for stored tables");
-    if (statement->overwrite && temporary->has_location)
+    if (statement->overwrite && temporary->table.location)
         return refuse_overwrite(task, task->error);
     rf_bytes nothing = {0};
     rf_status status =
         comm_share(task->catalog->host->ranks, check_input, task, &nothing, task->error);
     bytes_release(&nothing);
     RF_TRY(status);
-    rf_arena *arena = &task->catalog->arena;
-    if (statement->overwrite || !temporary->paths) {
-        temporary->paths = NULL;
-        spec->path_count = 0;
-        if (temporary->has_location)
-            ARENA_APPEND(arena, temporary->paths, spec->path_count, spec->paths[0]);
-    }
-    ARENA_APPEND(arena, temporary->paths, spec->path_count, statement->path);
-    spec->paths = temporary->paths;
+    temporary_table_add(task->catalog, temporary, &statement->path, 1,
+                        statement->overwrite ? &(partition_choice){0} : NULL);
     return RF_OK;
 }
 
@@ -185,11 +149,12 @@ rf_status load_data(catalog_task *task) {
     catalog *catalog = task->catalog;
     temporary_table *temporary =
         task->statement->name.database ? NULL : temporary_table_find(catalog, task->name);
+    caches_outdate(catalog,
+                   table_key(catalog, task->arena, task->statement->name.database, task->name));
     if (temporary)
         return load_temporary(task, temporary);
     const catalog_table *known;
-    RF_TRY(
-        catalog_find_table(catalog, task->arena, task->database, task->name, &known, task->error));
+    RF_TRY(table_find(catalog, task->arena, task->database, task->name, &known, task->error));
     RF_TRY(store_change(catalog->host, load_stored, task, task->error));
     return loads_remove_unused(task);
 }

@@ -17,12 +17,48 @@
 
 static const char LOAD_PREFIX[] = "load-";
 
-static const char *loads_folder(rf_arena *arena) {
+const char *loads_folder(rf_arena *arena) {
     return path_from_root(arena, path_join(arena, home_folder(arena, HOME_DATA), "loaded-data"));
 }
 
 const char *load_folder(rf_arena *arena, const char *id) {
     return arena_printf(arena, "%s/%s%s", loads_folder(arena), LOAD_PREFIX, id);
+}
+
+rf_status loads_delete(store *store, const catalog_task *task, const partition_choice *replaced,
+                       int64_t last) {
+    store_rows loads;
+    RF_TRY(store_run(store,
+                     "SELECT l.id, folders || '/' FROM loads l JOIN tables t ON owner = t.id "
+                     "WHERE db = ?1 AND name = ?2",
+                     STORE_ARGUMENTS(task->database, task->name), &loads));
+    for (size_t i = 0; i < loads.count; i++) {
+        const char *id = store_cell(&loads, i, 0);
+        if (!partition_has_chosen_file(replaced, store_cell(&loads, i, 1)))
+            continue;
+        if (strtoll(id, NULL, 10) > last) {
+            error_set(store->error, "another job changed %s while this statement read it",
+                      task->name);
+            return error_hint(store->error, "nothing was replaced; run the statement again");
+        }
+        RF_TRY(store_run(store, "DELETE FROM loads WHERE id = ?1", STORE_ARGUMENTS(id), NULL));
+    }
+    return RF_OK;
+}
+
+rf_status load_add(store *store, const catalog_task *task, const char *partition,
+                   const char **folder) {
+    const char *folders = *partition ? arena_printf(&store->arena, "/%s", partition) : "";
+    store_rows made;
+    RF_TRY(
+        store_run(store,
+                  "INSERT INTO loads SELECT NULL, id, ?3 FROM tables WHERE db = ?1 AND name = ?2 "
+                  "RETURNING id",
+                  STORE_ARGUMENTS(task->database, task->name, folders), &made));
+    const char *load = load_folder(&store->arena, store_cell(&made, 0, 0));
+    folder_remove(load); // a killed job may have got as far with this number
+    *folder = arena_printf(&store->arena, "%s%s", load, folders);
+    return RF_OK;
 }
 
 static int open_readers_file(rf_arena *arena) {

@@ -95,11 +95,10 @@ static rf_status list_tables(catalog *catalog, text_table *table, rf_error *erro
     for (size_t i = 0; i < catalog->table_count; i++) {
         const temporary_table *temporary = &catalog->tables[i];
         const table_spec *spec = &temporary->table.spec;
-        const char *format = spec->is_hive_text ? "hive" : "csv";
         if (temporary->name)
-            ADD_ROW(table, temporary->name, NULL, "temporary",
-                    temporary->table.kind == TABLE_VIEW ? "view" : format,
-                    spec->path_count ? spec->paths[0] : NULL);
+            ADD_ROW(table, temporary->name, NULL, "temporary", table_format_name(&temporary->table),
+                    temporary->takes_loads || !spec->path_count ? temporary->table.location
+                                                                : spec->paths[0]);
     }
     store_rows stored;
     RF_TRY(store_read(catalog->host, table->arena,
@@ -197,6 +196,17 @@ rf_status show_tables(catalog_task *task) {
         if (is_visible(task, row) && is_wanted(task, row[NAME]))
             ADD_ROW(&shown, row[DATABASE], row[NAME], row[DATABASE] ? "false" : "true");
     }
+    task->rows = plan_of(&shown);
+    return RF_OK;
+}
+
+rf_status show_partitions(catalog_task *task) {
+    name_index names = {0};
+    RF_TRY(table_partitions(task, &names));
+    text_table shown = TEXT_TABLE(task->arena, "partition");
+    for (size_t i = 0; i < names.count; i++)
+        ADD_ROW(&shown, names.names[i].data);
+    sort_rows(&shown);
     task->rows = plan_of(&shown);
     return RF_OK;
 }

@@ -1,6 +1,7 @@
-// Turns the clauses of CREATE TABLE, in Hive's or Spark's words, into read_csv options.
+// Turns the clauses of CREATE TABLE, in Hive's or Spark's words, into a format and its options.
 #include "jobs/catalog/state.h"
 
+#include "jobs/sql/names.h"
 #include "udaf/text/parse_number.h"
 
 #include <strings.h>
@@ -9,7 +10,7 @@ typedef struct {
     rf_arena *arena;
     table_option *options;
     size_t count;
-    const char *location;
+    const char *location, *compression, *overwrite_mode;
 } translation;
 
 typedef struct {
@@ -34,7 +35,7 @@ static const synonym SPARK_OPTIONS[] = {
     {"dateFormat", "date_format"}, {"timestampFormat", "timestamp_format"},
     {"charset", "encoding"},       {"inferSchema", NULL},
     {"multiLine", NULL},           {"enforceSchema", NULL},
-    {"compression", NULL},         {0},
+    {"mergeSchema", NULL},         {0},
 };
 
 static const synonym *synonym_of(const synonym *list, const char *name) {
@@ -48,16 +49,15 @@ static void add_option(translation *table, const char *name, const char *value) 
         ARENA_APPEND(table->arena, table->options, table->count, (table_option){name, value});
 }
 
-// NULL without columns.
-static const char *schema_text(rf_arena *arena, const ast_columns *columns) {
+const char *schema_text(rf_arena *arena, const rf_column *columns, size_t count) {
     rf_bytes text = {0};
-    for (size_t i = 0; i < columns->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         bytes_append_string(&text, i ? ", `" : "`");
-        for (const char *c = columns->items[i].name; *c; c++)
+        for (const char *c = columns[i].name; *c; c++)
             bytes_append(&text, *c == '`' ? "``" : c, *c == '`' ? 2 : 1);
-        bytes_printf(&text, "` %s", type_declaration(arena, columns->items[i].type));
+        bytes_printf(&text, "` %s", type_declaration(arena, columns[i].type));
     }
-    const char *schema = columns->count ? arena_string(arena, bytes_string(&text)) : NULL;
+    const char *schema = count ? arena_string(arena, bytes_string(&text)) : NULL;
     bytes_release(&text);
     return schema;
 }
@@ -114,10 +114,6 @@ static rf_status add_hive_properties(translation *table, const ast_properties *p
 static rf_status add_hive_format(translation *table, const ast_table_definition *definition,
                                  rf_error *error) {
     const ast_row_format *format = &definition->row_format;
-    if (definition->columns.count == 0) {
-        error_set(error, "a Hive table needs a list of columns");
-        return error_hint(error, "give one, or have them detected with USING csv");
-    }
     if (format->line_delimiter && strcmp(format->line_delimiter, "\n") != 0)
         return error_set(error, "LINES TERMINATED BY takes only '\\n'");
     if (format->escape) {
@@ -139,7 +135,8 @@ static rf_status add_hive_format(translation *table, const ast_table_definition 
 }
 
 // A value that does not fit is never nulled, even if PERMISSIVE.
-static rf_status add_spark_mode(translation *table, const char *mode, rf_error *error) {
+static rf_status add_spark_mode(translation *table, const char *mode, bool is_text,
+                                rf_error *error) {
     bool drops = strcasecmp(mode, "DROPMALFORMED") == 0;
     if (strcasecmp(mode, "PERMISSIVE") == 0)
         return RF_OK;
@@ -147,11 +144,21 @@ static rf_status add_spark_mode(translation *table, const char *mode, rf_error *
         return error_set(error, "the mode is PERMISSIVE, DROPMALFORMED or FAILFAST, not '%s'",
                          mode);
     add_option(table, "on_error", drops ? "skip" : "error");
-    add_option(table, "short_rows", "error");
+    add_option(table, "short_rows", is_text ? "error" : NULL);
     return RF_OK;
 }
 
-static rf_status add_spark_options(translation *table, const ast_properties *options,
+static bool take_write_option(translation *table, const table_option *option) {
+    if (same_name(option->name, "compression") || same_name(option->name, "parquet.compression"))
+        table->compression = option->value;
+    else if (same_name(option->name, "partitionOverwriteMode"))
+        table->overwrite_mode = option->value;
+    else
+        return false;
+    return true;
+}
+
+static rf_status add_spark_options(translation *table, const ast_properties *options, bool is_text,
                                    rf_error *error) {
     for (size_t i = 0; i < options->count; i++) {
         const table_option *option = &options->items[i];
@@ -159,36 +166,118 @@ static rf_status add_spark_options(translation *table, const ast_properties *opt
         if (strcasecmp(option->name, "path") == 0)
             table->location = option->value;
         else if (strcasecmp(option->name, "mode") == 0)
-            RF_TRY(add_spark_mode(table, option->value, error));
-        else
+            RF_TRY(add_spark_mode(table, option->value, is_text, error));
+        else if (!take_write_option(table, option))
             add_option(table, known ? known->ours : option->name, option->value);
     }
     return RF_OK;
 }
 
-rf_status table_spec_from(rf_arena *arena, const ast_table_definition *definition, table_spec *spec,
-                          rf_error *error) {
-    const char *format = definition->provider ? definition->provider : definition->stored_as;
-    bool is_csv = definition->provider && strcasecmp(format, "csv") == 0;
-    if (format && !is_csv && strcasecmp(format, "textfile") != 0 &&
-        strcasecmp(format, "hive") != 0) {
-        error_set(error, "tables are text files, so %s is not supported", format);
-        return error_hint(error, "use STORED AS TEXTFILE or USING csv");
+// PARTITIONED BY declares a column, as in Hive, or names one of the others, as in Spark.
+static rf_status split_columns(rf_arena *arena, const ast_table_definition *definition,
+                               ast_columns *fields, ast_columns *keys, rf_error *error) {
+    *fields = definition->columns;
+    *keys = definition->partition_columns;
+    fields->items = arena_copy(arena, fields->items, fields->count * sizeof(rf_column));
+    keys->items = arena_copy(arena, keys->items, keys->count * sizeof(rf_column));
+    for (rf_column *key = keys->items; key < keys->items + keys->count; key++) {
+        size_t at = 0;
+        while (!key->type && at < fields->count && !same_name(fields->items[at].name, key->name))
+            at++;
+        if (key->type)
+            continue;
+        if (at == fields->count)
+            return error_set(error, "PARTITIONED BY names %s, which is not one of the columns",
+                             key->name);
+        *key = fields->items[at];
+        memmove(&fields->items[at], &fields->items[at + 1], (--fields->count - at) * sizeof *key);
+        if (fields->count == 0)
+            return error_set(error, "a table needs a column besides those of its partitions");
     }
+    name_index names = {0};
+    for (size_t i = 0; i < fields->count + keys->count; i++) {
+        const char *name =
+            i < fields->count ? fields->items[i].name : keys->items[i - fields->count].name;
+        if (name_add(&names, arena, text_of(name)) < i)
+            return error_set(error, "the column %s is declared twice", name);
+    }
+    return RF_OK;
+}
+
+static rf_status choose_format(const ast_table_definition *definition, table_spec *spec,
+                               rf_error *error) {
+    static const char *const formats[] = {"csv", "json", "parquet", NULL};
+    const char *name = definition->provider && !same_name(definition->provider, "hive")
+                           ? definition->provider
+                           : definition->stored_as;
+    spec->is_hive_text = !name || same_name(name, "textfile");
+    name = spec->is_hive_text ? "csv" : same_name(name, "jsonfile") ? "json" : name;
+    for (const char *const *known = formats; *known; known++)
+        spec->format = same_name(name, *known) ? *known : spec->format;
+    if (spec->format)
+        return RF_OK;
+    error_set(error, "the format %s is not supported", name);
+    return error_hint(error, "use USING parquet, json or csv, or STORED AS TEXTFILE");
+}
+
+static rf_status check_table(const catalog_table *table, rf_error *error) {
+    const table_spec *spec = &table->spec;
+    const char *mode = table->overwrite_mode;
+    if (mode && !same_name(mode, "static") && !same_name(mode, "dynamic"))
+        return error_set(error, "partitionOverwriteMode is static or dynamic, not '%s'", mode);
+    if (strcmp(spec->format, "csv") == 0)
+        return table_spec_check(spec, error);
+    for (size_t i = 0; i < spec->option_count; i++)
+        RF_TRY(table_check_option(spec->format, &spec->options[i], error));
+    return RF_OK;
+}
+
+rf_status table_from(rf_arena *arena, const ast_table_definition *definition, catalog_table *made,
+                     rf_error *error) {
+    table_spec spec = {0};
+    ast_columns fields, keys;
+    RF_TRY(choose_format(definition, &spec, error));
+    RF_TRY(split_columns(arena, definition, &fields, &keys, error));
+    bool is_text = strcmp(spec.format, "csv") == 0, is_csv = is_text && !spec.is_hive_text;
     translation table = {arena, .location = definition->location};
-    add_option(&table, "schema", schema_text(arena, &definition->columns));
-    if (!is_csv)
+    if (definition->stored_as && !spec.is_hive_text) // Hive replaces only the partitions it writes
+        table.overwrite_mode = "dynamic";
+    add_option(&table, "schema", schema_text(arena, fields.items, fields.count));
+    if (spec.is_hive_text)
         RF_TRY(add_hive_format(&table, definition, error));
-    if (is_csv && definition->columns.count > 0)
+    if (is_csv && fields.count > 0)
         add_option(&table, "rules", "spark");
-    if (is_csv && definition->columns.count == 1) // a blank line is how its NULL is written
+    if (is_csv && fields.count == 1) // a blank line is how its NULL is written
         add_option(&table, "blank_lines", "keep");
-    RF_TRY(add_spark_options(&table, &definition->options, error));
-    *spec = (table_spec){.paths = arena_copy(arena, &table.location, sizeof table.location),
-                         .path_count = table.location != NULL,
-                         .options = table.options,
-                         .option_count = table.count,
-                         .is_hive_text = !is_csv,
-                         .partition_schema = schema_text(arena, &definition->partition_columns)};
-    return table_spec_check(spec, error);
+    for (size_t i = 0; i < definition->properties.count; i++)
+        take_write_option(&table, &definition->properties.items[i]);
+    RF_TRY(add_spark_options(&table, &definition->options, is_text, error));
+    spec.paths = arena_copy(arena, &table.location, sizeof table.location);
+    spec.path_count = table.location != NULL;
+    spec.options = table.options;
+    spec.option_count = table.count;
+    spec.partition_schema = schema_text(arena, keys.items, keys.count);
+    *made =
+        (catalog_table){TABLE_FILES, spec, .location = table.location,
+                        .compression = table.compression, .overwrite_mode = table.overwrite_mode};
+    made->spec.may_be_empty = table_may_be_empty(made);
+    return check_table(made, error);
+}
+
+const char *table_format_name(const catalog_table *table) {
+    if (table->kind == TABLE_VIEW)
+        return "view";
+    return table->spec.is_hive_text ? "hive" : table->spec.format ? table->spec.format : "csv";
+}
+
+const char *table_option_value(const table_spec *spec, const char *name) {
+    const char *value = NULL;
+    for (size_t i = 0; i < spec->option_count; i++)
+        value = same_name(spec->options[i].name, name) ? spec->options[i].value : value;
+    return value;
+}
+
+bool table_may_be_empty(const catalog_table *table) {
+    return table_option_value(&table->spec, "schema") &&
+           !(table->location && strpbrk(table->location, "*?[{"));
 }

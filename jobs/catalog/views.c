@@ -87,7 +87,9 @@ rf_status create_view(catalog_task *task) {
     RF_TRY(parse_view(task->arena, task->name, text,
                       &(parameter_source){record_expansion, &(view_record *){&record}}, &query,
                       task->error));
-    return create_stored_table(task, "view",
-                               &(table_spec){&text, 1, record.host->base_folder, record.options,
-                                             .option_count = record.count});
+    return create_stored_table(
+        task,
+        &(catalog_table){TABLE_VIEW,
+                         {.base_folder = record.host->base_folder, record.options, record.count},
+                         .location = text});
 }

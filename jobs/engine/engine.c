@@ -12,6 +12,7 @@
 #include "udaf/base/suggest.h"
 #include "udaf/builtin/builtins.h"
 
+#include <stdio.h>
 #include <strings.h>
 
 static rf_status expand(const void *engine, rf_arena *arena, const char *text,
@@ -21,6 +22,40 @@ static rf_status expand(const void *engine, rf_arena *arena, const char *text,
 
 static rf_status check_query(void *engine, const ast_query *query, rf_error *error) {
     return query_inspect(engine, query, NULL, NULL, error);
+}
+
+static rf_status run_query(void *engine, const ast_query *query, const query_target *target,
+                           rf_error *error) {
+    return query_run(engine, query, target, error);
+}
+
+// Hive's two kinds of variable are one kind here.
+static const char *without_namespace(const char *name) {
+    static const char *const prefixes[] = {"hivevar:", "hiveconf:"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncasecmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return name + strlen(prefixes[i]);
+    return name;
+}
+
+static parameter *find_parameter(const engine *engine, const char *name) {
+    size_t number = engine->parameter_names
+                        ? name_find(engine->parameter_names, text_of(without_namespace(name)))
+                        : NAME_UNKNOWN;
+    return number == NAME_UNKNOWN ? NULL : &engine->parameters[number];
+}
+
+// Spark hands settings with these prefixes on to Hive.
+static const char *find_setting(const void *engine, const char *name) {
+    static const char *const prefixes[] = {"", "spark.", "spark.hadoop."};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        char whole[256];
+        snprintf(whole, sizeof whole, "%s%s", prefixes[i], name);
+        const parameter *known = find_parameter(engine, whole);
+        if (known)
+            return known->value;
+    }
+    return NULL;
 }
 
 rf_status engine_open(rank_group ranks, engine **opened, rf_error *error) {
@@ -41,8 +76,14 @@ rf_status engine_open(rank_group ranks, engine **opened, rf_error *error) {
     registry_add_builtins(fresh->functions, &special_forms);
     registry_add_builtins(fresh->functions, &window_functions);
     registry_add_builtins(fresh->functions, &row_generators);
-    fresh->host = (catalog_host){fresh->ranks, fresh->functions, &fresh->guard,
-                                 NULL,         {expand, fresh},  check_query};
+    fresh->host = (catalog_host){fresh->ranks,
+                                 fresh->functions,
+                                 &fresh->guard,
+                                 .run = &fresh->run,
+                                 .parameters = {expand, fresh},
+                                 .check_query = check_query,
+                                 .run_query = run_query,
+                                 .setting = find_setting};
     fresh->catalog = catalog_new(&fresh->host);
     context_enter(outer);
     return RF_OK;
@@ -56,22 +97,6 @@ void engine_close(engine *engine) {
     rank_group_release(engine->ranks);
     context_close(&engine->context);
     memory_free(engine);
-}
-
-// Hive's two kinds of variable are one kind here.
-static const char *without_namespace(const char *name) {
-    static const char *const prefixes[] = {"hivevar:", "hiveconf:"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncasecmp(name, prefixes[i], strlen(prefixes[i])) == 0)
-            return name + strlen(prefixes[i]);
-    return name;
-}
-
-static parameter *find_parameter(const engine *engine, const char *name) {
-    size_t number = engine->parameter_names
-                        ? name_find(engine->parameter_names, text_of(without_namespace(name)))
-                        : NAME_UNKNOWN;
-    return number == NAME_UNKNOWN ? NULL : &engine->parameters[number];
 }
 
 rf_status engine_set_parameter(engine *engine, const char *name, const char *value,

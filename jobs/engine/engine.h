@@ -63,7 +63,6 @@ COLLECTIVE MUST_CHECK rf_status engine_check(engine *engine, const sql_script *s
                                              rf_error *error);
 
 // Runs the definitions in a script, whose last statement must be a query, and gives its plan to
-// `use` in place of writing its rows. On STATUS_RETRY it binds and calls `use` again.
-typedef rf_status (*plan_user)(void *context, execution *run, const plan *query);
+// `use` in place of writing its rows.
 COLLECTIVE MUST_CHECK rf_status engine_with_plan(engine *engine, const sql_script *script,
                                                  plan_user use, void *context, rf_error *error);

@@ -54,7 +54,8 @@ static rf_status guard_files(running_query *running, const plan *bound, rf_error
 }
 
 static plan *note_scan(void *reads_files, plan *node) {
-    *(bool *)reads_files |= node->kind == PLAN_SCAN || node->kind == PLAN_STREAM;
+    *(bool *)reads_files |= node->kind == PLAN_SCAN || node->kind == PLAN_STREAM ||
+                            (node->kind == PLAN_VALUES && node->values.cached.rows);
     return node;
 }
 
@@ -115,7 +116,7 @@ static rf_status write_rows(void *output, execution *run, const plan *query) {
 }
 
 static uint64_t input_size(const query_facts *facts) {
-    uint64_t total = 0;
+    uint64_t total = facts->cached_bytes;
     for (size_t i = 0; i < facts->source_count; i++)
         if (__builtin_add_overflow(total, facts->sources[i]->estimated_size, &total))
             return UINT64_MAX;
@@ -139,12 +140,24 @@ static rf_status start(running_query *running, rf_error *error) {
     return engine->run_on_ranks(engine, size, run_attempts, running, error);
 }
 
-rf_status query_write(engine *engine, const ast_query *query, const output_settings *output,
-                      rf_error *error) {
-    running_query running = {engine, query, output, write_rows, .context = (void *)output};
+rf_status query_run(engine *engine, const ast_query *query, const query_target *target,
+                    rf_error *error) {
+    static const output_settings no_file;
+    running_query running = {engine,
+                             query,
+                             target->output ? target->output : &no_file,
+                             target->use,
+                             .context = target->context,
+                             .facts.kept = target->kept};
     rf_status status = start(&running, error);
     release(&running);
     return status;
+}
+
+rf_status query_write(engine *engine, const ast_query *query, const output_settings *output,
+                      rf_error *error) {
+    return query_run(engine, query, &(query_target){write_rows, (void *)output, .output = output},
+                     error);
 }
 
 rf_status query_use(engine *engine, const ast_query *query, plan_user use, void *context,

@@ -7,6 +7,9 @@
 COLLECTIVE MUST_CHECK rf_status query_write(engine *engine, const ast_query *query,
                                             const output_settings *output, rf_error *error);
 
+COLLECTIVE MUST_CHECK rf_status query_run(engine *engine, const ast_query *query,
+                                          const query_target *target, rf_error *error);
+
 // Calls `use` in this process, and prints no statistics.
 COLLECTIVE MUST_CHECK rf_status query_use(engine *engine, const ast_query *query, plan_user use,
                                           void *context, rf_error *error);

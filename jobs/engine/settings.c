@@ -38,7 +38,14 @@ static const setting_rule RULES[] = {
     {"spark.sql.mapKeyDedupPolicy", "EXCEPTION"},
     {"spark.sql.storeAssignmentPolicy", "ANSI"},
     {"spark.sql.timestampType", "TIMESTAMP_LTZ"},
-    {"spark.sql.sources.partitionOverwriteMode", "static"},
+    // jobs/catalog obeys these.
+    {"spark.sql.sources.partitionOverwriteMode", "static|dynamic"},
+    {"spark.sql.parquet.compression.codec|parquet.compression",
+     "snappy|zstd|gzip|lz4?(_raw)|none|uncompressed"},
+    {"hive.exec.dynamic.partition", "true|false"},
+    {"hive.exec.dynamic.partition.mode", "nonstrict|strict|nostrict"},
+    {"hive.exec.max.dynamic.partitions", "+([0-9])"},
+
     {"hive.support.quoted.identifiers", "column"},
     {"hive.default.fileformat", "TextFile"},
     {"hive.exec.default.partition.name", "__HIVE_DEFAULT_PARTITION__"},

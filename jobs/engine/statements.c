@@ -2,11 +2,9 @@
 #include "jobs/catalog/catalog.h"
 #include "jobs/engine/query.h"
 #include "jobs/engine/settings.h"
-#include "jobs/sql/names.h"
 #include "jobs/sql/parser.h"
 #include "jobs/sql/plan/explain.h"
 #include "jobs/sql/plan/nodes.h"
-#include "udaf/base/files.h"
 
 // A script that is being gone through. Its text and statements last as long as the engine, since
 // a view may point into them.
@@ -31,6 +29,7 @@ static bool has_rows(const ast_statement *statement) {
     case STATEMENT_DESCRIBE_FUNCTION:
     case STATEMENT_SHOW_DATABASES:
     case STATEMENT_SHOW_TABLES:
+    case STATEMENT_SHOW_PARTITIONS:
         return true;
     default:
         return statement->kind == STATEMENT_SET && !statement->value;
@@ -104,52 +103,10 @@ static rf_status next_statement(script_run *run, const ast_statement **statement
     return RF_OK;
 }
 
-static rf_status choose_folder_format(const ast_table_definition *table, output_settings *output,
-                                      rf_error *error) {
-    const ast_row_format *format = &table->row_format;
-    const char *provider = table->provider ? table->provider : table->stored_as;
-    if (same_name(provider, "parquet")) {
-        output->format = FORMAT_PARQUET;
-    } else if (same_name(provider, "json") || same_name(provider, "csv")) {
-        output->format = same_name(provider, "csv") ? FORMAT_CSV : FORMAT_JSONL;
-        output->omits_header = true;
-    } else if ((provider && !same_name(provider, "textfile")) || format->serde || format->escape ||
-               (format->line_delimiter && strcmp(format->line_delimiter, "\n") != 0)) {
-        error_set(error, "a directory cannot be written in this format");
-        return error_hint(
-            error,
-            "use ROW FORMAT DELIMITED FIELDS TERMINATED BY ',', or USING csv, json or parquet");
-    }
-    if (format->field_delimiter)
-        RF_TRY(output_option_set(output, "delimiter", format->field_delimiter, error));
-    if (format->null_text)
-        RF_TRY(output_option_set(output, "null_value", format->null_text, error));
-    for (size_t i = 0; i < table->options.count; i++) {
-        const table_option *option = &table->options.items[i];
-        const char *name = same_name(option->name, "sep")         ? "delimiter"
-                           : same_name(option->name, "nullValue") ? "null_value"
-                                                                  : option->name;
-        RF_TRY(output_option_set(output, name, option->value, error));
-    }
-    return RF_OK;
-}
-
-static rf_status choose_output(script_run *run, const ast_statement *statement,
-                               output_settings *output) {
-    const engine *engine = run->engine;
-    *output = engine->output;
-    output->path = statement->span.start == run->last_rows_start ? run->output_path : NULL;
-    if (statement->kind != STATEMENT_INSERT_DIRECTORY)
-        return RF_OK;
-    if (!*statement->path)
-        return span_error(statement->span, run->error, "the directory's path is empty");
-    *output = (output_settings){
-        .path = path_join(&run->scratch, engine->host.base_folder, statement->path),
-        .is_folder = true,
-        .format = FORMAT_HIVE_TEXT};
-    if (choose_folder_format(&statement->table, output, run->error))
-        return span_locate(statement->span, run->error);
-    return RF_OK;
+static output_settings choose_output(const script_run *run, const ast_statement *statement) {
+    output_settings output = run->engine->output;
+    output.path = statement->span.start == run->last_rows_start ? run->output_path : NULL;
+    return output;
 }
 
 static rf_status show_parameters(script_run *run, const char *name, const output_settings *output) {
@@ -172,11 +129,11 @@ static rf_status show_parameters(script_run *run, const char *name, const output
 static rf_status run_statement(script_run *run, const ast_statement *statement) {
     engine *engine = run->engine;
     const char *name = statement->name.name;
-    output_settings output;
-    RF_TRY(choose_output(run, statement, &output));
+    output_settings output = choose_output(run, statement);
+    if (statement->query)
+        catalog_refill_caches(engine->catalog);
     switch (statement->kind) {
     case STATEMENT_QUERY:
-    case STATEMENT_INSERT_DIRECTORY:
         return query_write(engine, statement->query, &output, run->error);
     case STATEMENT_DESCRIBE:
         return query_inspect(engine, statement->query, plan_describe, &output, run->error);
@@ -236,9 +193,15 @@ rf_status engine_run(engine *engine, const sql_script *script, rf_error *error) 
 }
 
 static bool changes_only_the_engine(const ast_statement *statement) {
-    return statement->temporary || statement->kind == STATEMENT_ADD_PLUGIN ||
-           statement->kind == STATEMENT_USE ||
+    return (statement->temporary && statement->kind != STATEMENT_CACHE &&
+            statement->kind != STATEMENT_CREATE_TABLE_AS) ||
+           statement->kind == STATEMENT_ADD_PLUGIN || statement->kind == STATEMENT_USE ||
            (statement->kind == STATEMENT_SET && statement->value);
+}
+
+static bool defines_no_name(const ast_statement *statement) {
+    return statement->kind == STATEMENT_UPKEEP || statement->kind == STATEMENT_CACHE ||
+           statement->kind == STATEMENT_UNCACHE || statement->kind == STATEMENT_REFRESH;
 }
 
 static rf_status check_script(script_run *run, const sql_script *script) {
@@ -248,16 +211,24 @@ static rf_status check_script(script_run *run, const sql_script *script) {
         RF_TRY(next_statement(run, &statement));
         if (!statement)
             return RF_OK;
-        output_settings output;
-        RF_TRY(choose_output(run, statement, &output));
+        output_settings output = choose_output(run, statement);
+        if (statement->kind == STATEMENT_INSERT_DIRECTORY)
+            RF_TRY(catalog_directory_output(run->engine->catalog, &run->scratch, statement, &output,
+                                            run->error));
         if (changes_only_the_engine(statement)) {
             RF_TRY(run_statement(run, statement));
             continue;
         }
         if (statement->query)
             RF_TRY(query_inspect(run->engine, statement->query, NULL, &output, run->error));
+        // Later queries can be checked as if the name were a view.
+        if (statement->temporary) {
+            catalog_declare(run->engine->catalog, statement->name.name,
+                            &(catalog_table){TABLE_VIEW, .view = statement->query});
+            continue;
+        }
         // The check must leave out what changes a file or the catalog, and later names may need it.
-        if (!has_rows(statement) && statement->kind != STATEMENT_UPKEEP)
+        if (!has_rows(statement) && !defines_no_name(statement))
             return RF_OK;
     }
 }

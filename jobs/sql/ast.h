@@ -207,7 +207,7 @@ typedef struct {
 
 typedef struct {
     bool external;
-    ast_columns columns, partition_columns;
+    ast_columns columns, partition_columns; // one of the latter may have only a name
     ast_row_format row_format;
     const char *stored_as; // TEXTFILE, PARQUET, ...
     const char *provider;  // USING csv
@@ -230,9 +230,8 @@ typedef enum {
     STATEMENT_QUERY,
     STATEMENT_DESCRIBE, // `query`; DESCRIBE t is DESCRIBE SELECT * FROM t
     STATEMENT_EXPLAIN,
-    STATEMENT_INSERT_DIRECTORY, // `path`, `table` for the format, `query`
-    STATEMENT_SET,              // `name`, and `value` unless it only asks
-    STATEMENT_UPKEEP,           // MSCK REPAIR TABLE and its like, which need no work
+    STATEMENT_SET,    // `name`, and `value` unless it only asks
+    STATEMENT_UPKEEP, // MSCK REPAIR TABLE and its like, which need no work
     // The catalog runs these.
     STATEMENT_ADD_PLUGIN,        // `path`
     STATEMENT_CREATE_FUNCTION,   // `name`, `function`, and `path` from USING JAR or LOCATION
@@ -249,6 +248,13 @@ typedef enum {
     STATEMENT_DROP_VIEW,         // `name`
     STATEMENT_SHOW_TABLES,       // `name.database` from IN, `pattern`
     STATEMENT_LOAD_DATA,         // `path`, `name`, `overwrite`, `partition`
+    STATEMENT_SHOW_PARTITIONS,   // `name`, `partition`
+    STATEMENT_CREATE_TABLE_AS,   // `name`, `table`, `query`
+    STATEMENT_INSERT,           // `name`, `overwrite`, `partition`, `columns` or `by_name`, `query`
+    STATEMENT_INSERT_DIRECTORY, // `path`, `table` for the format, `query`
+    STATEMENT_CACHE,            // `name`, `query`; `temporary` if that defines the name
+    STATEMENT_UNCACHE,          // `name`, which is absent for all
+    STATEMENT_REFRESH,          // `name`
 } ast_statement_kind;
 
 // SET TIME ZONE sets this.
@@ -258,12 +264,14 @@ typedef struct ast_statement {
     ast_statement_kind kind;
     sql_span span;
     ast_name name;
-    bool temporary, or_replace, if_exists, if_not_exists, extended, overwrite, cascade;
+    bool temporary, or_replace, if_exists, if_not_exists, extended, overwrite, cascade, by_name;
     const char *path, *pattern, *value;
     const ast_query *query;
     ast_table_definition table;
     ast_function_definition function;
-    ast_properties partition; // PARTITION (ds = '2016-07-01')
+    ast_properties partition; // PARTITION (ds = '2016-07-01', zone); a value may be absent
+    ast_words columns;
+    ast_words tables; // the names in its FROM clauses
 } ast_statement;
 
 // Whether the expression is this one word, without backticks, as in GROUP BY ALL.

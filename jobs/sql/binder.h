@@ -4,6 +4,11 @@
 #include "jobs/sql/host.h"
 #include "udaf/base/name_index.h"
 
+// For rows that later queries will read in place of this one. Asking for it fixes their order.
+typedef struct {
+    const text_fallback **fallbacks; // one for each column; see table_column
+} kept_result;
+
 // What a query has learnt of the outside world. It lasts through all attempts at the query, so
 // that each sees the same files and the same time. Zeroed, it is empty.
 typedef struct {
@@ -13,7 +18,9 @@ typedef struct {
     name_index source_keys; // numbered as the sources
     // Binding stops with STATUS_ENOUGH at a pipe or a stream, which a look would use up.
     bool spares_pipes;
-    int64_t now; // 0 until the query asks
+    kept_result *kept;     // may be NULL
+    uint64_t cached_bytes; // of the cached tables that the last binding met
+    int64_t now;           // 0 until the query asks
 } query_facts;
 
 // If the plan is a PLAN_WITH, with_run makes it ready.

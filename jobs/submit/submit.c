@@ -2,6 +2,7 @@
 #include "jobs/cli/command.h"
 #include "jobs/cli/job_options.h"
 #include "jobs/launch/environment.h"
+#include "jobs/sql/names.h"
 #include "jobs/sql/parser.h"
 #include "jobs/submit/script.h"
 #include "udaf/base/files.h"
@@ -45,7 +46,15 @@ static bool uses_slurm(rf_arena *arena, const job_resources *resources) {
     return resources->nodes > 1 || slurm_is_set_up(arena);
 }
 
-// LOAD DATA without OVERWRITE would add its rows again.
+// By any name in its query that is the table's. It does not look into views.
+static bool reads_its_table(const ast_statement *statement) {
+    for (size_t i = 0; i < statement->tables.count; i++)
+        if (same_name(statement->tables.items[i], statement->name.name))
+            return true;
+    return false;
+}
+
+// Rows would be added again, or a table made from its own rows a second time.
 static bool may_run_twice(rf_arena *arena, const sql_script *script) {
     const ast_statement *statement;
     rf_error ignored;
@@ -54,7 +63,11 @@ static bool may_run_twice(rf_arena *arena, const sql_script *script) {
             return false;
         if (!statement)
             return true;
-        if (statement->kind == STATEMENT_LOAD_DATA && !statement->overwrite)
+        if ((statement->kind == STATEMENT_LOAD_DATA || statement->kind == STATEMENT_INSERT) &&
+            !statement->overwrite)
+            return false;
+        if (statement->kind != STATEMENT_CACHE && !statement->temporary &&
+            reads_its_table(statement))
             return false;
     }
 }

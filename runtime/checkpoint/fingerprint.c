@@ -145,6 +145,10 @@ static void put_plan(description *out, const plan *node) {
         out->result.obstacle = "it reads a stream";
         break;
     case PLAN_VALUES:
+        if (node->values.cached.rows) {
+            put_number(out, (uintptr_t)node->values.cached.rows);
+            out->result.obstacle = "it reads a cached table";
+        }
         put_number(out, node->values.row_count);
         for (size_t i = 0; i < node->values.row_count * node->column_count; i++)
             value_write(&out->text, node->columns[i % node->column_count].type,

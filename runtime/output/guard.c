@@ -143,6 +143,28 @@ rf_status guard_write(file_guard *guard, const char **path, write_kind kind, uin
     return RF_OK;
 }
 
+rf_status guard_write_parts(file_guard *guard, const char *folder, bool may_be_read,
+                            rf_error *error) {
+    rf_arena *arena = &guard->script_arena;
+    for (const guarded_file *write = guard->writes; write < guard->writes + guard->write_count;
+         write++) {
+        if (write->kind != WRITE_FOLDER && path_is_within(write->path, folder)) {
+            error_set(error, "the %s '%s' lies in a folder that this job writes rows to",
+                      WRITE_NAMES[write->kind], write->name);
+            return error_hint(error, "give it a path outside the folder");
+        }
+    }
+    for (size_t i = guard->statement_start; i < guard->read_count && !may_be_read; i++) {
+        const char *path = guard->reads[i].path;
+        if (strncmp(basename(path), "part-", strlen("part-")) == 0 &&
+            path_is_within(target_resolve(arena, path), folder)) {
+            error_set(error, "the output '%s' is also an input of this job", path);
+            return error_hint(error, "write to another folder, or to a table with this LOCATION");
+        }
+    }
+    return RF_OK;
+}
+
 void guard_begin_statement(file_guard *guard, bool has_more_statements) {
     guard->statement_start = guard->read_count;
     guard->has_more_statements = has_more_statements;

@@ -32,6 +32,11 @@ void guard_release(file_guard *guard);
 MUST_CHECK rf_status guard_read(file_guard *guard, const char *path, rf_error *error);
 MUST_CHECK rf_status guard_read_table(file_guard *guard, const input_table *table, rf_error *error);
 
+// For a folder that gets part files, by its resolved path. No other file may be written in it and,
+// unless `may_be_read`, the statement may not read the parts that it replaces.
+MUST_CHECK rf_status guard_write_parts(file_guard *guard, const char *folder, bool may_be_read,
+                                       rf_error *error);
+
 // `path` is NULL for stdout. A writer may ask for the same path again under the same `writer`.
 // Where a later statement might still read the file that is there, `path` is changed to a staged
 // file, which takes its place when the script ends.

@@ -64,6 +64,11 @@ const char *target_resolve(rf_arena *arena, const char *path) {
                : path;
 }
 
+bool path_is_within(const char *path, const char *folder) {
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
+}
+
 bool target_is_stdout(const char *path) {
     return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
 }

@@ -1,11 +1,11 @@
 // What an output path names, and whether it may be written.
 #pragma once
 
+#include "partition/files/written.h"
 #include "runtime/output/writer.h"
 
 #define PART_FILE "part-00000"
 #define PARQUET_PART_FILE PART_FILE ".parquet"
-#define SUCCESS_FILE "_SUCCESS"
 #define DRAFT_PREFIX ".rankfold-"
 
 typedef enum {
@@ -29,5 +29,7 @@ MUST_CHECK rf_status target_find(const output_settings *settings, rf_arena *aren
 
 // The same for every spelling of the path, even if no file is there yet.
 const char *target_resolve(rf_arena *arena, const char *path);
+// For resolved paths. A folder is within itself.
+bool path_is_within(const char *path, const char *folder);
 bool target_is_stdout(const char *path); // takes NULL
 bool target_is_descriptor(const char *path);

@@ -18,9 +18,18 @@ typedef struct {
     size_t file_value_count;
 } plan_scan;
 
+// The rows of a cached table, which lie on the ranks.
+typedef struct {
+    const struct cached_rows *rows;
+    const size_t *columns; // the table's column behind each of the node's
+    uint64_t row_count, size;
+    const text_fallback *const *fallbacks; // of the table's columns
+} plan_cached;
+
 typedef struct {
     const rf_value *cells; // row by row; they come out on the root
     size_t row_count;
+    plan_cached cached; // in place of cells, if it has `rows`
 } plan_values;
 
 // Each input row gives one output row for each list: one list for SELECT, several for ROLLUP.

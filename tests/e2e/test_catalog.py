@@ -88,7 +88,7 @@ def test_databases(rankfold):
     [
         ("CREATE TABLE t(v INT); CREATE TABLE t(v INT)", "exists already"),
         ("CREATE TABLE t(v INT, V INT)", "twice"),
-        ("CREATE TABLE t(v INT) STORED AS PARQUET", "TEXTFILE"),
+        ("CREATE TABLE t(v INT) STORED AS ORC", "TEXTFILE"),
         ("CREATE TABLE nowhere.t(v INT)", "unknown database"),
         ("CREATE TABLE system.t(v INT)", "system"),
         ("CREATE TABLE trips(v INT); SELECT * FROM trps", "trips"),

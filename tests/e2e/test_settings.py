@@ -46,7 +46,7 @@ TUNING = [
     "spark.sql.autoBroadcastJoinThreshold=-1",
     "spark.executor.memory=4g",
     "spark.executor.extraJavaOptions=-Duser.timezone=UTC -Xss4m",
-    "spark.hadoop.hive.exec.dynamic.partition.mode=nonstrict",
+    "spark.hadoop.hive.exec.max.dynamic.partitions.pernode=999",
     "hive.exec.parallel=true",
     "hive.auto.convert.join=false",
     "mapreduce.job.reduces=8",

@@ -131,7 +131,16 @@ def test_a_queued_job_does_not_run_a_changed_descriptor(rankfold):
     assert not list(rankfold.folder.rglob("ran"))
 
 
-@pytest.mark.parametrize("how, directive", [("", "--no-requeue"), ("OVERWRITE", "--requeue")])
-def test_a_job_that_adds_rows_is_not_requeued(rankfold, how, directive):
-    query = f"SET t = x; LOAD DATA LOCAL INPATH '${{t}}.csv' {how} INTO TABLE t"
+@pytest.mark.parametrize(
+    "statement, directive",
+    [
+        ("LOAD DATA LOCAL INPATH '${t}.csv' INTO TABLE t", "--no-requeue"),
+        ("LOAD DATA LOCAL INPATH '${t}.csv' OVERWRITE INTO TABLE t", "--requeue"),
+        ("INSERT INTO t VALUES 1", "--no-requeue"),
+        ("INSERT OVERWRITE t SELECT * FROM u", "--requeue"),
+        ("INSERT OVERWRITE t SELECT v + 1 FROM T", "--no-requeue"),
+    ],
+)
+def test_a_job_that_adds_rows_is_not_requeued(rankfold, statement, directive):
+    query = f"SET t = x; CREATE TABLE IF NOT EXISTS t (v INT); {statement}"
     assert f"#SBATCH {directive}\n" in dry_run(rankfold, {"launcher": "slurm"}, query=query)

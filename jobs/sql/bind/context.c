@@ -1,6 +1,7 @@
 // The binder's entry, its limits, and tables of named columns.
 #include "jobs/sql/bind/context.h"
 
+#include "jobs/sql/bind/kept.h"
 #include "jobs/sql/plan/optimize.h"
 #include "runtime/stream/stream.h"
 
@@ -100,5 +101,5 @@ rf_status bind_statement_query(const sql_host *host, query_facts *facts, rf_aren
         host, facts, arena, error, .where.home = host->home, .work_allowed = MAX_ADDED_TERMS};
     relation result;
     RF_TRY(bind_statement(&binder, query, &result));
-    return optimize(&binder, query->span, relation_without_hidden(&binder, &result).plan, bound);
+    return optimize(&binder, query->span, result_plan(&binder, &result), bound);
 }

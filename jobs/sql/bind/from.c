@@ -1,5 +1,6 @@
 // The tables of FROM: names, subqueries and table functions.
 #include "jobs/sql/bind/grouping.h"
+#include "jobs/sql/bind/kept.h"
 
 // For an unknown table that was meant as a file.
 static void hint_at_path(const binder *binder, ast_name name) {
@@ -27,7 +28,7 @@ static rf_status bind_catalog_table(binder *binder, const ast_from *from, relati
     if (table.view)
         return bind_definition(binder, from->span, table.identity, table.view,
                                (surroundings){.home = table.home}, out);
-    *out = relation_of(binder, table.rows);
+    *out = relation_of_rows(binder, table.rows);
     return RF_OK;
 }
 

@@ -71,7 +71,7 @@ static double rows_of(const optimizer *self, const plan *node) {
     case PLAN_STREAM:
         return rows_of_unknown_input;
     case PLAN_VALUES:
-        return (double)node->values.row_count;
+        return (double)(node->values.row_count + node->values.cached.row_count);
     case PLAN_SHARED:
         return self->roots[node->shared.number]->rows;
     case PLAN_FILTER:

@@ -175,6 +175,11 @@ static void say_node(explanation *out, const plan *node) {
         say_source(out, "Stream", node->stream->source, node->columns, node->column_count);
         break;
     case PLAN_VALUES:
+        if (node->values.cached.rows) {
+            say(out, "Read cached table");
+            say_columns(out, node->columns, node->column_count);
+            break;
+        }
         bytes_printf(&out->line, "Values: %zu rows", node->values.row_count);
         break;
     case PLAN_FILTER:

@@ -107,6 +107,12 @@ static plan *prune(void *context, plan *node) {
         node->scan.columns = NEEDED(work, node, node->scan.columns);
         keep_needed(work, node);
         break;
+    case PLAN_VALUES:
+        if (node->values.cached.rows) {
+            node->values.cached.columns = NEEDED(work, node, node->values.cached.columns);
+            keep_needed(work, node);
+        }
+        break;
     case PLAN_STREAM:
         prune_stream(work, node);
         break;

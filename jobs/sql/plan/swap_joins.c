@@ -9,7 +9,7 @@ static uint64_t scanned_bytes(const plan *node, uint64_t otherwise) {
     while (node->kind == PLAN_FILTER || node->kind == PLAN_PROJECT)
         node = node->children[0];
     if (node->kind == PLAN_VALUES)
-        return 0;
+        return node->values.cached.size;
     return node->kind == PLAN_SCAN ? node->scan.source->estimated_size : otherwise;
 }
 

@@ -233,6 +233,7 @@ ast_from *build_table_name(tree_builder *tree, sql_span span, ast_name name) {
     if (name.database && table_format_named(name.database)) // Spark's csv.`path`
         return build_reader(tree, span, arena_printf(tree->arena, "read_%s", name.database),
                             name.name);
+    tree->statement->tables = build_word(tree, tree->statement->tables, name.name);
     return build_from(tree, (ast_from){FROM_NAME, span, .name = name});
 }
 

@@ -27,6 +27,8 @@ void grammar_expects(sql_pstate *state, bool takes[TOKEN_KINDS]);
 }
 
 %code {
+#include "jobs/sql/names.h"
+#include "partition/partition_names.h"
 #include "udaf/base/memory.h"
 
 #define YYMALLOC memory_allocate
@@ -87,13 +89,13 @@ static void sql_error(sql_span *span, tree_builder *tree, const char *message) {
 
 // The keywords in alphabetical order, from FIRST_KEYWORD to LAST_KEYWORD.
 %token ADD AGGREGATE ALL ALTER ANALYZE AND ANTI ANY AS ASC BETWEEN BOTH BY CACHE CASCADE CASE CAST
-%token CLUSTER CLUSTERED COLLECTION COMMENT CREATE CROSS CUBE CURRENT DATA DATABASE DATABASES
+%token CLEAR CLUSTER CLUSTERED COLLECTION COMMENT CREATE CROSS CUBE CURRENT DATA DATABASE DATABASES
 %token DEFINED DELIMITED DESC DESCRIBE DESCRIPTOR DIRECTORY DISTINCT DISTRIBUTE DIV DROP ELSE END
 %token ESCAPE ESCAPED EXCEPT EXCLUDE EXISTS EXPLAIN EXTENDED EXTERNAL FALSE FIELDS FILTER FIRST
 %token FOLLOWING FOR FORMAT FORMATTED FROM FULL FUNCTION FUNCTIONS GROUP GROUPING HAVING IF IGNORE
 %token ILIKE IN INCLUDE INNER INPATH INSERT INTERSECT INTERVAL INTO INVALIDATE IS ITEMS JAR JOIN
-%token KEYS LAST LATERAL LEADING LEFT LIKE LIMIT LINES LOAD LOCAL LOCATION MAP MINUS MSCK NATURAL
-%token NOT NULL NULLS OFFSET ON OPTIONS OR ORDER OUTER OVER OVERWRITE PARTITION PARTITIONED
+%token KEYS LAST LATERAL LAZY LEADING LEFT LIKE LIMIT LINES LOAD LOCAL LOCATION MAP MINUS MSCK
+%token NATURAL NOT NULL NULLS OFFSET ON OPTIONS OR ORDER OUTER OVER OVERWRITE PARTITION PARTITIONED
 %token PARTITIONS PIVOT PLACING PLUGIN POSITION PRECEDING PURGE QUALIFY QUERY RANGE RECOVER REFRESH
 %token REGEXP RELOAD REPAIR REPLACE RESPECT RESTRICT RETURNS RIGHT RLIKE ROLLUP ROW ROWS SCHEMA
 %token SCHEMAS SELECT SEMI SERDE SERDEPROPERTIES SET SETS SHOW SORT SORTED STORED SUMMARIZE SYMBOL
@@ -116,7 +118,7 @@ static void sql_error(sql_span *span, tree_builder *tree, const char *message) {
 %left "*" DIVISION DIV
 %precedence UNARY
 
-%type <text> like trim_side property_text
+%type <text> like trim_side property_text key_value
 %type <nulls> null_treatment
 %type <flag> quantifier negation distinct descending outer all keeps_nulls
 %type <join> join_kind
@@ -137,7 +139,7 @@ static void sql_error(sql_span *span, tree_builder *tree, const char *message) {
 %type <range> range
 %type <from> from relations joined relation partner table values_table window_input
 %type <query> query plain_query body plain_body nested_body term simple_term nested_term
-%type <query> summary intersection plain_intersection nested_intersection subquery
+%type <query> insert summary intersection plain_intersection nested_intersection subquery
 %type <query> bracketed_query bracketed_body bracketed_term bracketed_intersection
 %type <definition> definitions definition
 %type <type> type long_type
@@ -154,18 +156,22 @@ statement:
 | describe described
 | summary                       { build_statement_query(tree, STATEMENT_QUERY, $1); }
 | describe FUNCTION detail function_name { STATEMENT->kind = STATEMENT_DESCRIBE_FUNCTION; }
-| insert_directory query        { build_statement_query(tree, STATEMENT_INSERT_DIRECTORY, $2); }
-| WITH definitions insert_directory query {
-      ast_query *whole = build_nested(tree, $4);
+| insert                        { build_statement_query(tree, STATEMENT->kind, $1); }
+| WITH definitions insert {
+      ast_query *whole = build_nested(tree, $3);
       whole->with = $2;
-      build_statement_query(tree, STATEMENT_INSERT_DIRECTORY, whole); }
-| INSERT insert_target {
-      REFUSE(@$, "rows cannot be inserted into a table",
-             "write them with INSERT OVERWRITE DIRECTORY 'path' SELECT ..., or with --output"); }
+      build_statement_query(tree, STATEMENT->kind, whole); }
 | SET setting                   { STATEMENT->kind = STATEMENT_SET; }
 | upkeep                        { STATEMENT->kind = STATEMENT_UPKEEP; }
-| CACHE TABLE object AS query {
-      STATEMENT->temporary = true; build_statement_query(tree, STATEMENT_CREATE_VIEW, $5); }
+| cache as query                { STATEMENT->temporary = true;
+                                  build_statement_query(tree, STATEMENT_CACHE, $3); }
+| cache {
+      ast_from *table = FROM(FROM_NAME, @1, .name = STATEMENT->name);
+      build_statement_query(tree, STATEMENT_CACHE, build_select_all(tree, table)); }
+| UNCACHE TABLE if_exists object { STATEMENT->kind = STATEMENT_UNCACHE; }
+| CLEAR CACHE                   { STATEMENT->kind = STATEMENT_UNCACHE; }
+| REFRESH table_word object     { STATEMENT->kind = STATEMENT_REFRESH; }
+| SHOW PARTITIONS object partition { STATEMENT->kind = STATEMENT_SHOW_PARTITIONS; }
 | ADD plugin path               { STATEMENT->kind = STATEMENT_ADD_PLUGIN; }
 | create aggregate FUNCTION if_not_exists object signature returns function_source {
       STATEMENT->kind = STATEMENT_CREATE_FUNCTION; }
@@ -178,10 +184,7 @@ statement:
 | USE single_name               { STATEMENT->kind = STATEMENT_USE; }
 | create_table table_columns table_clauses { STATEMENT->kind = STATEMENT_CREATE_TABLE; }
 | create_table table_columns table_clauses AS query {
-      if (!STATEMENT->temporary)
-          REFUSE(@1, "a stored table cannot be made from a query",
-                 "use CREATE TEMPORARY VIEW, or INSERT OVERWRITE DIRECTORY 'path' SELECT ...");
-      build_statement_query(tree, STATEMENT_CREATE_VIEW, $5); }
+      build_statement_query(tree, STATEMENT_CREATE_TABLE_AS, $5); }
 | create_view table_columns provider table_clauses { STATEMENT->kind = STATEMENT_CREATE_TABLE; }
 | create_view comment AS query  { build_statement_query(tree, STATEMENT_CREATE_VIEW, $4); }
 | create_view "(" names ")" comment AS query {
@@ -195,14 +198,49 @@ statement:
 ;
 
 upkeep:
-  MSCK REPAIR TABLE object | REFRESH object | REFRESH TABLE object | RELOAD NAME
+  MSCK REPAIR TABLE object | RELOAD NAME
 | INVALIDATE NAME | INVALIDATE NAME object // Impala's INVALIDATE METADATA
 | ALTER TABLE object RECOVER PARTITIONS
-| CACHE TABLE object | UNCACHE TABLE if_exists object | ANALYZE TABLE object partition statistics
+| ANALYZE TABLE object partition statistics
 | ALTER TABLE object ADD if_not_exists PARTITION properties
 | ALTER TABLE object ADD if_not_exists PARTITION properties LOCATION {
       REFUSE(@8, "a partition cannot have a location of its own",
              "put its files, or a link to them, in a key=value folder under the table's"); }
+;
+
+insert:
+  INSERT OVERWRITE local DIRECTORY path table_clauses query {
+      $$ = $7; STATEMENT->kind = STATEMENT_INSERT_DIRECTORY; }
+| insert_table query            { $$ = $2; }
+| insert_table "(" names ")" query { $$ = $5; STATEMENT->columns = $3; }
+| insert_table BY NAME query {
+      $$ = $4;
+      STATEMENT->by_name = true;
+      if (!same_name($3, "name"))
+          REFUSE(@3, "expected BY NAME", NULL); }
+;
+
+insert_table: INSERT insert_kind table_word object partition if_not_exists {
+      STATEMENT->kind = STATEMENT_INSERT; };
+insert_kind: INTO | OVERWRITE   { STATEMENT->overwrite = true; };
+table_word: %empty | TABLE;
+cache: CACHE lazy TABLE object cache_options;
+lazy: %empty | LAZY;
+cache_options: %empty | OPTIONS properties; // Spark's storage level
+
+partition: %empty | PARTITION "(" partition_values ")";
+partition_values: partition_value | partition_values "," partition_value;
+
+partition_value:
+  property_text                 { APPEND(STATEMENT->partition, (table_option){$1, NULL}); }
+| property_text optional_equal key_value { APPEND(STATEMENT->partition, (table_option){$1, $3}); }
+;
+
+key_value:
+  property_text
+| NAME STRING                   { $$ = $2; } // DATE '2016-07-01'
+| "-" NUMBER                    { $$ = arena_printf(tree->arena, "-%s", $2); }
+| NULL                          { $$ = NULL_PARTITION; }
 ;
 
 statistics: NAME | statistics NAME | statistics "," NAME;
@@ -232,8 +270,6 @@ setting:
 
 describe: DESC | DESCRIBE;
 detail: %empty | FORMATTED | EXTENDED { STATEMENT->extended = true; };
-insert_directory: INSERT OVERWRITE local DIRECTORY path table_clauses;
-insert_target: INTO | OVERWRITE TABLE;
 plugin: JAR | PLUGIN;
 database: DATABASE | SCHEMA;
 databases: DATABASES | SCHEMAS;
@@ -258,7 +294,6 @@ in_database: %empty | in_word NAME { STATEMENT->name.database = $2; };
 in_word: IN | FROM;
 pattern: %empty | like_word property_text { STATEMENT->pattern = $2; };
 like_word: %empty | LIKE;
-partition: %empty | PARTITION properties { STATEMENT->partition = $2; };
 
 function_scope:
   %empty | ALL
@@ -287,7 +322,7 @@ provider: USING NAME            { TABLE.provider = $2; };
 
 table_clause:
   provider | COMMENT STRING
-| PARTITIONED BY columns        { TABLE.partition_columns = $3; }
+| PARTITIONED BY "(" partition_columns ")"
 | CLUSTERED BY "(" names ")" sorted_by INTO NUMBER NAME // buckets, which are read as any files
 | ROW FORMAT DELIMITED delimiters
 | ROW FORMAT SERDE STRING serde_properties { TABLE.row_format.serde = $4; }
@@ -295,6 +330,13 @@ table_clause:
 | LOCATION STRING               { TABLE.location = $2; }
 | TBLPROPERTIES properties      { TABLE.properties = $2; }
 | OPTIONS properties            { TABLE.options = $2; }
+;
+
+partition_columns: partition_column | partition_columns "," partition_column;
+
+partition_column:
+  column                        { APPEND(TABLE.partition_columns, $1); }
+| NAME                          { APPEND(TABLE.partition_columns, (rf_column){$1, NULL}); }
 ;
 
 sorted_by: %empty | SORTED BY "(" order_items ")";

@@ -1,5 +1,6 @@
 // Reads the start of a file, and says what a file is when it is not CSV.
 #include "partition/csv/detect/opening.h"
+#include "partition/files/written.h"
 
 #include "partition/csv/bad_rows.h"
 #include "partition/files/lines.h"
@@ -154,12 +155,20 @@ rf_status head_refuse_line(const file_head *head, line_question question, rf_err
 }
 
 rf_status head_preamble(table_opening *opening, file_head *head, file_preamble *preamble) {
+    table_settings settings = opening->settings;
+    // Nothing is guessed about a file that Rankfold wrote.
+    if (is_marked_part(head->file->name)) {
+        settings.has_skip = settings.has_comment = true;
+        if (settings.header == HEADER_DETECTED) {
+            settings.header_rows = marked_part_has_header(head->file->name);
+            settings.header = settings.header_rows ? HEADER_PRESENT : HEADER_ABSENT;
+        }
+    }
     for (;;) {
         arena_reset(&head->arena);
         bool is_whole = head_is_whole(opening, head);
-        *preamble =
-            preamble_find(&(file_start){bytes_text(&head->text), is_whole, &opening->settings,
-                                        &opening->known_names, &head->arena});
+        *preamble = preamble_find(&(file_start){bytes_text(&head->text), is_whole, &settings,
+                                                &opening->known_names, &head->arena});
         bool is_past_limit = head->text.size > MAX_RECORD_BYTES;
         if (has_seen_enough(opening, head, preamble) || is_past_limit) {
             bool is_empty = reader_has_ended(head->reader) &&

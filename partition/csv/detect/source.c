@@ -1,5 +1,6 @@
 // Opens a table: its options, files, columns and types, in that order.
 #include "partition/csv/detect/opening.h"
+#include "partition/files/written.h"
 #include "udaf/text/ascii.h"
 
 static void take_settings(input_table *source, const table_settings *settings) {
@@ -42,9 +43,21 @@ static void move_keys_to_partitions(table_opening *opening) {
     settings->schema_count = kept;
 }
 
+// Every line that Rankfold wrote is a row, even a blank one or a total.
+static bool has_only_marked_parts(const input_table *source) {
+    for (size_t i = 0; i < source->file_count; i++)
+        if (!is_marked_part(source->files[i].name))
+            return false;
+    return source->file_count > 0;
+}
+
 static rf_status open_table(table_opening *opening, const table_spec *spec) {
     input_table *source = opening->source;
     RF_TRY(table_settings_read(&source->arena, spec, &opening->settings, opening->error));
+    if (!opening->settings.rules && has_only_marked_parts(source)) {
+        opening->settings.has_skip_footer = true;
+        opening->settings.dialect.empty_rows = SKIP_NO_ROWS;
+    }
     take_settings(source, &opening->settings);
     if (opening->settings.rules == RULES_SPARK)
         move_keys_to_partitions(opening);

@@ -1,0 +1,27 @@
+#include "jobs/sql/bind/kept.h"
+
+#include "jobs/sql/plan/nodes.h"
+
+const plan *result_plan(binder *binder, const relation *result) {
+    relation shown = relation_without_hidden(binder, result);
+    kept_result *kept = binder->facts->kept;
+    if (!kept)
+        return shown.plan;
+    kept->fallbacks = ARENA_ARRAY(binder->arena, const text_fallback *, shown.plan->column_count);
+    for (size_t i = 0; i < shown.plan->column_count; i++)
+        kept->fallbacks[i] = shown.columns[i].fallback;
+    plan *all =
+        node_project(binder->arena, shown.plan, node_columns(binder->arena, shown.plan), NULL);
+    all->needs_ordered_input = true;
+    return all;
+}
+
+relation relation_of_rows(binder *binder, const plan *rows) {
+    relation table =
+        relation_of(binder, node_copy(binder->arena, rows)); // each use reads them anew
+    const plan_cached *cached = &rows->values.cached;
+    for (size_t i = 0; cached->rows && i < rows->column_count; i++)
+        table.columns[i].fallback = cached->fallbacks[i];
+    binder->facts->cached_bytes += cached->size;
+    return table;
+}
