@@ -50,6 +50,8 @@ int expression_compare_step(const expression *a, const expression *b) {
     case EXPRESSION_SUBQUERY:
     case EXPRESSION_SUBJECT:
     case EXPRESSION_LAMBDA:
+    case EXPRESSION_CORRELATED:
+    case EXPRESSION_OUTER:
         return COMPARE(a->column, b->column);
     case EXPRESSION_CONSTANT:
         return compare_constants(a->type, &a->constant, &b->constant);

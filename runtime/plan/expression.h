@@ -26,6 +26,9 @@ typedef enum {
     EXPRESSION_FILTER,    // of an element and its index
     EXPRESSION_FOLD,      // of the state, which starts as the second operand, and an element
     EXPRESSION_LAMBDA,    // the operand is its body, and its parameters are numbered from `column`
+    // Only the binder has these two; see its joins.h. Each has a number in `column`.
+    EXPRESSION_CORRELATED,
+    EXPRESSION_OUTER,
 } expression_kind;
 
 enum { LAMBDA_PARAMETERS = 2 };

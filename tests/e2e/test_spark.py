@@ -58,6 +58,7 @@ ERRORS = {
     "NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION": "does not fit in DECIMAL",
     "REMAINDER_BY_ZERO": "division by zero",
     "SparkException": "from_json: (cannot read|this is not JSON)",
+    "SCALAR_SUBQUERY_TOO_MANY_ROWS": "gives more than one row",
     "UNRESOLVED_COLUMN.WITH_SUGGESTION": "unknown column",
 }
 

@@ -1,5 +1,7 @@
 """The SQL dialect: answers, refusals, plans and scripts."""
 
+import re
+
 import pytest
 from sql_examples import EXAMPLES, TABLES
 
@@ -40,11 +42,11 @@ REFUSALS = [
     ("SELECT grouping(k) FROM t GROUP BY k", "ROLLUP"),
     ("SELECT k FROM t UNION ALL SELECT g, rank FROM n", "has 2 columns"),
     ("SELECT (SELECT v FROM t)", "more than one row"),
-    ("SELECT k FROM t WHERE v > (SELECT max(rank) FROM n WHERE n.g = t.g)", "JOIN"),
+    ("SELECT k FROM t WHERE v IN (SELECT g, rank FROM n WHERE n.g = t.g)", "must have 1 column"),
     ("SELECT sum(DISTINCT v) OVER (PARTITION BY k) FROM t", "only count takes DISTINCT"),
-    ("SELECT * FROM t RIGHT JOIN n USING (g)", "LEFT JOIN"),
-    ("SELECT * FROM t ANTI JOIN n USING (g)", "kind of join"),
-    ("SELECT k FROM t EXCEPT SELECT g FROM n", "not supported"),
+    ("SELECT * FROM t RIGHT JOIN LATERAL (SELECT v) ON true", "LEFT join"),
+    ("SELECT label FROM t ANTI JOIN n USING (g)", "unknown column"),
+    ("SELECT k FROM t EXCEPT SELECT g, rank FROM n", "has 2 columns"),
     ("INSERT INTO t VALUES (1)", "INSERT OVERWRITE DIRECTORY"),
     ("SELECT first(k), listagg(k) WITHIN GROUP (ORDER BY v) FROM t", "different orders"),
     ("SELECT TUMBLE_END(d, INTERVAL 2 DAYS) FROM t GROUP BY TUMBLE(d, INTERVAL 1 DAY)", "no window of GROUP BY"),
@@ -55,7 +57,7 @@ REFUSALS = [
     ("SET a = 1\nSELECT 2", "syntax error at SELECT"),
     ("SELECT * FROM read_csv('t.csv', header = true)", "header => true"),
     ("SELECT * FROM `t.csv`", "FROM 't.csv'"),
-    ("SELECT * FROM parquet.`t`", "only CSV"),
+    ("SELECT * FROM orc.`t`", "Parquet"),
     ("SELECT TOP 2 k FROM t", "LIMIT n"),
     ("WITH RECURSIVE r AS (SELECT 1) SELECT * FROM r", "recursive queries"),
     ("SELECT k FROM t TABLESAMPLE (5 PERCENT)", "TABLESAMPLE is not supported"),
@@ -199,7 +201,7 @@ def test_a_join_that_matches_nulls_is_hashed_and_tells_them_from_zeros(rankfold)
         for join in ("LEFT JOIN 'z.csv' b ON", ", 'z.csv' b WHERE"):
             query = f"SELECT a.id || b.id FROM 'z.csv' a {join} {condition}"
             assert rankfold.sql(query).split()[2:] == pairs.split()
-            assert "coalesce" in rankfold.sql(f"EXPLAIN {query}")
+            assert re.search(r"oin on \w <=> \w", rankfold.sql(f"EXPLAIN {query}"))
 
 
 def test_the_plan_reads_and_sorts_only_what_it_needs(rankfold):
@@ -218,11 +220,11 @@ def test_a_comparison_with_text_waits_for_the_column_s_real_type(rankfold):
     assert rankfold.rows("SELECT count(*) FROM 't.csv' WHERE code = 'x7' AND code IN ('x7', 'y')") == [["1"]]
 
 
-def test_a_small_left_table_becomes_the_lookup_only_where_order_cannot_show(tables):
+def test_a_small_left_table_is_built_only_where_order_cannot_show(tables):
     tables.write("big.csv", "g,v\n" + "".join(f"{'xyz'[i % 3]},{i}\n" for i in range(9000)))
     join = "FROM 'n.csv' n JOIN 'big.csv' b ON n.g = b.g AND v > 100 * rank - 5"
     plans = [tables.sql(f"EXPLAIN SELECT {call} {join}") for call in ("sum(v)", "last(v)")]
-    assert [plan.index("big.csv") < plan.index("n.csv") for plan in plans] == [True, False]
+    assert ["builds the left" in plan for plan in plans] == [True, False]
     sums = [[label, str(sum(range(first, 9000, 3)))] for label, first in (("cross", 198), ("ex", 96), ("zed", 296))]
     assert tables.rows(f"SELECT label, sum(v) {join} GROUP BY label", ranks=2) == sums
 

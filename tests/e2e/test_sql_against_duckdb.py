@@ -1,4 +1,4 @@
-"""Seeded random aggregate queries, answered by Rankfold and by DuckDB.
+"""Seeded random queries with aggregates, joins, subqueries and frames, answered by Rankfold and by DuckDB.
 
 The queries keep to what the two dialects agree on: no empty strings, no division by zero, and no
 grand total of a ROLLUP over no rows, which DuckDB gives and Spark does not.
@@ -12,6 +12,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import join_queries
 import pytest
 
 pytestmark = pytest.mark.full
@@ -161,3 +162,36 @@ def test_random_queries_agree(rankfold, duckdb, seed, ranks):
         assert len(got) == len(wanted), query
         for row, wanted_row in zip(got, wanted):
             assert all(agree(a, b) for a, b in zip(row, wanted_row, strict=True)), (query, row, wanted_row)
+
+
+@pytest.mark.parametrize(
+    "seed, sizes, values, keyed, count, options",
+    [
+        (1, (3, 7, 12, 20), 5, False, 300, ["-n", 1]),
+        (2, (5, 40, 60, 90), 20, False, 150, ["-n", 3, "--join", "shuffle"]),
+        (3, (30, 2000, 20000, 40000), 30000, True, 60, ["-n", 2]),
+    ],
+)
+def test_random_joins_agree(rankfold, duckdb, seed, sizes, values, keyed, count, options):
+    rng = random.Random(seed)
+    rows = join_queries.tables(rng, sizes, values)
+    draw = join_queries.JoinQueries(rng, rows, full_dialect=True, keyed=keyed)
+    queries = [draw.query() for _ in range(count)]
+    setup = join_queries.declare(rankfold, rows)
+    script = rankfold.write("queries.sql", setup + "".join(f"{query};\n{END_MARK};\n" for query in queries))
+    # DuckDB goes on past the few subqueries that it refuses, which then give not even a header.
+    peer = subprocess.run(
+        [duckdb, "-csv", "-nullvalue", "", "-cmd", "SET threads = 1"],
+        input=script.read_text().replace("VIEW", "TABLE"),
+        cwd=rankfold.folder,
+        capture_output=True,
+        text=True,
+    )
+    done = rankfold.run("run", script, *options, timeout=600)
+    assert done.returncode == 0, done.stderr
+    answered = [bool(part) for part in peer.stdout.split("end_mark\n=\n")[:-1]]
+    assert sum(answered) > 0.7 * count, peer.stderr
+    for query, has_answer, got, wanted in zip(
+        queries, answered, results(done.stdout), results(peer.stdout), strict=True
+    ):
+        assert not has_answer or sorted(got) == sorted(wanted), query

@@ -1,6 +1,6 @@
 // Calls of aggregates. In an expression, the operands of one are its arguments, then its FILTER,
 // then whether it is DISTINCT; so equal calls are equal expressions, and are computed once.
-#include "jobs/sql/bind/grouping.h"
+#include "jobs/sql/bind/joins.h"
 
 bool is_aggregate(const expression *node) {
     return node->function && function_kind_of(node->function->function) == FUNCTION_AGGREGATE;
@@ -188,6 +188,9 @@ static rf_status make_sorted_listagg(const aggregate_parts *parts, const express
 rf_status bind_aggregate(const scope *names, const ast_expression *call,
                          const function_entry *entry, const expression **out) {
     binder *binder = names->binder;
+    RF_TRY(bind_outer_aggregate(names, call, out));
+    if (*out)
+        return RF_OK;
     if (names->clause) {
         span_error(call->span, binder->error, "the aggregate %s cannot be used in %s", call->text,
                    names->clause);

@@ -26,7 +26,7 @@ rf_status binder_enter(binder *binder, sql_span span) {
 }
 
 rf_status optimize(binder *binder, sql_span span, const plan *query, const plan **out) {
-    *out = plan_optimize(binder->arena, query, binder->host->shares_work);
+    *out = plan_optimize(binder->arena, binder->host, query);
     if (!*out)
         return too_large(binder, span);
     if ((*out)->kind != PLAN_WITH)

@@ -14,6 +14,7 @@ typedef struct with_scope {
     const struct with_clause *clause;
     size_t visible;
     const struct with_scope *outer;
+    const struct scope *around; // the expression whose subquery has the clause, or NULL
 } with_scope;
 
 // What the names of tables mean at some place.

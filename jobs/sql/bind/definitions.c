@@ -2,7 +2,7 @@
 //
 // A chain of them may be of any length. When binding gets too deep it unwinds with
 // STATUS_TOO_DEEP, and the definitions that were open are started again from the innermost on.
-#include "jobs/sql/bind/context.h"
+#include "jobs/sql/bind/joins.h"
 
 typedef struct definition {
     const ast_query *query;
@@ -43,7 +43,7 @@ void enter_with_clause(binder *binder, const ast_query *query) {
             name_list_add(arena, &clause->names, clause->items[i]->alias.name);
     }
     const with_clause *clause = *known;
-    with_scope inner = {clause, clause->names.count, binder->where.with};
+    with_scope inner = {clause, clause->names.count, binder->where.with, binder->around};
     binder->where.with = arena_copy(arena, &inner, sizeof inner);
 }
 
@@ -89,7 +89,11 @@ static rf_status close_definition(binder *binder) {
     surroundings here = binder->where;
     size_t streams = binder->stream_count, sessions = binder->open_sessions;
     move_to(binder, open->where);
+    // It sees the query around a subquery only if it is written in that subquery.
+    const scope *around = binder->around;
+    binder->around = open->where.with && open->where.with->around == around ? around : NULL;
     rf_status status = bind_query(binder, open->query, &open->rows);
+    binder->around = around;
     move_to(binder, here);
     RF_TRY(status);
     // A session's bounds depend on other rows, so only an aggregate can find them.
@@ -98,8 +102,9 @@ static rf_status close_definition(binder *binder) {
                       "a SESSION table can only be aggregated by its windows",
                       "in the same SELECT, GROUP BY window_start, window_end and any columns of "
                       "PARTITION BY");
-    // The rows of a stream cannot be held for a second use.
-    open->state = binder->stream_count == streams ? BOUND : UNBOUND;
+    // The rows of a stream cannot be held for a second use, and outer values are one subquery's.
+    bool serves_all = binder->stream_count == streams && !is_correlated(binder, open->rows.plan);
+    open->state = serves_all ? BOUND : UNBOUND;
     binder->innermost = open->user;
     return RF_OK;
 }
@@ -126,7 +131,7 @@ rf_status bind_with_query(binder *binder, const ast_from *from, relation *out, b
             if (i >= with->visible)
                 continue;
             const ast_definition *named = with->clause->items[i];
-            with_scope before = {with->clause, i, with->outer};
+            with_scope before = {with->clause, i, with->outer, with->around};
             surroundings where = {arena_copy(binder->arena, &before, sizeof before),
                                   binder->where.home};
             *is_found = true;

@@ -1,13 +1,13 @@
 // The tables of FROM: names, subqueries and table functions.
-#include "jobs/sql/bind/grouping.h"
+#include "jobs/sql/bind/joins.h"
 #include "jobs/sql/bind/kept.h"
 
 // For an unknown table that was meant as a file.
 static void hint_at_path(const binder *binder, ast_name name) {
     static const char *const endings[] = {"csv", "tsv", "txt", NULL};
-    static const char *const formats[] = {"parquet", "orc", "json", "avro", "delta", NULL};
+    static const char *const formats[] = {"orc", "json", "avro", "delta", NULL};
     if (name_is_one_of(name.database, formats))
-        error_hint(binder->error, "only CSV and other delimited text can be read");
+        error_hint(binder->error, "that format cannot be read; convert the files to Parquet");
     else if (name.database && name_is_one_of(name.name, endings))
         error_hint(binder->error, "a path goes in quotes: FROM '%s.%s'", name.database, name.name);
     else if (strpbrk(name.name, "./"))
@@ -79,6 +79,10 @@ static rf_status bind_unaliased(binder *binder, const ast_from *from, relation *
         return bind_query(binder, from->query, out);
     case FROM_JOIN:
         return bind_join(binder, from, out);
+    case FROM_PIVOT:
+        return bind_pivot(binder, from, out);
+    case FROM_UNPIVOT:
+        return bind_unpivot(binder, from, out);
     case FROM_WINDOW:
         return bind_window_table(binder, from, out);
     case FROM_LATERAL:

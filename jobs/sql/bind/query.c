@@ -1,5 +1,5 @@
-// WITH, UNION and VALUES, around the SELECTs.
-#include "jobs/sql/bind/expression.h"
+// WITH, set operations and VALUES, around the SELECTs.
+#include "jobs/sql/bind/joins.h"
 #include "runtime/expression/evaluator.h"
 
 static const rf_type **null_types(rf_arena *arena, size_t count) {
@@ -150,6 +150,18 @@ static rf_status bind_union(binder *binder, const ast_query *query, relation *ou
                       : unite(binder, query->branches + first, branches + first, count, out);
 }
 
+// The two sides get their types as in a union.
+static rf_status bind_set_operation(binder *binder, const ast_query *query, relation *out) {
+    relation sides[2];
+    for (size_t i = 0; i < 2; i++) {
+        RF_TRY(bind_query(binder, query->branches[i], &sides[i]));
+        sides[i] = relation_without_hidden(binder, &sides[i]);
+    }
+    RF_TRY(unite(binder, query->branches, sides, 2, out));
+    return plan_set_operation(binder, query, out->plan->children[0], out->plan->children[1],
+                              &out->plan);
+}
+
 static bool has_star(ast_list items) {
     for (size_t i = 0; i < items.count; i++)
         if (items.items[i]->kind == AST_STAR)
@@ -164,6 +176,9 @@ static rf_status bind_input(binder *binder, const ast_query *query, relation *ou
         return bind_values(binder, query->rows, out);
     case QUERY_UNION:
         return bind_union(binder, query, out);
+    case QUERY_INTERSECT:
+    case QUERY_EXCEPT:
+        return bind_set_operation(binder, query, out);
     case QUERY_NESTED:
         return bind_query(binder, query->branches[0], out);
     default:
@@ -189,6 +204,8 @@ rf_status bind_query(binder *binder, const ast_query *query, relation *out) {
     bool took_all_columns = binder->takes_all_columns;
     enter_with_clause(binder, query);
     rf_status status = bind_body(binder, query, out);
+    if (status == RF_OK)
+        status = join_subqueries(binder, query->span, &out->plan);
     binder->where.with = outer;
     binder->takes_all_columns = took_all_columns;
     return binder_leave(binder, status);

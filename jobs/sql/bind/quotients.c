@@ -93,7 +93,7 @@ const expression *quotients_in_double(const scope *names, const expression *node
         return NULL;
     if (node->kind == EXPRESSION_COLUMN)
         return twin_of(names, node->column);
-    if (node->operand_count == 0)
+    if (node->operand_count == 0 || node->kind == EXPRESSION_CORRELATED)
         return node->in_double;
     if (is_exact_cast(node))
         return quotients_in_double(names, node->operands[0]);

@@ -1,5 +1,5 @@
 // Finds the column, alias or field that a name means.
-#include "jobs/sql/bind/grouping.h"
+#include "jobs/sql/bind/joins.h"
 #include "udaf/base/suggest.h"
 #include "udaf/text/parse_number.h"
 
@@ -71,12 +71,14 @@ const expression *scope_column_at(const scope *names, size_t position) {
 }
 
 const text_fallback *scope_fallback(const scope *names, const expression *value) {
+    if (value->kind == EXPRESSION_OUTER && names->outer)
+        return scope_fallback(names->outer, names->outer->taken->list.items[value->column]);
     if (value->kind != EXPRESSION_COLUMN || value->column >= names->input->plan->column_count)
         return NULL;
     return names->input->columns[value->column].fallback;
 }
 
-static bool has_column(const scope *names, const char *table, const char *name) {
+bool scope_has_column(const scope *names, const char *table, const char *name) {
     const scope_column *columns = names->input->columns;
     FOR_EACH_PLACE (i, &names->column_index, name)
         if (is_visible(&columns[i], table))
@@ -88,7 +90,7 @@ bool scope_has_name(const scope *names, const char *name) {
     FOR_EACH_PLACE (i, &names->item_index, name)
         if (i < names->item_count && names->items[i].is_alias)
             return true;
-    return has_column(names, NULL, name);
+    return scope_has_column(names, NULL, name);
 }
 
 rf_status check_quoted_name(const scope *names, const ast_expression *string) {
@@ -101,17 +103,6 @@ rf_status check_quoted_name(const scope *names, const ast_expression *string) {
                       string->text, string->text);
 }
 
-// Before a like name is suggested in its place, which would ask something else.
-static rf_status check_not_correlated(const scope *names, const char *table,
-                                      const ast_expression *name) {
-    for (const scope *outer = names->outer; outer; outer = outer->outer)
-        if (has_column(outer, table, name->text))
-            return refuse(names->binder, name->span,
-                          "a subquery cannot use the columns of the query around it",
-                          "GROUP the subquery BY the columns that it matches on, and JOIN the two");
-    return RF_OK;
-}
-
 static bool has_table(const scope *names, const char *table) {
     for (size_t i = 0; i < names->input->plan->column_count; i++)
         if (is_visible(&names->input->columns[i], table))
@@ -122,7 +113,6 @@ static bool has_table(const scope *names, const char *table) {
 static rf_status unknown_column(const scope *names, const char *table, const ast_expression *name) {
     enum { LISTED_BYTES = 200 };
     binder *binder = names->binder;
-    RF_TRY(check_not_correlated(names, table, name));
     suggestion search = {.wanted = name->text};
     const char *listed = "";
     bool lists_all = true;
@@ -211,6 +201,9 @@ static rf_status bind_plain_name(const scope *names, const ast_expression *name,
         return RF_OK;
     if (is_window_column(names, name))
         return bind_window_struct(names, name, out);
+    RF_TRY(bind_outer_name(names, NULL, name, out));
+    if (*out)
+        return RF_OK;
     if (!is_call_without_parentheses(name))
         return unknown_column(names, NULL, name);
     ast_expression call = {AST_CALL, name->span, .text = name->text};
@@ -236,8 +229,11 @@ rf_status bind_name(const scope *names, const ast_expression *name, const expres
         *out = scope_column_at(names, position);
         return RF_OK;
     }
+    *out = NULL;
     if (table && !scope_has_name(names, table))
-        RF_TRY(check_not_correlated(names, table, name));
+        RF_TRY(bind_outer_name(names, table, name, out));
+    if (*out)
+        return RF_OK;
     const expression *owner;
     rf_status status = bind_expression(names, name->operands.items[0], &owner);
     if ((status == RF_FAILED || (!status && !type_is_nested(owner->type))) && table &&

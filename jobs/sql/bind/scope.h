@@ -27,6 +27,7 @@ typedef struct scope {
     struct grouping *grouping; // once GROUP BY is bound
     const char *clause;        // for one that takes no aggregates: "WHERE"
     const struct scope *outer; // around the subquery that this is in; may be NULL
+    expression_set *taken;     // in such an outer scope: the values that the subquery uses
 } scope;
 
 // `input` may be NULL.
@@ -38,6 +39,8 @@ const expression *scope_column_at(const scope *names, size_t position);
 // The reason that a plain column's text must not be taken for numbers or dates, or NULL.
 const text_fallback *scope_fallback(const scope *names, const expression *value);
 
+// `table` may be NULL.
+bool scope_has_column(const scope *names, const char *table, const char *name);
 // Whether a column or a visible alias has the name.
 bool scope_has_name(const scope *names, const char *name);
 // Other dialects take "text" for a name, so this AST_STRING must not spell one in that way.

@@ -13,20 +13,30 @@ static size_t passed_children(const plan *node) {
     case PLAN_SORT:
     case PLAN_LIMIT:
     case PLAN_GENERATE:
+    case PLAN_ORDINAL:
+        return 1;
     case PLAN_JOIN:
-        return node->child_count;
+        return 1 + join_gives_right(node->join.kind);
     default:
         return 0;
+    }
+}
+
+static size_t added_columns(const plan *node) {
+    switch (node->kind) {
+    case PLAN_GENERATE:
+        return node->generate.function->call.result_type->child_count;
+    case PLAN_ORDINAL:
+        return ORDINAL_COLUMNS;
+    default:
+        return node->kind == PLAN_JOIN && node->join.kind == JOIN_MARK;
     }
 }
 
 plan *derive_columns(void *context, plan *node) {
     optimizer *self = context;
     size_t passing = passed_children(node);
-    size_t own = !passing ? node->column_count
-                 : node->kind == PLAN_GENERATE
-                     ? node->generate.function->call.result_type->child_count
-                     : 0;
+    size_t own = passing ? added_columns(node) : node->column_count;
     if (!passing && node->ids)
         return node;
     size_t count = own, at = 0;
@@ -56,6 +66,13 @@ expression_list columns_by_id(optimizer *self, const plan *node) {
         expression_list_add(self->arena, &columns,
                             expression_column(self->arena, node->ids[i], node->columns[i].type));
     return columns;
+}
+
+const plan *columns_in_scope(optimizer *self, const plan *node) {
+    if (node->kind != PLAN_JOIN)
+        return node->child_count ? node->children[0] : node;
+    plan pairs = {PLAN_JOIN, .children = node->children, .child_count = 2};
+    return derive_columns(self, node_copy(self->arena, &pairs));
 }
 
 plan *project_by_id(optimizer *self, const plan *input) {

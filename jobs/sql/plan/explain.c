@@ -162,6 +162,26 @@ static void say_sort(explanation *out, const plan *node) {
         bytes_printf(&out->line, "; keep the first %" PRIu64, node->sort.keep);
 }
 
+static void say_join(explanation *out, const plan *node) {
+    static const char *const kinds[] = {
+        [JOIN_INNER] = "Join",     [JOIN_LEFT] = "Left join", [JOIN_RIGHT] = "Right join",
+        [JOIN_FULL] = "Full join", [JOIN_SEMI] = "Semi join", [JOIN_ANTI] = "Anti join",
+        [JOIN_MARK] = "Mark join"};
+    const plan_join *join = &node->join;
+    const plan *left = node->children[0], *right = node->children[1];
+    say(out, kinds[join->kind]);
+    for (size_t i = 0; i < join->key_count; i++) {
+        say_part(out, i ? ", " : " on ", left, &join->left_keys[i], 1);
+        say_part(out, join->null_rules[i] == NULL_EQUALS ? " <=> " : " = ", right,
+                 &join->right_keys[i], 1);
+    }
+    say(out, join->key_count ? "" : " without a key");
+    say_part(out, " where ",
+             node_over(out->arena, PLAN_JOIN, left, right->columns, right->column_count),
+             &join->residual, 1);
+    say(out, join->builds_left ? "; builds the left" : "");
+}
+
 static void say_node(explanation *out, const plan *node) {
     static const char *const subqueries[] = {[SUBQUERY_SCALAR] = "Single value",
                                              [SUBQUERY_EXISTS] = "Exists",
@@ -198,11 +218,7 @@ static void say_node(explanation *out, const plan *node) {
                  node->generate.function->call.argument_count);
         break;
     case PLAN_JOIN:
-        say(out, node->join.kind == JOIN_LEFT ? "Left join" : "Join");
-        say_part(out, " ", input, node->join.left_keys, node->join.key_count);
-        say_part(out, " with the lookup's ", node->children[1], node->join.right_keys,
-                 node->join.key_count);
-        say_part(out, " where ", node, &node->join.residual, 1);
+        say_join(out, node);
         break;
     case PLAN_ORDINAL:
         say(out, "Number the rows");

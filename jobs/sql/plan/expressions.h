@@ -13,6 +13,12 @@ static inline void expression_list_add(rf_arena *arena, expression_list *list,
     ARENA_APPEND(arena, list->items, list->count, item);
 }
 
+static inline void expression_list_append(rf_arena *arena, expression_list *list,
+                                          expression_list more) {
+    for (size_t i = 0; i < more.count; i++)
+        expression_list_add(arena, list, more.items[i]);
+}
+
 const expression *expression_column(rf_arena *arena, size_t column, const rf_type *type);
 const expression *expression_constant(rf_arena *arena, const rf_type *type, rf_value value);
 const expression *expression_bigint(rf_arena *arena, int64_t value);
@@ -33,7 +39,7 @@ static inline const rf_value *expression_value(const expression *node) {
 // Whether it computes nothing, so that copies of it cost nothing.
 static inline bool expression_is_plain(const expression *node) {
     return node->kind == EXPRESSION_COLUMN || node->kind == EXPRESSION_CONSTANT ||
-           node->kind == EXPRESSION_SUBQUERY;
+           node->kind == EXPRESSION_SUBQUERY || node->kind == EXPRESSION_OUTER;
 }
 
 // Adds the parts that ANDs join. The condition may be NULL.

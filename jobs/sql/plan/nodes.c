@@ -85,6 +85,25 @@ plan *node_limit(rf_arena *arena, const plan *input, plan_limit limit) {
     return node;
 }
 
+plan *node_join(rf_arena *arena, join_kind kind, const plan *left, const plan *right,
+                expression_list conditions) {
+    rf_column mark = {"is_found", type_of(RF_BOOLEAN)};
+    plan *node = join_gives_right(kind)
+                     ? node_over(arena, PLAN_JOIN, left, right->columns, right->column_count)
+                     : node_over(arena, PLAN_JOIN, left, &mark, kind == JOIN_MARK);
+    ARENA_APPEND(arena, node->children, node->child_count, right);
+    node->join = (plan_join){kind, .residual = expression_all_of(arena, conditions)};
+    return node;
+}
+
+const plan *node_without(rf_arena *arena, const plan *input, size_t first, size_t end) {
+    expression_list all = node_columns(arena, input), kept = {0};
+    for (size_t i = 0; i < all.count; i++)
+        if (i < first || i >= end)
+            expression_list_add(arena, &kept, all.items[i]);
+    return first == end ? input : node_project(arena, input, kept, NULL);
+}
+
 const plan *node_distinct(rf_arena *arena, const plan *input) {
     expression_list keys = node_columns(arena, input);
     return node_aggregate(arena, input, &(plan_aggregate){keys.items, .key_count = keys.count});

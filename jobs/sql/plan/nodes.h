@@ -19,6 +19,12 @@ plan *node_project(rf_arena *arena, const plan *input, expression_list values,
                    const char *const *names);
 plan *node_aggregate(rf_arena *arena, const plan *input, const plan_aggregate *grouping);
 plan *node_limit(rf_arena *arena, const plan *input, plan_limit limit);
+// Its conditions are over the left's columns and then the right's. The optimizer finds its keys.
+plan *node_join(rf_arena *arena, join_kind kind, const plan *left, const plan *right,
+                expression_list conditions);
+static inline bool join_gives_right(join_kind kind) { return kind < JOIN_SEMI; }
+// Without the columns from `first` up to `end`.
+const plan *node_without(rf_arena *arena, const plan *input, size_t first, size_t end);
 const plan *node_distinct(rf_arena *arena, const plan *input);
 // Each of the node's columns as an expression.
 expression_list node_columns(rf_arena *arena, const plan *node);

@@ -14,16 +14,25 @@ void walk_roots_backwards(optimizer *self, plan_rule enter, plan_rule leave, voi
             self->roots[i] = plan_walk(self->roots[i], enter, leave, context);
 }
 
-const plan *plan_optimize(rf_arena *arena, const plan *query, bool shares_work) {
-    optimizer self = {.arena = arena};
-    if (!plan_unfold(&self, query, shares_work))
+static plan *note_join(void *self, plan *node) {
+    ((optimizer *)self)->takes_samples |= node->kind == PLAN_JOIN;
+    return node;
+}
+
+const plan *plan_optimize(rf_arena *arena, const sql_host *host, const plan *query) {
+    optimizer self = {arena, host->ranks, .builtins = host->builtins};
+    if (!plan_unfold(&self, query, host->shares_work))
         return NULL;
-    plan_order_groups(&self);
+    walk_roots(&self, note_join, NULL, &self);
+    plan_drop_renames(&self);
     plan_push_filters(&self);
-    plan_estimate_rows(&self);
-    plan_swap_joins(&self);
+    plan_prune(&self);
+    plan_order_groups(&self);
+    plan_order_joins(&self);
     plan_prune(&self);
     plan_keep_first_rows(&self);
+    if (host->shares_work)
+        plan_share_scans(&self);
     plan_hoist_file_values(&self);
     return plan_resolve_slots(&self);
 }

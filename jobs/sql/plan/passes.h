@@ -3,15 +3,24 @@
 // expressions as they are. Each node has one parent, and passes change it in place.
 #pragma once
 
+#include "jobs/sql/plan/conditions.h"
 #include "jobs/sql/plan/nodes.h"
+#include "runtime/ranks/comm.h"
 
 typedef struct {
     rf_arena *arena;
+    rank_group *ranks;
+    const function_registry *builtins;
     // The definitions, then the query. Each uses only those before it, by their index here.
     // One that is no longer used is NULL.
     plan **roots;
     size_t root_count;
     size_t *slots, id_count; // see note_slots
+    // See estimates.h.
+    struct column_estimate *estimates; // by id
+    size_t estimate_count;
+    bool takes_samples;
+    const struct scan_sample *sample;
 } optimizer;
 
 // The rules get `context`. Definitions come before their users, or after them.
@@ -30,6 +39,8 @@ column_id new_column_id(optimizer *self);
 plan *derive_columns(void *context, plan *node);
 // Each of the node's columns as an expression.
 expression_list columns_by_id(optimizer *self, const plan *node);
+// What the node's expressions are over: a source itself, both sides of a join, or else its input.
+const plan *columns_in_scope(optimizer *self, const plan *node);
 // A projection that passes all columns on, under new ids.
 plan *project_by_id(optimizer *self, const plan *input);
 
@@ -47,22 +58,34 @@ void renumber_columns(rf_arena *arena, plan *node, size_t (*to)(void *context, s
 // Makes the roots: trees, with a definition for each subquery and for the rows worth sharing.
 // False if they would be too large.
 bool plan_unfold(optimizer *self, const plan *query, bool shares_work);
-// Has groups come in key order wherever a node above goes by their order.
-void plan_order_groups(optimizer *self);
-// Moves each condition as near to its source as it can go: into a join's keys, or into a scan's
+// Takes out the projections between joins that only rename columns.
+void plan_drop_renames(optimizer *self);
+// Moves each condition as near to its source as it can go: into a join, or into a scan's
 // choice of files.
 void plan_push_filters(optimizer *self);
-void plan_estimate_rows(optimizer *self);
-// Makes the small table the lookup table, where no order shows.
-void plan_swap_joins(optimizer *self);
-// Drops the columns, calls and definitions that nothing uses.
+// Sets `order_is_free`, and has groups come in key order wherever a node above goes by their order.
+void plan_order_groups(optimizer *self);
+// Estimates each node's rows, and by them chooses the order of joins and the sides that are built.
+COLLECTIVE void plan_order_joins(optimizer *self);
+// Drops the columns, calls, joins and definitions that nothing uses. It also runs before the order
+// is looked at, so that samples have only the columns that matter.
 void plan_prune(optimizer *self);
 // Tells OVER how few rows of each partition can pass a condition such as row_number() <= 3.
 void plan_keep_first_rows(optimizer *self);
+// Scans a large table of text once for all its uses, where they need little of it.
+COLLECTIVE void plan_share_scans(optimizer *self);
 // Has scans compute, once for each file, what depends on the file alone.
 void plan_hoist_file_values(optimizer *self);
 // Turns ids into the slots that operators go by, and the roots into one plan.
 const plan *plan_resolve_slots(optimizer *self);
+
+// ---- join_conditions.c ----
+
+// Shares ON and the conditions above a join out to its sides. Gives those that must stay above.
+expression_list push_into_join(optimizer *self, plan *join, expression_list conditions,
+                               expression_list below[2]);
+// Makes keys of the residual's equalities.
+void find_join_keys(optimizer *self, plan *join);
 
 // Whether the expression uses a scan's columns, and only those that are the same for a whole file.
 // The scan's slots must be noted.

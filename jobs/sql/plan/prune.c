@@ -1,5 +1,5 @@
-// Drops the columns, calls and definitions that nothing uses. Going down, each node keeps what is
-// needed of its own columns, and marks what it needs in turn.
+// Drops the columns, calls, joins and definitions that nothing uses. Going down, each node keeps
+// what is needed of its own columns, and marks what it needs in turn.
 #include "jobs/sql/plan/passes.h"
 #include "runtime/stream/stream.h"
 
@@ -99,9 +99,26 @@ static void prune_union(pruning *work, plan *node) {
     keep_needed(work, node);
 }
 
+// A subquery's join only adds columns to the left rows.
+static bool is_idle_join(const pruning *work, const plan *node) {
+    if (node->kind != PLAN_JOIN || (node->join.kind != JOIN_MARK && node->join.kind != JOIN_SINGLE))
+        return false;
+    note_slots(work->optimizer, node->children[0]);
+    for (size_t i = 0; i < node->column_count; i++)
+        if (work->needed[node->ids[i]] &&
+            slot_of(work->optimizer, node->children[0], node->ids[i]) == NO_SLOT)
+            return false;
+    return true;
+}
+
 static plan *prune(void *context, plan *node) {
     pruning *work = context;
+    while (is_idle_join(work, node))
+        node = child_of(node, 0);
     switch (node->kind) {
+    case PLAN_JOIN:
+        keep_needed(work, node);
+        break;
     case PLAN_SCAN:
         node_any(node, mark, work);
         node->scan.columns = NEEDED(work, node, node->scan.columns);
@@ -157,7 +174,8 @@ static plan *end_branches_in_projections(void *self, plan *node) {
 }
 
 static plan *follow_children(void *work, plan *node) {
-    return derive_columns(((pruning *)work)->optimizer, node);
+    bool has_chosen = node->kind == PLAN_JOIN && !stream_below(node);
+    return has_chosen ? node : derive_columns(((pruning *)work)->optimizer, node);
 }
 
 void plan_prune(optimizer *self) {

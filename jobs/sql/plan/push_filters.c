@@ -1,7 +1,7 @@
 // Moves conditions towards the sources, a node at a time. Their order is kept, so that one can
 // guard the next.
-#include "jobs/sql/names.h"
 #include "jobs/sql/plan/passes.h"
+#include "runtime/expression/evaluator.h"
 
 // What the readers of a definition ask of its rows.
 typedef struct {
@@ -20,7 +20,6 @@ typedef struct {
     plan *node;
     expression_list above, on_files;
     expression_list *below; // for each child
-    expression_list left_keys, right_keys;
 } filter_move;
 
 static plan *filtered(optimizer *self, plan *input, expression_list conditions) {
@@ -88,72 +87,13 @@ static slot_range slots_used(const optimizer *self, const plan *node, const expr
     return range;
 }
 
-typedef enum { NEITHER_SIDE, LEFT_SIDE, RIGHT_SIDE, BOTH_SIDES } join_sides;
-
-// The left side is the columns of the first child.
-static join_sides sides_used(const filter_move *move, const expression *value) {
-    size_t width = move->node->children[0]->column_count;
-    slot_range range = slots_used(move->optimizer, move->node, value);
-    return range.least == NO_SLOT   ? NEITHER_SIDE
-           : range.greatest < width ? LEFT_SIDE
-           : range.least >= width   ? RIGHT_SIDE
-                                    : BOTH_SIDES;
-}
-
-static bool move_to_side(filter_move *move, const expression *condition, join_sides side) {
-    join_sides used = sides_used(move, condition);
-    if (used != side && used != NEITHER_SIDE)
+static bool move_to_input(filter_move *move, const expression *condition) {
+    slot_range range = slots_used(move->optimizer, move->node, condition);
+    if (range.least != NO_SLOT && range.greatest >= move->node->children[0]->column_count)
         return false;
-    expression_list_add(move->optimizer->arena, &move->below[side == RIGHT_SIDE], condition);
+    expression_list_add(move->optimizer->arena, move->below, condition);
     return true;
 }
-
-// A NULL key matches nothing, so for <=> it is hashed as a zero or an empty text.
-static const expression *without_nulls(rf_arena *arena, const expression *key) {
-    rf_value zero = {0};
-    if (key->type->kind == RF_STRING)
-        zero.text = arena_text(arena, text_of(""));
-    const expression *operands[] = {key, expression_constant(arena, key->type, zero)};
-    return expression_node(arena, EXPRESSION_COALESCE, key->type, NULL,
-                           (expression_list){operands, COUNT_OF(operands)});
-}
-
-// An equality of something from the left with something from the right is a key of the join.
-// True if the key stands for the whole condition; <=> must still tell a NULL from a zero.
-static bool move_to_keys(filter_move *move, const expression *condition) {
-    rf_arena *arena = move->optimizer->arena;
-    const char *name = condition->function ? condition->function->name : NULL;
-    bool matches_nulls = same_name(name, "<=>");
-    if (!matches_nulls && !same_name(name, "="))
-        return false;
-    const rf_type *type = condition->operands[0]->type;
-    if (!type_equal(type, condition->operands[1]->type) ||
-        (matches_nulls && (type_is_nested(type) || type->kind == RF_NULL)))
-        return false;
-    for (size_t side = 0; side < 2; side++) {
-        const expression *left = condition->operands[side], *right = condition->operands[1 - side];
-        if (sides_used(move, left) != LEFT_SIDE || sides_used(move, right) != RIGHT_SIDE)
-            continue;
-        expression_list_add(arena, &move->left_keys,
-                            matches_nulls ? without_nulls(arena, left) : left);
-        expression_list_add(arena, &move->right_keys,
-                            matches_nulls ? without_nulls(arena, right) : right);
-        return !matches_nulls;
-    }
-    return false;
-}
-
-// What is computed from subqueries alone is a constant by the time that rows arrive.
-static bool may_fail(void *context, const expression *node) {
-    static const char *const safe[] = {"=",      "!=",        "<",    "<=",    ">",
-                                       ">=",     "<=>",       "not",  "in",    "in_list",
-                                       "isnull", "isnotnull", "like", "ilike", NULL};
-    (void)context;
-    return node->function && !name_is_one_of(node->function->name, safe) &&
-           (expression_uses(node, 0, SIZE_MAX) || !expression_has_subquery(node));
-}
-
-static bool cannot_fail(const expression *node) { return !expression_any(node, may_fail, NULL); }
 
 static void move_into_branches(filter_move *move, const expression *condition,
                                const expression_list *columns) {
@@ -164,12 +104,9 @@ static void move_into_branches(filter_move *move, const expression *condition,
 static bool move_down(filter_move *move, const expression *condition,
                       const expression_list *branch_columns) {
     const plan *node = move->node;
-    bool is_inner_join = node->kind == PLAN_JOIN && node->join.kind == JOIN_INNER;
-    if (is_inner_join && move_to_keys(move, condition))
-        return true;
-    bool would_see_more_rows = move->above.count || is_inner_join ||
-                               (node->kind == PLAN_GENERATE && !node->generate.outer);
-    if (would_see_more_rows && node->kind != PLAN_SCAN && !cannot_fail(condition))
+    bool would_see_more_rows =
+        move->above.count || (node->kind == PLAN_GENERATE && !node->generate.outer);
+    if (would_see_more_rows && node->kind != PLAN_SCAN && expression_may_fail(condition))
         return false;
     switch (node->kind) {
     case PLAN_SCAN:
@@ -188,29 +125,13 @@ static bool move_down(filter_move *move, const expression *condition,
                move_through(move, 0, condition, node->over.passed, node->over.passed_count);
     case PLAN_SORT:
     case PLAN_GENERATE:
-    case PLAN_JOIN:
-        return move_to_side(move, condition, LEFT_SIDE) ||
-               (is_inner_join && move_to_side(move, condition, RIGHT_SIDE));
+        return move_to_input(move, condition);
     case PLAN_UNION:
         move_into_branches(move, condition, branch_columns);
         return true;
     default:
         return false;
     }
-}
-
-// ON becomes keys, conditions on the lookup table, and a rest.
-static void split_join_condition(filter_move *move) {
-    rf_arena *arena = move->optimizer->arena;
-    expression_list conditions = {0}, rest = {0};
-    expression_split(arena, move->node->join.residual, &conditions);
-    for (size_t i = 0; i < conditions.count; i++) {
-        const expression *condition = conditions.items[i];
-        if (!move_to_keys(move, condition) &&
-            !(cannot_fail(condition) && move_to_side(move, condition, RIGHT_SIDE)))
-            expression_list_add(arena, &rest, condition);
-    }
-    move->node->join.residual = expression_all_of(arena, rest);
 }
 
 // Notes this reader's conditions on single columns. They also stay above it.
@@ -227,7 +148,7 @@ static void note_demands(pushing *work, const plan *reader, expression_list cond
     for (size_t i = 0; i < conditions.count; i++) {
         slot_range range = slots_used(self, reader, conditions.items[i]);
         if (range.least == range.greatest && !range.has_subquery &&
-            cannot_fail(conditions.items[i]))
+            !expression_may_fail(conditions.items[i]))
             expression_list_add(arena, &own[range.least],
                                 expression_rewrite(arena, conditions.items[i], meaning_of, &known));
     }
@@ -236,9 +157,22 @@ static void note_demands(pushing *work, const plan *reader, expression_list cond
             expression_list_add(arena, &demands->wanted[i], expression_all_of(arena, own[i]));
 }
 
+// As where a branch of a union has a constant that the query above selects by.
+static bool is_never_true(rf_arena *arena, const expression *condition) {
+    rf_value value;
+    rf_error ignored;
+    return !expression_uses(condition, 0, SIZE_MAX) && !expression_has_subquery(condition) &&
+           !expression_may_fail(condition) &&
+           expression_fold(condition, arena, &value, &ignored) == RF_OK &&
+           (value.is_null || !value.boolean);
+}
+
 // Gives the node, under the conditions that cannot pass it and over those that can.
 static plan *push(pushing *work, plan *node, expression_list conditions) {
     optimizer *self = work->optimizer;
+    for (size_t i = 0; node->kind == PLAN_SHARED && i < conditions.count; i++)
+        if (is_never_true(self->arena, conditions.items[i]))
+            *node = (plan){PLAN_VALUES, node->columns, node->column_count, .ids = node->ids};
     filter_move move = {self, node,
                         .below = ARENA_ARRAY(self->arena, expression_list, node->child_count)};
     expression_list *branch_columns = NULL;
@@ -246,21 +180,16 @@ static plan *push(pushing *work, plan *node, expression_list conditions) {
         ARENA_APPEND(self->arena, branch_columns, i, columns_by_id(self, node->children[i]));
     note_slots(self, node);
     if (node->kind == PLAN_JOIN)
-        split_join_condition(&move);
+        move.above = push_into_join(self, node, conditions, move.below);
     if (node->kind == PLAN_SHARED)
         note_demands(work, node, conditions);
-    for (size_t i = 0; i < conditions.count; i++)
+    for (size_t i = 0; node->kind != PLAN_JOIN && i < conditions.count; i++)
         if (!move_down(&move, conditions.items[i], branch_columns))
             expression_list_add(self->arena, &move.above, conditions.items[i]);
     for (size_t i = 0; i < node->child_count; i++)
         node->children[i] = filtered(self, child_of(node, i), move.below[i]);
     if (node->kind == PLAN_SCAN)
         node->scan.file_filter = expression_all_of(self->arena, move.on_files);
-    if (node->kind == PLAN_JOIN) {
-        node->join.left_keys = move.left_keys.items;
-        node->join.right_keys = move.right_keys.items;
-        node->join.key_count = move.left_keys.count;
-    }
     return filtered(self, node, move.above);
 }
 

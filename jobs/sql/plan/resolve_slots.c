@@ -25,7 +25,16 @@ static void resolve_shared(const resolving *work, plan *node) {
     node->shared = (plan_shared){work->numbers[node->shared.number], .columns = columns};
 }
 
-static void shift_right_keys(rf_arena *arena, plan *node) {
+static void resolve_join(optimizer *self, plan *node, const plan *inputs) {
+    rf_arena *arena = self->arena;
+    size_t *columns = ARENA_ARRAY(arena, size_t, node->column_count);
+    for (size_t i = 0; i < node->column_count; i++) {
+        columns[i] = slot_of(self, inputs, node->ids[i]);
+        if (columns[i] == NO_SLOT) // the mark
+            columns[i] = node->children[0]->column_count;
+    }
+    node->join.columns = columns;
+    node->join.kind = node->join.kind == JOIN_SINGLE ? JOIN_LEFT : node->join.kind;
     expression_list keys = {0};
     for (size_t i = 0; i < node->join.key_count; i++)
         expression_list_add(
@@ -37,12 +46,12 @@ static void shift_right_keys(rf_arena *arena, plan *node) {
 static plan *resolve(void *context, plan *node) {
     resolving *work = context;
     optimizer *self = work->optimizer;
-    bool uses_own_columns = node->child_count == 0 || node->kind == PLAN_JOIN;
-    note_slots(self, uses_own_columns ? node : node->children[0]);
+    const plan *inputs = columns_in_scope(self, node);
+    note_slots(self, inputs);
     renumber_columns(self->arena, node, noted_slot, self);
     node_rewrite(self->arena, node, renumber_subquery, work);
     if (node->kind == PLAN_JOIN)
-        shift_right_keys(self->arena, node);
+        resolve_join(self, node, inputs);
     if (node->kind == PLAN_SHARED)
         resolve_shared(work, node);
     return node;

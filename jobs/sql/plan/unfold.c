@@ -6,6 +6,7 @@
 enum {
     // Rows are held at this height, so that neither a pass nor a run recurses any deeper.
     MAX_HEIGHT = 256,
+    JOIN_HEIGHT = 3, // a join takes more of the stack than other nodes
     // The terms that writing out may add, beside a few copies of each.
     MAX_ADDED_TERMS = 1000000,
     FREE_COPIES = 4,
@@ -82,9 +83,10 @@ static void open_vertex(unfolding *work, vertex *opened) {
 
 static void close_vertex(unfolding *work, vertex *closed) {
     closed->reads_stream = closed->node->kind == PLAN_STREAM;
+    size_t own = closed->node->kind == PLAN_JOIN ? JOIN_HEIGHT : 1;
     for (size_t i = 0; i < closed->node->child_count; i++) {
         const vertex *child = closed->needs[i];
-        closed->height = MAX(closed->height, child->is_root ? 1 : child->height + 1);
+        closed->height = MAX(closed->height, (child->is_root ? 0 : child->height) + own);
         closed->reads_stream = closed->reads_stream || child->reads_stream;
     }
     closed->is_root = closed->node->kind == PLAN_SUBQUERY ||
@@ -169,8 +171,7 @@ static plan *number_columns(void *context, plan *node) {
     optimizer *self = work->optimizer;
     derive_columns(self, node);
     if (node->child_count)
-        renumber_columns(self->arena, node, id_at,
-                         node->kind == PLAN_JOIN ? node : child_of(node, 0));
+        renumber_columns(self->arena, node, id_at, (void *)columns_in_scope(self, node));
     node_rewrite(self->arena, node, number_subquery, work);
     return node;
 }

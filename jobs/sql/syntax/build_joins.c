@@ -5,7 +5,6 @@ ast_query *build_set_operation(tree_builder *tree, ast_query *left, set_operator
                                const ast_query *right) {
     if (operation.kind == QUERY_UNION)
         return build_union(tree, left, operation.all, right);
-    build_refuse(tree, right->span, "INTERSECT and EXCEPT are not supported", NULL);
     ast_query *both = build_nested(tree, left);
     both->kind = operation.kind;
     both->distinct_branches = operation.all ? 0 : 2;

@@ -506,11 +506,9 @@ joined:
 | relations NATURAL join_kind relation {
       $$ = build_join(tree, @4, $1, $3, $4); $$->is_natural = true; }
 | relations PIVOT "(" select_items FOR pivot_keys IN "(" select_items ")" ")" alias {
-      REFUSE(@2, "PIVOT is not supported", NULL);
       $$ = FROM(FROM_PIVOT, @2, .input = $1, .measures = $4, .keys = $6, .cases = $9,
                 .alias = $12); }
 | relations UNPIVOT keeps_nulls "(" unpivot_names FOR NAME IN "(" select_items ")" ")" alias {
-      REFUSE(@2, "UNPIVOT is not supported", NULL);
       $$ = FROM(FROM_UNPIVOT, @2, .input = $1, .outer = $3, .made = build_word(tree, $5, $7),
                 .cases = $10, .alias = $13); }
 | relations TABLESAMPLE {

@@ -1,0 +1,177 @@
+#include "partition/sample.h"
+
+#include "partition/files/blocks.h"
+#include "partition/files/listed_file.h"
+
+enum { MAX_SPOTS = 128, MIN_SPOT_BYTES = 512, SPOT_BYTES_PER_FIELD = 48 };
+// A format with splits of its own unpacks a page of each column for a spot, so it gets few.
+enum { MAX_SPLIT_SPOTS = 3 };
+
+typedef struct {
+    input_table *table;
+    const size_t *columns;
+    size_t column_count;
+    rf_bytes *out;
+    rf_arena arena;
+    rf_error ignored;
+    const table_file *file;
+    size_t *decoded, decoded_count; // the columns that the file has
+    uint64_t rows, bytes;           // so far; bytes are counted for text
+} sampler;
+
+static bool is_decoded(const sampler *self, size_t column) {
+    return self->table->columns[column].origin == COLUMN_FROM_FIELD &&
+           self->file->shape->fields[column] != FIELD_ABSENT;
+}
+
+static void turn_to_file(sampler *self, const table_file *file) {
+    self->file = file;
+    self->decoded_count = 0;
+    for (size_t i = 0; i < self->column_count; i++)
+        if (is_decoded(self, self->columns[i]))
+            self->decoded[self->decoded_count++] = self->columns[i];
+}
+
+static void write_rows(sampler *self, const rf_vector *decoded, size_t count) {
+    rf_vector *vectors = ARENA_ARRAY(&self->arena, rf_vector, self->column_count);
+    for (size_t i = 0; i < self->column_count; i++)
+        vectors[i] = is_decoded(self, self->columns[i])
+                         ? *decoded++
+                         : vector_repeat(&self->arena, self->table->columns[self->columns[i]].type,
+                                         &NULL_VALUE, count);
+    batch_write(self->out, &(rf_batch){vectors, self->column_count, .count = count});
+    self->rows += count;
+}
+
+// ---- Text ----
+
+static size_t spot_bytes(const input_table *table) {
+    return MAX(table->column_count * SPOT_BYTES_PER_FIELD, MIN_SPOT_BYTES);
+}
+
+static rf_status decode_spot(sampler *self, table_decoder *decoder, block_reader *blocks,
+                             file_reader *reader, uint64_t offset) {
+    const table_file *file = self->file;
+    rf_error *error = &self->ignored;
+    bool is_first = offset <= file->data_offset || !file_is_seekable(self->table, file);
+    uint64_t start = is_first ? file->data_offset : offset - 1, other;
+    size_t size = spot_bytes(self->table);
+    RF_TRY(blocks_begin(blocks, reader, start, start + size, size, error));
+    if (!is_first)
+        RF_TRY(blocks_find_record(blocks, self->table->format, file->shape, &other, error));
+    if (blocks_have_ended(blocks))
+        return RF_OK;
+    input_block block;
+    RF_TRY(blocks_next(blocks, &block, error));
+    decoder->begin_block(decoder, &block, block.offset);
+    rf_batch rows;
+    decode_stop stop;
+    for (decode_outcome got; (got = decoder->next(decoder, &rows, &stop)) != DECODED_ALL;)
+        if (got == DECODED_ROWS)
+            write_rows(self, rows.columns, rows.count);
+    self->bytes += stop.offset - block.offset;
+    return RF_OK;
+}
+
+// Each spot has a reader of its own, since a reader only goes forward and may have read past it.
+static rf_status read_spot(sampler *self, table_decoder *decoder, block_reader *blocks,
+                           uint64_t offset) {
+    file_reader *reader = NULL;
+    rf_status status = listed_file_open(self->table, self->file, NULL, &reader, &self->ignored);
+    if (status == RF_OK)
+        status = decode_spot(self, decoder, blocks, reader, offset);
+    reader_close(reader);
+    return status;
+}
+
+// Spots lie evenly over the stored bytes, but a packed file is only read at its start.
+static double sample_text(sampler *self) {
+    const input_table *table = self->table;
+    const table_file *end = table->files + table->file_count;
+    uint64_t stored = 0, text = 0, next = 0, before = 0;
+    bool is_plain = true;
+    for (const table_file *file = table->files; file < end; file++) {
+        if (file->is_pipe)
+            return 0;
+        stored += file->size;
+        text += file->size - MIN(file->data_offset, file->size);
+        is_plain = is_plain && file->compression == COMPRESSION_NONE;
+    }
+    uint64_t step = MAX(stored / MAX_SPOTS, spot_bytes(table));
+    table_decoder *decoder = table->format->new_decoder();
+    block_reader blocks = {0};
+    for (const table_file *file = table->files; file < end; before += file++->size) {
+        if (next >= before + file->size)
+            continue;
+        turn_to_file(self, file);
+        decoder->begin_file(decoder, table, file, self->decoded, self->decoded_count);
+        for (bool goes_on = true; next < before + file->size; next += step)
+            goes_on = goes_on && read_spot(self, decoder, &blocks, next - before) == RF_OK &&
+                      file_is_seekable(table, file);
+    }
+    blocks_release(&blocks);
+    decoder->free(decoder);
+    double size = (double)(is_plain ? text : table->estimated_size);
+    return self->bytes ? size * (double)self->rows / (double)self->bytes : 0;
+}
+
+// ---- Formats with splits of their own ----
+
+// The batch that holds the row.
+static rf_status read_batch(sampler *self, split_reader *reader, uint64_t row) {
+    rf_error *error = &self->ignored;
+    RF_TRY(reader->open_file(reader, self->table, self->file, self->decoded, self->decoded_count,
+                             error));
+    size_t split = 0, count = 1;
+    while (split + 1 < reader->split_count && reader->starts[split + 1] <= row)
+        split++;
+    RF_TRY(reader->begin_split(reader, split, error));
+    for (uint64_t next = reader->starts[split]; count && next <= row; next += count)
+        RF_TRY(reader->advance(reader, &count, error));
+    rf_vector *vectors = ARENA_ARRAY(&self->arena, rf_vector, self->decoded_count);
+    for (size_t i = 0; count && i < self->decoded_count; i++) {
+        column_values values = {0};
+        RF_TRY(reader->read(reader, i, &values, error));
+        vectors[i] = values.codes ? vector_gather(&self->arena, &values.vector, values.codes, count)
+                                  : values.vector;
+    }
+    if (count)
+        write_rows(self, vectors, count);
+    return RF_OK;
+}
+
+static double sample_splits(sampler *self) {
+    const input_table *table = self->table;
+    uint64_t rows = 0, before = 0;
+    for (size_t i = 0; i < table->file_count; i++)
+        rows += table->files[i].row_count;
+    uint64_t step = MAX(rows / MAX_SPLIT_SPOTS + 1, BATCH_ROWS), next = MIN(step, rows) / 2;
+    split_reader *reader = table->format->new_split_reader();
+    for (size_t i = 0; i < table->file_count; before += table->files[i++].row_count) {
+        for (bool goes_on = true; next < before + table->files[i].row_count; next += step) {
+            turn_to_file(self, &table->files[i]);
+            goes_on = goes_on && read_batch(self, reader, next - before) == RF_OK;
+        }
+    }
+    reader->free(reader);
+    return (double)rows;
+}
+
+void table_sample(input_table *table, const size_t *columns, size_t column_count, rf_bytes *out) {
+    sampler self = {table, columns, column_count, .out = out};
+    self.decoded = ARENA_ARRAY(&self.arena, size_t, column_count);
+    double rows = table->format->new_split_reader ? sample_splits(&self) : sample_text(&self);
+    bytes_append(out, &rows, sizeof rows);
+    arena_release(&self.arena);
+}
+
+double table_sample_read(rf_text sample, rf_arena *arena, const rf_column *columns,
+                         size_t column_count, rf_batch **spots, size_t *spot_count) {
+    double rows;
+    memcpy(&rows, sample.data + sample.length - sizeof rows, sizeof rows);
+    char *aligned = arena_allocate(arena, sample.length + READ_PADDING);
+    memcpy(aligned, sample.data, sample.length);
+    for (rf_cursor in = cursor_over((rf_text){aligned, sample.length - sizeof rows}); in.left;)
+        ARENA_APPEND(arena, *spots, *spot_count, batch_read(&in, arena, columns, column_count));
+    return rows;
+}
