@@ -67,6 +67,8 @@ static heavy_keys pick_heavy_keys(sample *samples, size_t count, const uint64_t 
             ARENA_APPEND(arena, found.items, found.count,
                          (heavy_key){samples[first].hash, spreads_left ? LEFT : RIGHT});
     }
+    for (size_t i = 0; i < found.count; i++)
+        found.has_low_byte[(uint8_t)found.items[i].hash] = true;
     return found;
 }
 
@@ -91,7 +93,6 @@ rf_status heavy_keys_find(execution *run, const join_layout *layout, held_rows s
     return status;
 }
 
-const heavy_key *heavy_key_of(const heavy_keys *keys, uint64_t hash) {
-    return keys->count ? bsearch(&hash, keys->items, keys->count, sizeof *keys->items, by_hash)
-                       : NULL;
+const heavy_key *heavy_key_search(const heavy_keys *keys, uint64_t hash) {
+    return bsearch(&hash, keys->items, keys->count, sizeof *keys->items, by_hash);
 }

@@ -27,10 +27,15 @@ typedef struct {
     rf_arena arena;
     join_layout layout;
     held_rows held[2];
+    bool holds_both;
     prober probe;
     sorter *sorter;         // NULL while the rows come in the order that is needed
     uint64_t last_position; // of the probed rows
 } joiner;
+
+// A held row has lost its line, and may fail before an earlier one does. The query then runs again:
+// with the probed rows as they come if the table fits, and else with the result in order.
+static bool seeks_first_error(const joiner *self) { return self->run->stats->failed_joins > 0; }
 
 // ---- Running a child ----
 
@@ -150,14 +155,14 @@ static void sort_by_numbers(joiner *self, join_side last) {
 
 // ---- The strategies ----
 
-COLLECTIVE static rf_status join_by_broadcast(joiner *self, join_side built, bool holds_both) {
+COLLECTIVE static rf_status join_by_broadcast(joiner *self, join_side built) {
     if (broadcast_needs_sort(self->node, built))
         sort_by_numbers(self, LEFT);
     self->run->stats->broadcast_joins++;
     self->run->stats->reversed_joins += built != planned_built_side(self->node);
     self->probe.built = built;
     RF_TRY(broadcast_build(&self->probe, &self->held[built]));
-    RF_TRY((holds_both ? probe_held_rows : probe_as_rows_come)(self, other_side(built)));
+    RF_TRY((self->holds_both ? probe_held_rows : probe_as_rows_come)(self, other_side(built)));
     uint64_t shift = 0;
     if (self->probe.built_marks && self->layout.gives_pairs) {
         comm_all_combine(self->run->ranks, COMBINE_MAX, &self->last_position, 1);
@@ -168,7 +173,7 @@ COLLECTIVE static rf_status join_by_broadcast(joiner *self, join_side built, boo
 
 COLLECTIVE static rf_status join_by_shuffle(joiner *self) {
     // A LIMIT would stop some ranks before they had set their marks.
-    if (!self->node->order_is_free || self->out->quota)
+    if (!self->node->order_is_free || self->out->quota || seeks_first_error(self))
         sort_by_numbers(self, self->layout.gives_pairs ? RIGHT : LEFT);
     self->run->stats->shuffled_joins++;
     return join_by_partitions(&self->probe, self->held);
@@ -220,7 +225,7 @@ COLLECTIVE static rf_status join_held_sides(joiner *self) {
         if (forced != JOIN_AUTO || broadcast_pays(self, choices[i], probed_rows))
             RF_TRY(check_fit(self, choices[i], false, &fits));
         if (fits)
-            return join_by_broadcast(self, choices[i], true);
+            return join_by_broadcast(self, choices[i]);
     }
     return join_by_shuffle(self);
 }
@@ -260,7 +265,7 @@ COLLECTIVE static rf_status choose_and_join(joiner *self) {
     // Streams and checkpoints need each probed row's result before the next row is read.
     bool has_stream = stream_below(self->node->children[other_side(built)]) != NULL;
     bool cannot_hold = has_stream || feeds_checkpoint(self), probes_at_once = false;
-    if (cannot_hold || should_probe_at_once(self, built))
+    if (cannot_hold || seeks_first_error(self) || should_probe_at_once(self, built))
         RF_TRY(check_fit(self, built, cannot_hold, &probes_at_once));
     if (cannot_hold && !probes_at_once)
         return has_stream ? refuse_large_table(self, built) : STATUS_NO_CHECKPOINT;
@@ -269,9 +274,10 @@ COLLECTIVE static rf_status choose_and_join(joiner *self) {
         RF_TRY(push_keys(self->run, self->node, built, &self->held[built], probes_at_once,
                          &self->arena));
     if (probes_at_once)
-        return join_by_broadcast(self, built, false);
+        return join_by_broadcast(self, built);
     RF_TRY(hold_side(self, other_side(built)));
-    return join_held_sides(self);
+    self->holds_both = true;
+    return seeks_first_error(self) ? join_by_shuffle(self) : join_held_sides(self);
 }
 
 rf_status join_run(execution *run, const plan *node, row_sink *out) {
@@ -298,6 +304,11 @@ rf_status join_run(execution *run, const plan *node, row_sink *out) {
     if (status == RF_OK && self.sorter)
         status = sorter_finish(self.sorter, &self.sink);
     sorter_free(self.sorter);
+    if (status == RF_FAILED && self.holds_both && run->error->has_row &&
+        !seeks_first_error(&self)) {
+        run->stats->failed_joins++;
+        status = STATUS_RETRY;
+    }
     arena_release(&self.arena);
     stats_enter(run->stats, before);
     return status;

@@ -13,20 +13,17 @@ typedef struct {
     rf_arena scratch;
 } filtering_sink;
 
-static size_t apply_filter(key_filter *filter, const rf_batch *batch, uint32_t *rows, size_t count,
-                           rf_arena *scratch) {
-    if (filter->batches_to_rest > 0) {
-        filter->batches_to_rest--;
-        return count;
-    }
+size_t key_filter_select(execution *run, key_filter *filter, const rf_vector *values,
+                         uint32_t *rows, size_t count, rf_arena *scratch) {
+    size_t passed = key_set_select(filter->keys, values, rows, count, scratch);
+    run->stats->rows_ruled_out += count - passed;
     filter->tested += count;
-    count = key_set_select(filter->keys, &batch->columns[filter->column], rows, count, scratch);
-    filter->passed += count;
+    filter->passed += passed;
     if (filter->tested >= TRIAL_ROWS) {
         filter->batches_to_rest = filter->passed > filter->tested / 4 * 3 ? RESTING_BATCHES : 0;
         filter->tested = filter->passed = 0;
     }
-    return count;
+    return passed;
 }
 
 static rf_status push(row_sink *sink, const rf_batch *batch) {
@@ -38,9 +35,9 @@ static rf_status push(row_sink *sink, const rf_batch *batch) {
         rows[row] = (uint32_t)row;
     arena_reset(&self->scratch);
     for (key_filter *filter = self->filters; filter && count > 0; filter = filter->next)
-        if (filter->node == self->node)
-            count = apply_filter(filter, batch, rows, count, &self->scratch);
-    self->run->stats->rows_ruled_out += batch->count - count;
+        if (filter->node == self->node && !filter->is_applied_by_node && !key_filter_rests(filter))
+            count = key_filter_select(self->run, filter, &batch->columns[filter->column], rows,
+                                      count, &self->scratch);
     rf_batch kept =
         count < batch->count ? batch_gather(&self->scratch, batch, rows, count) : *batch;
     rf_status status = count > 0 ? sink_push(self->run, self->out, &kept, rows) : RF_OK;

@@ -262,6 +262,28 @@ static rf_status apply_condition(split_feed *self, bool *is_met) {
     return RF_OK;
 }
 
+static rf_status apply_key_filters(split_feed *self) {
+    execution *run = self->feed->run;
+    for (key_filter *filter = run->key_filters; filter && self->count > 0; filter = filter->next) {
+        if (filter->node != self->feed->node)
+            continue;
+        filter->is_applied_by_node = true;
+        if (key_filter_rests(filter))
+            continue;
+        RF_TRY(read_column(self, filter->column));
+        gather_column(self, filter->column);
+        uint32_t kept[BATCH_ROWS];
+        bool is_all = self->count == self->batch_count;
+        for (uint32_t i = 0; i < self->count; i++)
+            kept[i] = i;
+        self->count = key_filter_select(run, filter, &self->vectors[filter->column], kept,
+                                        self->count, &self->scratch);
+        for (size_t i = 0; i < self->count; i++)
+            self->rows[i] = is_all ? kept[i] : self->rows[kept[i]];
+    }
+    return RF_OK;
+}
+
 // ---- Batches ----
 
 static rf_status push_batch(split_feed *self) {
@@ -274,6 +296,7 @@ static rf_status push_batch(split_feed *self) {
     self->count = self->batch_count;
     run->stats->rows_scanned += self->count;
     stats_enter(run->stats, PHASE_COMPUTE);
+    RF_TRY(apply_key_filters(self));
     RF_TRY(apply_condition(self, &is_met));
     if (self->count == 0)
         return RF_OK;
