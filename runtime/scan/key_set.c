@@ -3,7 +3,7 @@
 #include "udaf/base/memory.h"
 
 // With three bits for a key in one word, about 1 in 100 other keys then passes.
-enum { BLOOM_BITS_PER_KEY = 12 };
+enum { BLOOM_BITS_PER_KEY = 12, FEWEST_BLOOM_WORDS = 512 };
 // A bitmap is exact and quicker, so it may be larger than the Bloom filter.
 enum { BITMAP_BITS_PER_KEY = 128, SMALL_BITMAP_BITS = 1 << 23 };
 
@@ -27,7 +27,7 @@ rf_status key_set_make_room(key_set *set, uint64_t key_count, size_t most_bytes,
     uint64_t span = range_span(set->range);
     set->is_bitmap =
         span < MAX(BITMAP_BITS_PER_KEY * key_count, SMALL_BITMAP_BITS) && span / 8 < most_bytes;
-    size_t words = set->is_bitmap ? (span + 1) / 64 + 1 : 1;
+    size_t words = set->is_bitmap ? (span + 1) / 64 + 1 : FEWEST_BLOOM_WORDS;
     while (!set->is_bitmap && 64 * words < BLOOM_BITS_PER_KEY * key_count)
         words *= 2;
     if (!set->is_bitmap && 8 * words > most_bytes)
