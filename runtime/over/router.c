@@ -11,7 +11,7 @@
 
 enum { BUCKET_COUNT = 16384, TO_SORTER = UINT32_MAX };
 // Sizes count what a row takes while its portion is sorted.
-#define PORTION_BYTES (8 * MIB)
+#define PORTION_BYTES (16 * MIB)
 #define LEAST_PORTION_BYTES (256 * KIB)
 #define MOST_PORTION_BYTES (1024 * MIB)
 

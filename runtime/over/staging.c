@@ -1,6 +1,6 @@
 #include "runtime/over/staging.h"
 
-#define STAGED_BYTES MIB // which a core's cache holds
+#define STAGED_BYTES (512 * KIB) // which a core's cache holds
 
 staging staging_new(shuffle *out, const rf_column *columns, size_t column_count) {
     return (staging){out, .rows = row_table_new(columns, column_count)};

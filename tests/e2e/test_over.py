@@ -45,7 +45,8 @@ def test_the_manual_shows_true_output(rankfold):
 
 @pytest.mark.parametrize(
     "condition, kept",
-    [("n <= 3", 3), ("n < 3", 2), ("2 = n", 2), ("4 > n", 3), ("n BETWEEN 2 AND 5", 5), ("n > 3", None), ("n < 3 OR v = 1", None)],
+    [("n <= 3", 3), ("n < 3", 2), ("2 = n", 2), ("4 > n", 3), ("n BETWEEN 2 AND 5", 5)]
+    + [("n > 3", None), ("n < 3 OR v = 1", None)],
 )
 def test_a_condition_on_the_row_number_limits_what_is_kept(rankfold, condition, kept):
     rankfold.write("t.csv", "k,v\na,1\n")
@@ -66,9 +67,15 @@ MANY = 1_000_000
 SHUFFLED = f"(SELECT id * 7919 % {MANY} AS v FROM range({MANY}))"
 TRIANGLE = MANY * (MANY - 1) // 2
 LARGE = {
-    "small partitions": (f"v - lag(v) OVER (PARTITION BY v % 1000 ORDER BY v) AS c FROM {SHUFFLED}", 1000 * (MANY - 1000)),
+    "small partitions": (
+        f"v - lag(v) OVER (PARTITION BY v % 1000 ORDER BY v) AS c FROM {SHUFFLED}",
+        1000 * (MANY - 1000),
+    ),
     "one partition": (f"row_number() OVER (ORDER BY v DESC) + v AS c FROM {SHUFFLED}", MANY * MANY),
-    "all that follows": (f"count(*) OVER (ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING) AS c FROM {SHUFFLED}", TRIANGLE),
+    "all that follows": (
+        f"count(*) OVER (ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING) AS c FROM {SHUFFLED}",
+        TRIANGLE,
+    ),
     "a wide frame": (
         f"id - min(id) OVER (ORDER BY id RANGE 400000 PRECEDING) AS c FROM range({MANY})",
         sum(min(n, 400_000) for n in range(MANY)),
@@ -78,7 +85,10 @@ LARGE = {
         sum(range(0, MANY, 2)),
     ),
     "wide rows": (f"length(doc) + rank() OVER (ORDER BY -id) - {ROWS} + id AS c FROM {DOCS}", ROWS * WIDTH),
-    "wide results": (f"length(lead(doc, 500) OVER (PARTITION BY id % 2 ORDER BY doc)) AS c FROM {UNIQUE}", 200 * (WIDTH + 4)),
+    "wide results": (
+        f"length(lead(doc, 500) OVER (PARTITION BY id % 2 ORDER BY doc)) AS c FROM {UNIQUE}",
+        200 * (WIDTH + 4),
+    ),
     "wide buffers": (f"length(max(doc) OVER (ROWS 3 PRECEDING)) AS c FROM {DOCS}", ROWS * WIDTH),
     "growing buffers": ("size(collect_list(id) OVER (ORDER BY -id)) AS c FROM range(3000)", 3000 * 3001 // 2),
 }
@@ -120,12 +130,49 @@ def test_one_partition_is_spread_and_ordered_rows_stay(rankfold):
 
 
 def test_first_rows_alone_are_held(rankfold):
-    query = "SELECT count(*) FROM (SELECT id FROM range(3000000) QUALIFY rank() OVER (PARTITION BY id % 9 ORDER BY -id) {})"
+    query = "SELECT id FROM range(3000000) QUALIFY rank() OVER (PARTITION BY id % 9 ORDER BY -id) {} AND id < 9"
     assert figures(rankfold, query.format("<= 3"), 1)[1] < figures(rankfold, query.format("> 3"), 1)[1] / 8
 
 
 def test_a_wide_frame_takes_few_calls_for_each_row(rankfold):
     """The plugin's result is the number of rows and merges that it has been given so far."""
-    for frame in ["100 PRECEDING", "BETWEEN 30000 PRECEDING AND 70000 FOLLOWING", "BETWEEN 5 PRECEDING AND UNBOUNDED FOLLOWING"]:
-        query = f"SELECT max(n) FROM (SELECT work_done(id) OVER (ROWS {frame}) AS n FROM range(200000))"
+    for before, after in [(100, 0), (30_000, 70_000), (5, "UNBOUNDED")]:
+        frame = f"ROWS BETWEEN {before} PRECEDING AND {after} FOLLOWING"
+        query = f"SELECT max(n) FROM (SELECT work_done(id) OVER ({frame}) AS n FROM range(200000))"
         assert 200_000 < int(rankfold.rows(query, "--load", rankfold.plugin("frames"))[0][0]) < 8 * 200_000
+
+
+ARGUMENTS = {
+    r"any|some|every|bool_.*|count_if": "n > 2",
+    r"bit_.*": "n",
+    r"corr|covar_.*|regr_.*|m.._by": "x, n",
+    r"approx_percentile|percentile(_approx)?": "x, 0.3",
+    r"percentile_(cont|disc)": "0.3) WITHIN GROUP (ORDER BY x",
+    r"listagg|string_agg|collect_set|mode": "s",
+    r"weighted_histogram": "x, n, 0, 100, 3",
+    r".*": "x",
+}
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_every_aggregate_gives_in_a_frame_what_it_gives_for_a_group(rankfold, ranks):
+    lines = (f"{i},{i * 5 % 7 or ''},{i * 37 % 101 / 7},text of some length {i * i % 5}\n" for i in range(40))
+    rankfold.write("t.csv", "id,n,x,s\n" + "".join(lines))
+    load = ["--load", rankfold.plugin("weighted_histogram")]
+    calls = [
+        f"{name}({next(given for pattern, given in ARGUMENTS.items() if re.fullmatch(pattern, name))})"
+        for name, in rankfold.rows("SELECT name FROM system.functions WHERE kind = 'aggregate'", *load)
+    ]
+    assert len(calls) > 50
+    for first, last in [(6, 3), ("UNBOUNDED", 4)]:
+        window = f"WINDOW w AS (ROWS BETWEEN {first} PRECEDING AND {last} FOLLOWING)"
+        framed = f"SELECT {', '.join(f'{call} OVER w' for call in calls)} FROM 't.csv' {window}"
+        near = f"id BETWEEN middle - {first if first != 'UNBOUNDED' else 99} AND middle + {last}"
+        grouped = f"SELECT {', '.join(calls)} FROM range(40) AS r(middle) JOIN 't.csv' ON {near} GROUP BY middle"
+        assert rankfold.rows(framed, *load, ranks=ranks) == rankfold.rows(grouped, *load)
+
+
+def test_input_in_many_stretches(rankfold):
+    branches = " UNION ALL ".join(f"SELECT id + {1000 * i} AS id FROM range(1000)" for i in range(100))
+    query = f"SELECT count_if(n = id + 1) FROM (SELECT id, row_number() OVER () AS n FROM ({branches}))"
+    assert rankfold.rows(query, ranks=3) == [["100000"]]

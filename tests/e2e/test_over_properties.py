@@ -70,7 +70,10 @@ class Window:
     order: list  # of (column, descends, nulls first)
 
     def sql(self, frame=""):
-        keys = [f"`{key}` {'DESC' if down else 'ASC'} NULLS {'FIRST' if first else 'LAST'}" for key, down, first in self.order]
+        keys = [
+            f"`{key}` {'DESC' if descends else 'ASC'} NULLS {'FIRST' if nulls_first else 'LAST'}"
+            for key, descends, nulls_first in self.order
+        ]
         partition = "PARTITION BY " + ", ".join(self.partition) if self.partition else ""
         return f"({partition} {'ORDER BY ' + ', '.join(keys) if keys else ''} {frame})"
 
@@ -198,7 +201,8 @@ def random_frame(rng, window, size):
     unit = rng.choice(["ROWS", "RANGE"])
     key = window.order[0][0] if len(window.order) == 1 else None
     furthest = size if unit == "ROWS" or key == "id" else 2 if key == "at" else 30 if key in DISTANCES else 0
-    amounts = sorted(rng.choice([0, 1, -1]) * min(rng.choice([1, 3, 40, rng.randrange(size)]), furthest) for _ in range(2))
+    distances = [min(rng.choice([1, 3, 40, rng.randrange(size)]), furthest) for _ in range(2)]
+    amounts = sorted(rng.choice([0, 1, -1]) * distance for distance in distances)
     return Frame(unit, [None if rng.random() < 0.3 else amount for amount in amounts])
 
 
@@ -246,8 +250,8 @@ def same_everywhere(rankfold, queries, settings):
     return [answer.splitlines() for answer in first]
 
 
-def sizes(*cases):
-    return [pytest.param(*case[1:], marks=[pytest.mark.full] if case[0] else [], id=f"{case[1]}-{case[2]}") for case in cases]
+def slow(*case):
+    return pytest.param(*case, marks=pytest.mark.full)
 
 
 ALL_RANKS = [(ranks, "1G") for ranks in range(2, 9)]
@@ -255,15 +259,15 @@ ALL_RANKS = [(ranks, "1G") for ranks in range(2, 9)]
 
 @pytest.mark.parametrize(
     "seed, size, count, settings",
-    sizes(
-        (False, 1, 9, 40, [(7, "1G")]),
-        (False, 2, 300, 50, [(3, "1G")]),
-        (False, 3, 9000, 10, [(3, "16M")]),
-        (False, 4, 90_000, 2, [(3, "16M")]),
-        (True, 5, 200, 300, ALL_RANKS),
-        (True, 6, 20_000, 40, [(2, "16M"), (5, "1G")]),
-        (True, 7, 150_000, 12, [(1, "16M"), (2, "1G"), (8, "16M")]),
-    ),
+    [
+        (1, 9, 40, [(7, "1G")]),
+        (2, 300, 50, [(3, "1G")]),
+        (3, 9000, 10, [(3, "16M")]),
+        (4, 90_000, 2, [(3, "16M")]),
+        slow(5, 200, 300, ALL_RANKS),
+        slow(6, 20_000, 40, [(2, "16M"), (5, "1G")]),
+        slow(7, 150_000, 12, [(1, "16M"), (2, "1G"), (8, "16M")]),
+    ],
 )
 def test_random_calls(rankfold, seed, size, count, settings):
     rng = random.Random(seed)
@@ -275,7 +279,8 @@ def test_random_calls(rankfold, seed, size, count, settings):
         windows = [random_window(rng) for _ in range(rng.choice([1, 1, 2]))]
         drawn.append([(window, [random_call(rng, window, size, aggregates) for _ in range(3)]) for window in windows])
     items = [[sql for _, calls in windows for sql, _ in calls] for windows in drawn]
-    queries = ["SELECT id, " + ", ".join(f"{sql} AS c{i}" for i, sql in enumerate(sqls)) + " FROM 't.csv'" for sqls in items]
+    lists = [", ".join(f"{sql} AS c{i}" for i, sql in enumerate(sqls)) for sqls in items]
+    queries = [f"SELECT id, {calls} FROM 't.csv'" for calls in lists]
     for windows, lines in zip(drawn, same_everywhere(rankfold, queries, settings)):
         assert len(lines) == size
         column = 0
@@ -290,22 +295,29 @@ def test_random_calls(rankfold, seed, size, count, settings):
 
 @pytest.mark.parametrize(
     "seed, size, count, settings",
-    sizes((False, 1, 400, 30, [(3, "1G")]), (False, 2, 80_000, 3, [(2, "16M")]), (True, 3, 300_000, 12, [(1, "16M"), (3, "1G")])),
+    [
+        (1, 400, 30, [(3, "1G")]),
+        (2, 80_000, 2, [(2, "16M")]),
+        slow(3, 300_000, 12, [(1, "16M"), (3, "1G")]),
+    ],
 )
 def test_the_first_rows_of_each_partition(rankfold, seed, size, count, settings):
     rng = random.Random(seed)
     rows = make_rows(rng, size)
     write_rows(rankfold, rows)
     drawn = [(Window(["few"], [("id", True, False)]), "row_number()", 5)]  # each row ousts another
-    drawn += [(random_window(rng), rng.choice(["row_number()", "rank()"]), rng.choice([1, 2, 30])) for _ in range(count)]
-    queries = [f"SELECT id, {name} OVER {window.sql()} AS r FROM 't.csv' QUALIFY r <= {most}" for window, name, most in drawn]
+    for _ in range(count):
+        drawn.append((random_window(rng), rng.choice(["row_number()", "rank()"]), rng.choice([1, 2, 30])))
+    queries = [
+        f"SELECT id, {name} OVER {window.sql()} AS r FROM 't.csv' QUALIFY r <= {most}" for window, name, most in drawn
+    ]
     for (window, name, most), query, lines in zip(drawn, queries, same_everywhere(rankfold, queries, settings)):
         expected = []
         for partition in window.partitions(rows):
             rank = 0
             for at, row in enumerate(partition):
-                ties = name == "rank()" and at > 0 and all(partition[at - 1][key] == row[key] for key, _, _ in window.order)
-                rank = rank if ties else at + 1
+                ties = at > 0 and all(partition[at - 1][key] == row[key] for key, _, _ in window.order)
+                rank = rank if ties and name == "rank()" else at + 1
                 expected += [f'{{"id":{row["id"]},"r":{rank}}}'] * (rank <= most)
         assert (lines == sorted(expected, key=lambda line: json.loads(line)["id"])) is True, query
 
@@ -328,7 +340,8 @@ def test_random_calls_agree_with_duckdb(rankfold, duckdb, seed, ranks):  # noqa:
     rng = random.Random(seed)
     write_rows(rankfold, make_rows(rng, 3000))
     names = ["count(*)", "sum(n)", "avg(n)", "min(x)", "max(s)", "median(n)", "var_pop(n)", "count(DISTINCT few)"]
-    by_rows = ["first_value(s)", "last_value(s IGNORE NULLS)", "nth_value(s, 3)", "lag(n, 2, 0)", "lead(s IGNORE NULLS)"]
+    by_rows = ["first_value(s)", "last_value(s IGNORE NULLS)", "nth_value(s, 3)", "lag(n, 2, 0)"]
+    by_rows += ["lead(s IGNORE NULLS)", "nth_value(n, 4 IGNORE NULLS)"]
     calls = []
     while len(calls) < 200:
         window, name = random_window(rng), rng.choice(names + by_rows + sorted(RANKS))

@@ -58,8 +58,12 @@ static rf_text *read_texts(rf_cursor *in, rf_arena *arena, size_t count, size_t 
     const void *lengths = read_part(in, count * width);
     rf_text *restrict texts = arena_allocate(arena, count * sizeof *texts);
     const char *next = in->next;
-    BY_NARROW_WIDTH(width, for (size_t i = 0; i < count; next += texts[i++].length) texts[i] =
-                               ((rf_text){next, ((const item *)lengths)[i]}));
+    BY_NARROW_WIDTH(
+        width, for (size_t i = 0; i < count; i++) {
+            size_t length = ((const item *)lengths)[i];
+            texts[i] = ((rf_text){next, length});
+            next += length;
+        });
     read_part(in, (size_t)(next - in->next));
     return texts;
 }
