@@ -1,7 +1,6 @@
 // Each partition of the shuffle is a range of one rank's rows, so they arrive a range at a time.
 #include "runtime/over/homecoming.h"
 
-#include "runtime/operators/operators.h"
 #include "runtime/over/staging.h"
 #include "runtime/shuffle/rows.h"
 #include "runtime/sort/local_sort.h"
@@ -96,25 +95,14 @@ row_sink *homecoming_sink(homecoming *self) { return &self->sink; }
 
 static rf_status push_beside_rows(row_sink *sink, const rf_batch *results) {
     homecoming *self = ((inner_sink *)sink)->owner;
-    const over_layout *layout = self->store->layout;
-    size_t width = layout->passed_count + layout->call_count;
-    for (size_t done = 0; done < results->count;) {
-        rf_batch page;
-        RF_TRY(page_store_read(self->store, self->page, &page));
-        backlog_forget_before(&self->store->pages, self->page);
+    rf_batch without_ids = {results->columns + 1, results->column_count - 1, results->count, 0};
+    for (size_t done = 0, count; done < results->count; done += count) {
+        size_t page_rows = self->store->pages.records[self->page].amount;
+        count = MIN(page_rows - self->row, results->count - done);
         arena_reset(&self->scratch);
-        rf_vector *columns = ARENA_ARRAY(&self->scratch, rf_vector, width);
-        for (size_t i = 0; i < layout->passed_count; i++)
-            columns[i] = vector_from(&page.columns[layout->passed[i]], self->row);
-        for (size_t i = 0; i < layout->call_count; i++)
-            columns[layout->passed_count + i] = vector_from(&results->columns[1 + i], done);
-        rf_batch rows = {columns, width, MIN(page.count - self->row, results->count - done),
-                         page.position};
-        for (size_t i = layout->passed_count; i < width; i++)
-            vector_drop_unused_nulls(&columns[i], rows.count);
-        RF_TRY(sink_push(self->run, self->out, &rows, NULL));
-        done += rows.count;
-        self->row = (self->row + rows.count) % page.count;
+        rf_batch part = batch_slice(&self->scratch, &without_ids, done, count);
+        RF_TRY(page_store_push_beside(self->store, self->page, self->row, &part, self->out));
+        self->row = (self->row + count) % page_rows;
         self->page += self->row == 0;
     }
     return RF_OK;

@@ -51,3 +51,18 @@ bool marks_are_in_order(const uint8_t *marks, size_t count) {
         seen |= marks[i];
     return !(seen & GOES_BACK);
 }
+
+bool mark_next_rows(const plan_sort *order, size_t partition_key_count, row_table *last_row,
+                    const rf_batch *rows, uint8_t *marks) {
+    rf_batch before = row_table_rows(last_row);
+    marks[0] = MARK_PARTITION;
+    if (before.count > 0)
+        mark_rows(order, partition_key_count, &before, 0, rows, 0, 1, marks);
+    mark_rows(order, partition_key_count, rows, 0, rows, 1, rows->count - 1, marks + 1);
+    rf_arena arena = {0};
+    rf_batch last = batch_slice(&arena, rows, rows->count - 1, 1);
+    row_table_clear(last_row);
+    row_table_append(last_row, &last);
+    arena_release(&arena);
+    return marks_are_in_order(marks, rows->count);
+}

@@ -7,6 +7,7 @@
 #include "runtime/over/chain.h"
 #include "runtime/over/first_rows.h"
 #include "runtime/over/router.h"
+#include "runtime/over/trailing.h"
 
 typedef struct {
     row_sink sink;
@@ -15,6 +16,7 @@ typedef struct {
     evaluator *inputs;
     first_rows *best; // may be NULL
     page_store store;
+    trailing *trailing;
     router *router;
 } over_operator;
 
@@ -24,7 +26,10 @@ static rf_status hold(void *context, const rf_batch *rows, const rf_batch *input
     stats_enter(self->run->stats, PHASE_SORT);
     RF_TRY(sink_push(self->run, self->best ? first_rows_sink(self->best) : &self->store.sink,
                      inputs, NULL));
-    return self->store.is_sorted ? RF_OK : router_count(self->router);
+    bool rows_stay = self->store.is_sorted;
+    if (!rows_stay)
+        RF_TRY(trailing_note(self->trailing, &rows_stay));
+    return rows_stay ? RF_OK : router_count(self->router);
 }
 
 static rf_status push(row_sink *sink, const rf_batch *batch) {
@@ -53,10 +58,12 @@ COLLECTIVE static rf_status finish(over_operator *self, bool order_is_free) {
     RF_TRY(comm_agree(run->ranks, hold_last_rows(self), run->error));
     call_runner *calls =
         call_runner_new(run, layout, layout->passed, layout->passed_count, self->out);
-    bool is_sorted;
-    rf_status status = chain_run(&self->store, calls, &is_sorted);
+    bool has_run;
+    rf_status status = chain_run(&self->store, calls, &has_run);
     call_runner_free(calls);
-    if (status == RF_OK && !is_sorted)
+    if (status == RF_OK && !has_run)
+        status = trailing_run(self->trailing, self->out, &has_run);
+    if (status == RF_OK && !has_run)
         status = router_run(self->router, order_is_free, self->out);
     return sink_agree(run, self->out, status);
 }
@@ -71,6 +78,7 @@ rf_status over_run(execution *run, const plan *node, row_sink *out) {
         .inputs = evaluator_new(layout->inputs, layout->column_count),
         .store = page_store_new(run, layout, layout->columns, layout->column_count),
     };
+    self.trailing = trailing_new(&self.store);
     self.router = router_new(&self.store);
     if (node->over.keep != NO_LIMIT)
         self.best = first_rows_new(run, layout, &node->over, &self.store.sink);
@@ -81,6 +89,7 @@ rf_status over_run(execution *run, const plan *node, row_sink *out) {
         stats_enter(run->stats, before);
     }
     first_rows_free(self.best);
+    trailing_free(self.trailing);
     router_free(self.router);
     page_store_release(&self.store);
     evaluator_free(self.inputs);

@@ -1,25 +1,19 @@
 #include "runtime/over/pages.h"
 
+#include "runtime/operators/operators.h"
 #include "runtime/over/marks.h"
 
 #define NO_PAGE SIZE_MAX
 
 static rf_status add_marks(page_store *store, const rf_batch *page) {
-    const plan_sort *order = &store->layout->order;
-    size_t partition_keys = store->layout->partition_key_count;
-    uint8_t marks[BATCH_ROWS] = {MARK_PARTITION};
-    rf_batch before = row_table_rows(&store->last_row);
-    mark_rows(order, partition_keys, &before, 0, page, 0, before.count, marks);
-    mark_rows(order, partition_keys, page, 0, page, 1, page->count - 1, marks + 1);
-    store->is_sorted = marks_are_in_order(marks, page->count);
+    const over_layout *layout = store->layout;
+    uint8_t marks[BATCH_ROWS];
+    store->is_sorted =
+        mark_next_rows(&layout->order, layout->partition_key_count, &store->last_row, page, marks);
     if (!store->is_sorted) {
         backlog_release(&store->marks);
         return RF_OK;
     }
-    arena_reset(&store->scratch);
-    rf_batch last = batch_slice(&store->scratch, page, page->count - 1, 1);
-    row_table_clear(&store->last_row);
-    row_table_append(&store->last_row, &last);
     return backlog_add_text(&store->marks, (rf_text){(const char *)marks, page->count},
                             page->position, store->run->error);
 }
@@ -68,6 +62,24 @@ rf_status page_store_read(page_store *store, size_t index, rf_batch *page) {
     }
     *page = store->open_page;
     return RF_OK;
+}
+
+rf_status page_store_push_beside(page_store *store, size_t index, size_t first,
+                                 const rf_batch *results, row_sink *out) {
+    const over_layout *layout = store->layout;
+    size_t width = layout->passed_count + layout->call_count;
+    rf_batch page;
+    RF_TRY(page_store_read(store, index, &page));
+    backlog_forget_before(&store->pages, index);
+    arena_reset(&store->scratch);
+    rf_vector *columns = ARENA_ARRAY(&store->scratch, rf_vector, width);
+    for (size_t i = 0; i < width; i++) {
+        columns[i] = i < layout->passed_count ? vector_from(&page.columns[layout->passed[i]], first)
+                                              : results->columns[i - layout->passed_count];
+        vector_drop_unused_nulls(&columns[i], results->count);
+    }
+    return sink_push(store->run, out, &(rf_batch){columns, width, results->count, page.position},
+                     NULL);
 }
 
 page_store page_store_new(execution *run, const over_layout *layout, const rf_column *columns,

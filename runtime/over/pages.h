@@ -33,3 +33,7 @@ MUST_CHECK rf_status page_store_finish(page_store *store);
 MUST_CHECK rf_status page_store_add_written(page_store *store, rf_text page);
 // It lasts until another page is read or added.
 MUST_CHECK rf_status page_store_read(page_store *store, size_t index, rf_batch *page);
+// Pushes the passed columns of a page's rows from `first` on, beside their results. Earlier pages
+// are not read again.
+MUST_CHECK rf_status page_store_push_beside(page_store *store, size_t index, size_t first,
+                                            const rf_batch *results, row_sink *out);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "runtime/over/calls.h"
+#include "runtime/over/numbered_rows.h"
 #include "runtime/shuffle/shuffle.h"
+#include "udaf/base/memory.h"
 
 typedef struct portion portion;
 
@@ -10,6 +12,8 @@ typedef struct portion portion;
 static inline uint64_t portion_row_bytes(const over_layout *layout, uint64_t stored) {
     return stored + 40 * layout->column_count + 48;
 }
+
+static inline uint64_t most_portion_bytes(void) { return MIN(memory_limit() / 6, 1024 * MIB); }
 
 // The picked columns are those that the call runner pushes.
 portion *portion_new(execution *run, const over_layout *layout, const rf_column *columns,

@@ -13,7 +13,6 @@ enum { BUCKET_COUNT = 16384, TO_SORTER = UINT32_MAX };
 // Sizes count what a row takes while its portion is sorted.
 #define PORTION_BYTES (16 * MIB)
 #define LEAST_PORTION_BYTES (256 * KIB)
-#define MOST_PORTION_BYTES (1024 * MIB)
 
 struct router {
     execution *run;
@@ -88,7 +87,7 @@ static int largest_first(const void *a, const void *b, void *context) {
 // Ranks take their portions in step, so neighbouring ones should be of a size.
 COLLECTIVE static void fill_portions(router *self) {
     rank_group *ranks = self->run->ranks;
-    uint64_t most = MIN(memory_limit() / 6, MOST_PORTION_BYTES), total = 0;
+    uint64_t most = most_portion_bytes(), total = 0;
     uint64_t rank_count = (uint64_t)ranks->size;
     comm_all_combine(ranks, COMBINE_MIN, &most, 1);
     comm_all_combine(ranks, COMBINE_SUM, self->sizes, BUCKET_COUNT);

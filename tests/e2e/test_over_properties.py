@@ -322,6 +322,25 @@ def test_the_first_rows_of_each_partition(rankfold, seed, size, count, settings)
         assert (lines == sorted(expected, key=lambda line: json.loads(line)["id"])) is True, query
 
 
+@pytest.mark.parametrize(
+    "seed, size, settings", [(1, 600, [(4, "1G")]), (2, 70_000, [(2, "16M")]), slow(3, 200_000, ALL_RANKS[::3])]
+)
+def test_calls_that_look_a_few_rows_back(rankfold, seed, size, settings):
+    """Beside a call that looks far back, the same calls take another way, which the other tests check."""
+    rng = random.Random(seed)
+    write_rows(rankfold, make_rows(rng, size))
+    queries = []
+    for partition in ["few", "skewed"]:
+        for order in ["", "ORDER BY block", f"ORDER BY id % {size // 2}"]:
+            back = rng.choice([1, 2, 9])
+            frame = f"(w ROWS BETWEEN {back} PRECEDING AND {rng.randrange(2)} PRECEDING)"
+            calls = f"lag(s, {rng.randrange(4)}, few) OVER w a, sum(x) OVER {frame} b, first(id) OVER {frame} c"
+            rows = f"FROM 't.csv' WINDOW w AS (PARTITION BY {partition} {order})"
+            queries += [f"SELECT id, {calls} {rows}", f"SELECT id, {calls} {rows} QUALIFY count(*) OVER w > 0"]
+    results = same_everywhere(rankfold, queries, settings)
+    assert (results[::2] == results[1::2]) is True
+
+
 def test_rows_that_go_into_an_aggregate_need_no_order(rankfold):
     rng = random.Random(5)
     write_rows(rankfold, make_rows(rng, 70_000))
