@@ -9,7 +9,8 @@ _rankfold() {
         choices=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null | sed -n 's/^  .\{4\}\(--[a-z-]*\).*/\1/p')
     else
         case $previous in
-        --format) choices="csv tsv jsonl table excel" ;;
+        --format) choices="csv tsv jsonl parquet table excel" ;;
+        --compression) choices="snappy zstd gzip lz4 none" ;;
         --merge) choices="auto reduce exchange" ;;
         new) choices="aggregate scalar table" ;;
         bench) choices="merge" ;;

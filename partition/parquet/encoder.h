@@ -14,18 +14,17 @@ MUST_CHECK rf_status parquet_codec_named(const char *name, page_codec *kind, rf_
 // The columns must outlast it. It refuses those that Parquet cannot hold.
 MUST_CHECK rf_status parquet_encoder_new(const rf_column *columns, size_t count, page_codec kind,
                                          parquet_encoder **encoder, rf_error *error);
-void parquet_encoder_free(parquet_encoder *encoder); // takes NULL
+void parquet_encoder_free(parquet_encoder *self); // takes NULL
 
-MUST_CHECK rf_status parquet_add_rows(parquet_encoder *encoder, const rf_batch *rows,
-                                      rf_error *error);
+MUST_CHECK rf_status parquet_add_rows(parquet_encoder *self, const rf_batch *rows, rf_error *error);
 // Of the row group so far. Ending it frees them.
-size_t parquet_held_bytes(const parquet_encoder *encoder);
+size_t parquet_held_bytes(const parquet_encoder *self);
 // By its rows, or by its bytes and the memory limit.
-bool parquet_group_is_full(const parquet_encoder *encoder);
+bool parquet_group_is_full(const parquet_encoder *self);
 // Appends the row group to `out` and what the footer needs to `summaries`; without rows, nothing.
-MUST_CHECK rf_status parquet_end_group(parquet_encoder *encoder, rf_bytes *out, rf_bytes *summaries,
+MUST_CHECK rf_status parquet_end_group(parquet_encoder *self, rf_bytes *out, rf_bytes *summaries,
                                        rf_error *error);
 
 // Appends the end of a file whose row groups have these summaries, in this order.
-MUST_CHECK rf_status parquet_write_footer(const parquet_encoder *encoder, rf_text summaries,
+MUST_CHECK rf_status parquet_write_footer(const parquet_encoder *self, rf_text summaries,
                                           rf_bytes *out, rf_error *error);

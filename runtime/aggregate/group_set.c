@@ -98,7 +98,10 @@ static void drop_unwanted(rf_arena *arena, const buffer_slot *slot, const rf_vec
     size_t count = vector_true_rows(&wanted, batch->count, rows);
     if (count == batch->count)
         return;
-    rf_batch arguments = {.columns = batch->arguments, .column_count = argument_count};
+    rf_vector *columns = arena_copy(arena, batch->arguments, argument_count * sizeof *columns);
+    for (size_t i = 0; hides_nulls && i < argument_count; i++)
+        columns[i].nulls = NULL;
+    rf_batch arguments = {.columns = columns, .column_count = argument_count};
     batch->arguments = batch_gather(arena, &arguments, rows, count).columns;
     batch->count = count;
     if (batch->groups) {

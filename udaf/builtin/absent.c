@@ -10,7 +10,7 @@ static const struct {
 } absent[] = {
     {"Spark",
      "aes_decrypt aes_encrypt approx_top_k approx_top_k_accumulate "
-     "approx_top_k_combine approx_top_k_estimate array_insert arrays_zip assert_true binary "
+     "approx_top_k_combine approx_top_k_estimate array_insert arrays_zip assert_true "
      "bitmap_and_agg bitmap_bit_position bitmap_bucket_number bitmap_construct_agg bitmap_count "
      "bitmap_or_agg collate collation collations count_min_sketch "
      "current_catalog current_database current_schema current_time current_timezone current_user "
@@ -38,7 +38,7 @@ static const struct {
      "try_aes_decrypt try_make_interval try_make_timestamp "
      "try_make_timestamp_ltz try_make_timestamp_ntz try_parse_json try_reflect "
      "try_to_binary try_to_number try_to_time try_validate_utf8 try_variant_get "
-     "unhex uniform user uuid validate_utf8 variant_explode "
+     "uniform user uuid validate_utf8 variant_explode "
      "variant_explode_outer variant_get version window_time xpath xpath_boolean xpath_double "
      "xpath_float xpath_int xpath_long xpath_number xpath_short xpath_string"},
     {"Hive",
