@@ -61,7 +61,8 @@ def declarations(folder: Path, form: str, tables: dict[str, list[list[str]]]) ->
         source = peer_source = f"'{folder / name}.{form}'"
         if form == "csv":
             schema = ", ".join(f"{column} {kind}" for column, kind in columns).replace("VARCHAR", "STRING")
-            peer_source = f"read_csv({source}, header = true, auto_detect = false, columns = {dict(map(tuple, columns))})"
+            types = {column: kind for column, kind in columns}
+            peer_source = f"read_csv({source}, header = true, auto_detect = false, columns = {types})"
             source = f"read_csv({source}, header => true, trim => false, schema => '{schema}')"
         ours.append(f"CREATE TEMPORARY VIEW {name} AS SELECT * FROM {source}")
         theirs.append(f"CREATE VIEW {name} AS SELECT * FROM {peer_source}")

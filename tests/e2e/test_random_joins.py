@@ -46,13 +46,15 @@ def test_rows_are_sqlite_s_and_come_in_the_order_of_the_tables(rankfold, seed):
             assert sorted(got) == sorted(lines(database, query)), query
 
 
-def check_same_bytes(rankfold, rows, draw, count, ways):
+def check_same_bytes(rankfold, rows, draw, count, ways, form="{}"):
     queries = [draw.query() for _ in range(count)] + [draw.ordered_query()[0] for _ in range(count // 4)]
+    queries = [form.format(query) for query in queries]
     setup = declare(rankfold, rows)
     wanted = answers(rankfold, setup, queries)
     for ranks, *options in ways:
-        for query, got, rows in zip(queries, answers(rankfold, setup, queries, *options, ranks=ranks), wanted):
-            assert got == rows, (query, ranks, options)
+        for query, got, alone in zip(queries, answers(rankfold, setup, queries, *options, ranks=ranks), wanted):
+            is_same = got == alone  # pytest would take minutes to show the difference
+            assert is_same, (query, ranks, options)
 
 
 @pytest.mark.parametrize(
@@ -71,3 +73,13 @@ def test_the_same_bytes_on_any_ranks_broadcast_or_shuffled(rankfold, count, ways
     rng = random.Random(20)
     rows = tables(rng, sizes=(3, 10, 30, 60), values=8)
     check_same_bytes(rankfold, rows, JoinQueries(rng, rows, full_dialect=True), count, ways)
+
+
+@pytest.mark.full
+def test_the_same_bytes_when_joins_spill(rankfold):
+    rng = random.Random(21)
+    rows = tables(rng, sizes=(50, 3000, 200000, 300000), values=400000)
+    ways = [(1, "--memory", "16M"), (3, "--memory", "16M", "--join", "shuffle")]
+    # Many groups come in any order, unless a LIMIT sees it.
+    limited = "SELECT * FROM ({}) LIMIT 1000000"
+    check_same_bytes(rankfold, rows, JoinQueries(rng, rows, full_dialect=True, keyed=True), 24, ways, limited)

@@ -151,6 +151,12 @@ expression_list push_into_join(optimizer *self, plan *node, expression_list cond
     join_kind kind = node->join.kind;
     for (size_t i = 0; i < conditions.count; i++)
         split_and_factor(arena, conditions.items[i], kind == JOIN_INNER ? &on : &above);
+    // Every row of a side that the join keeps whole gets to the first conditions above it.
+    bool keeps_side = kind != JOIN_SEMI && kind != JOIN_ANTI && droppable[kind].from_above;
+    for (; keeps_side && above.count &&
+           sides_used(self, node, *above.items) == droppable[kind].from_above;
+         above.items++, above.count--)
+        expression_list_add(arena, &below[kind == JOIN_RIGHT], *above.items);
     for (size_t i = 0; i < on.count; i++)
         if (same_name(builtin_name(on.items[i]), "="))
             on.items[i] = expression_rewrite_operands(arena, on.items[i], without_overflow, self);

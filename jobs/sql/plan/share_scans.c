@@ -75,7 +75,8 @@ static plan *scan_for_all(optimizer *self, const table_uses *table, size_t *plac
     all->column_count = count;
     all->scan.columns = sources;
     all->ids = NULL;
-    return derive_columns(self, all);
+    self->takes_samples = true;
+    return estimate_node(self, derive_columns(self, all));
 }
 
 typedef struct {
@@ -96,11 +97,10 @@ static bool can_go_first(void *context, const expression *condition) {
     return !expression_may_fail(condition) && !expression_has_subquery(condition);
 }
 
-// Drops the rows that no use wants.
+// Drops the rows that no use wants, if those are most of them.
 static const plan *wanted_rows(optimizer *self, const table_uses *table, plan *scan,
                                const size_t *places) {
     expression_set wishes = {0};
-    double rows = 0;
     for (const scan_use *use = table->uses; use < table->uses + table->use_count; use++) {
         plan wish = {PLAN_FILTER, .filter = use->filter
                                                 ? implied_part(self->arena, use->filter->filter,
@@ -108,21 +108,17 @@ static const plan *wanted_rows(optimizer *self, const table_uses *table, plan *s
                                                 : NULL};
         if (!wish.filter)
             return scan;
-        rows += wish.filter == use->filter->filter ? use->filter->rows : scan->rows;
         note_slots(self, use->scan);
         renumber_columns(self->arena, &wish, moved_id,
                          &(column_move){self, use->scan, scan, places});
         expression_set_add(self->arena, &wishes, wish.filter);
     }
-    if (2 * rows > scan->rows)
-        return scan;
     plan *filter = derive_columns(self, node_over(self->arena, PLAN_FILTER, scan, NULL, 0));
     filter->filter =
         wishes.list.count == 1
             ? wishes.list.items[0]
             : expression_node(self->arena, EXPRESSION_OR, type_of(RF_BOOLEAN), NULL, wishes.list);
-    filter->rows = rows;
-    return filter;
+    return 2 * estimate_node(self, filter)->rows < scan->rows ? filter : scan;
 }
 
 // `room` is the memory that is left for such definitions.
