@@ -63,14 +63,31 @@ static rf_status read_groups(parquet_footer *footer, thrift_value groups, rf_err
     return RF_OK;
 }
 
+// Its data is NULL if there is none.
 static rf_text property(thrift_value properties, const char *key) {
     for (thrift_list list = thrift_items(properties); list.left > 0;) {
         thrift_struct pair;
         thrift_open(thrift_next(&list), &pair);
         if (text_equal(pair.at[PROPERTY_KEY].bytes, text_of(key)))
-            return pair.at[PROPERTY_VALUE].bytes;
+            return pair.at[PROPERTY_VALUE].type ? pair.at[PROPERTY_VALUE].bytes : text_of("");
     }
-    return text_of("");
+    return (rf_text){0};
+}
+
+static bool has_version(rf_text version, const char *start) {
+    return version.length >= strlen(start) && memcmp(version.data, start, strlen(start)) == 0;
+}
+
+static void find_calendar(parquet_footer *footer, thrift_value properties) {
+    rf_text version = property(properties, "org.apache.spark.version");
+    bool is_spark_2 =
+        version.data
+            ? has_version(version, "2.")
+            : property(properties, "org.apache.spark.sql.parquet.row.metadata").data != NULL;
+    footer->has_julian_dates =
+        is_spark_2 || property(properties, "org.apache.spark.legacyDateTime").data;
+    footer->has_julian_int96 = is_spark_2 || has_version(version, "3.0.") ||
+                               property(properties, "org.apache.spark.legacyINT96").data;
 }
 
 static bool is_ordered_by_type(thrift_value orders) {
@@ -93,6 +110,7 @@ rf_status footer_read(parquet_footer *footer, int fd, uint64_t file_size, rf_err
         return refuse_encryption(error);
     footer->schema = file.at[FILE_SCHEMA];
     footer->intervals = property(file.at[FILE_PROPERTIES], INTERVALS_KEY);
+    find_calendar(footer, file.at[FILE_PROPERTIES]);
     footer->has_typed_order = is_ordered_by_type(file.at[FILE_COLUMN_ORDERS]);
     RF_TRY(read_groups(footer, file.at[FILE_GROUPS], error));
     uint64_t stated = (uint64_t)file.at[FILE_ROWS].number;
@@ -107,6 +125,7 @@ void footer_release(parquet_footer *footer) {
 }
 
 uint64_t footer_schema_hash(const parquet_footer *footer) {
-    return XXH3_64bits_withSeed(footer->schema.bytes.data, footer->schema.bytes.length,
-                                XXH3_64bits(footer->intervals.data, footer->intervals.length));
+    uint64_t hash = 2 * footer->has_julian_dates + footer->has_julian_int96;
+    hash = XXH3_64bits_withSeed(footer->intervals.data, footer->intervals.length, hash);
+    return XXH3_64bits_withSeed(footer->schema.bytes.data, footer->schema.bytes.length, hash);
 }

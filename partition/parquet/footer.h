@@ -16,6 +16,8 @@ typedef struct {
     thrift_value schema;
     rf_text intervals; // see INTERVALS_KEY
     bool has_typed_order;
+    // Spark 2, and later ones on request, count the days before 1582 by the Julian calendar.
+    bool has_julian_dates, has_julian_int96;
     const row_group *groups; // those that have rows
     size_t group_count;
     uint64_t row_count;

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     rf_arena *arena;
     thrift_list elements;
-    rf_text intervals;
+    const parquet_footer *footer;
     size_t leaf_count;
     rf_error *error;
 } schema_reader;
@@ -166,9 +166,10 @@ static rf_status read_leaf(schema_reader *reader, const schema_element *element,
     leaf->width = is_fixed ? (size_t)element->length : widths[element->physical];
     leaf->unit = element->unit;
     size_t index = reader->leaf_count++;
+    const parquet_footer *footer = reader->footer;
     if (leaf->physical == PHYSICAL_INT32 || leaf->physical == PHYSICAL_INT64)
         describe_integer(leaf, element,
-                         index < reader->intervals.length ? reader->intervals.data[index] : '-');
+                         index < footer->intervals.length ? footer->intervals.data[index] : '-');
     else if (leaf->physical >= PHYSICAL_BYTES)
         describe_bytes(leaf, element);
     else if (leaf->physical == PHYSICAL_INT96)
@@ -177,6 +178,9 @@ static rf_status read_leaf(schema_reader *reader, const schema_element *element,
         leaf->type = type_of(leaf->physical == PHYSICAL_BOOLEAN ? RF_BOOLEAN : RF_DOUBLE);
     if (element->logical == LOGICAL_NULL)
         set_form(leaf, FORM_PLAIN, type_of(RF_NULL));
+    if (leaf->form == FORM_DATE || leaf->form == FORM_TIMESTAMP)
+        leaf->is_julian =
+            leaf->physical == PHYSICAL_INT96 ? footer->has_julian_int96 : footer->has_julian_dates;
     return RF_OK;
 }
 
@@ -198,7 +202,8 @@ static void unwrap(rf_arena *arena, parquet_field *field, logical_type logical) 
     const parquet_field *array = field->children, *group = array->children;
     size_t width = group->type->kind == RF_STRUCT ? group->type->child_count : 0;
     size_t length = strlen(field->name);
-    bool is_item = logical == LOGICAL_LIST && (strcmp(group->name, "array") == 0 ||
+    bool is_item = logical == LOGICAL_LIST && ((width == 1 && group->children->is_repeated) ||
+                                               strcmp(group->name, "array") == 0 ||
                                                (strncmp(group->name, field->name, length) == 0 &&
                                                 strcmp(group->name + length, "_tuple") == 0));
     bool is_map = logical == LOGICAL_MAP && width == 2;
@@ -247,6 +252,7 @@ static rf_status read_field(schema_reader *reader, const schema_element *element
         field->children = arena_copy(reader->arena, field, sizeof *field);
         field->type = type_array(reader->arena, field->type);
         field->definition--;
+        field->is_repeated = true;
         field->repetition = levels.repetition;
     }
     return RF_OK;
@@ -254,7 +260,7 @@ static rf_status read_field(schema_reader *reader, const schema_element *element
 
 rf_status schema_read(const parquet_footer *footer, rf_arena *arena, parquet_field *root,
                       rf_error *error) {
-    schema_reader reader = {arena, thrift_items(footer->schema), footer->intervals, .error = error};
+    schema_reader reader = {arena, thrift_items(footer->schema), footer, .error = error};
     if (reader.elements.left > MAX_SCHEMA_FIELDS)
         return error_set(error, "its schema has more than the limit of 131,072 fields");
     schema_element element;

@@ -28,11 +28,14 @@ typedef struct parquet_field {
     unsigned definition;
     unsigned repetition; // of the items of an ARRAY or MAP; for a leaf, the highest level
 
+    bool is_repeated; // an ARRAY that the file does not mark as a list
+
     // Of a leaf:
     physical_type physical;
     size_t width; // in bytes; 0 for booleans and for bytes of any length
     value_form form;
     time_unit unit;
+    bool is_julian;       // a date or timestamp; see parquet_footer
     const char *obstacle; // why it cannot be read; NULL if it can
 } parquet_field;
 

@@ -88,6 +88,21 @@ static rf_status decode_int96(const value_reading *reading, const char *stored, 
     return RF_OK;
 }
 
+// To the day that has the same year, month and day in the Gregorian calendar.
+static rf_status rebase_days(int64_t *values, size_t count, int64_t per_day, rf_error *error) {
+    enum { FIRST_GREGORIAN_DAY = -141427, AHEAD_IN_YEAR_0 = 2, DAYS_IN_4_YEARS = 1461 };
+    for (size_t i = 0; i < count; i++) {
+        if (LIKELY(values[i] >= FIRST_GREGORIAN_DAY * per_day))
+            continue;
+        int64_t day = floor_divide(values[i], per_day) + DAYS_FROM_YEAR_0_MARCH + AHEAD_IN_YEAR_0;
+        int64_t year = floor_divide(4 * day + 3, DAYS_IN_4_YEARS); // from March on
+        int64_t shift = AHEAD_IN_YEAR_0 - floor_divide(year, 100) + floor_divide(year, 400);
+        if (__builtin_add_overflow(values[i], shift * per_day, &values[i]))
+            return refuse_range(error, "TIMESTAMP");
+    }
+    return RF_OK;
+}
+
 // There is no type for a time of day, and as text it sorts rightly. In place, so from the end.
 static rf_status print_times(time_unit unit, void *values, size_t count, rf_arena *arena,
                              rf_error *error) {
@@ -292,6 +307,8 @@ rf_status values_decode(const value_reading *reading, rf_cursor *plain, size_t c
     else
         for (size_t i = 0; i < count; i++)
             ((bool *)values)[i] = stored[i] & 1;
+    if (leaf->is_julian)
+        RF_TRY(rebase_days(values, count, leaf->form == FORM_DATE ? 1 : MICROS_PER_DAY, error));
     const rf_type *from = leaf->type, *to = reading->type;
     if (from->kind == to->kind &&
         (to->kind != RF_DECIMAL || (from->scale == to->scale && from->precision <= to->precision)))

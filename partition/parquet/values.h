@@ -16,6 +16,7 @@ static inline bool values_are_ready(const value_reading *reading) {
     const parquet_field *leaf = reading->leaf;
     return (leaf->physical == PHYSICAL_INT64 || leaf->physical == PHYSICAL_DOUBLE) &&
            leaf->type->kind == reading->type->kind && leaf->type->kind != RF_NULL &&
+           !leaf->is_julian &&
            (leaf->form == FORM_PLAIN ||
             (leaf->form == FORM_TIMESTAMP && leaf->unit == UNIT_MICROS));
 }

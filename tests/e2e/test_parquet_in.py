@@ -60,6 +60,8 @@ OLD_KINDS = {
                   [[1, 2], []]),
     "list of lists": ([group("v", converted=LIST), group("array", 1, REPEATED, LIST), leaf("array", 1, REPEATED)],
                       [[page(4, levels(0, 2, 1, 0) + levels(2, 2, 2, 0) + ints(1, 2, 3))]], [[[1, 2], [3]], []]),
+    "list of one repeated field": ([group("v", converted=LIST), group("e", 1, REPEATED), leaf("x", 1, REPEATED)],
+                                   [[page(2, levels(0, 0) + levels(2, 1) + ints(1))]], [[{"x": [1]}], [{"x": []}]]),
     "hive map": ([group("v", converted=MAP), group("map", 2, REPEATED, MAP_KEY_VALUE), leaf("key"), leaf("value")],
                  [TWO_LISTS, TWO_LISTS], [{"1": 1, "2": 2}, {}]),
     "map without values": ([group("v", converted=MAP), group("map", 1, REPEATED), leaf("key")], [TWO_LISTS],
@@ -117,7 +119,8 @@ REFUSED = {
     "no dictionary": (one_column([page(2, b"\x01\x04\x00", encoding=8)]), "do not fit its dictionary"),
     "huge deltas": (one_column([page(MOST, varint(2**30) + b"\x01" + varint(MOST) + bytes(9), 5)], rows=MOST), "limit"),
     "huge row of NULLs": (parquet_file([group("v", 1, REPEATED), leaf("x", repetition=OPTIONAL)],
-                                       [[page(MOST, runs((1, 0), (MOST, 1)) + runs((MOST, 1)))]], 1), "4,194,304|memory"),
+                                       [[page(MOST, runs((1, 0), (MOST, 1)) + runs((MOST, 1)))]], 1),
+                          "4,194,304|memory"),
     "wide row": (parquet_file([group("v", 50, REPEATED), *(leaf(f"x{i}", repetition=OPTIONAL) for i in range(50))],
                               [[page(4 << 20, runs((1, 0), (MOST, 1)) + runs((MOST, 1)))]] * 50, 1), "memory"),
     "deep row": (parquet_file([group("v", 1, REPEATED), *[group("g")] * 60, leaf("x", repetition=OPTIONAL)],
@@ -138,6 +141,19 @@ def test_a_bad_file_is_refused_in_little_memory(rankfold, kind):
     rankfold.write("t.parquet", content)
     done = run_limited(rankfold, resource.RLIMIT_AS, 512 << 20, "SELECT * FROM 't.parquet'")
     assert (done.returncode, done.stdout) == (1, "") and re.search(f"(?s)t.parquet.*({message})", done.stderr)
+
+
+@pytest.mark.parametrize("properties, is_julian", [
+    ({"version": "2.4.8"}, True), ({"version": "3.5.1", "legacyDateTime": ""}, True), ({"version": "3.5.1"}, False),
+])
+def test_the_calendar_of_old_spark(rankfold, properties, is_julian):
+    # The Julian days 1721424, 2268991, 2299160 and 2299161.
+    days = [page(4, ints(-719164, -171597, -141428, -141427))]
+    footer = {5: [{1: f"org.apache.spark.{key}", 2: value} for key, value in properties.items()]}
+    rankfold.write("t.parquet", one_column(days, leaf("v", converted=6), 4, footer=footer))
+    assert rankfold.sql("SELECT * FROM 't.parquet'").split()[1:] == (
+        ["0001-01-01", "1500-02-28", "1582-10-04", "1582-10-15"] if is_julian else
+        ["0000-12-30", "1500-03-09", "1582-10-14", "1582-10-15"])
 
 
 def test_options(rankfold):
