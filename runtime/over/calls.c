@@ -88,7 +88,7 @@ static rf_status find_groups(call_runner *self, int mark, row_bounds *bounds) {
 
 // ---- Ranks ----
 
-// The first partitions of a remainder take one row more.
+// Where the rows do not divide evenly, the first tiles take one more.
 static uint64_t tile_of(uint64_t place, uint64_t size, uint64_t tiles) {
     uint64_t small = size / tiles, in_large = size % tiles * (small + 1);
     return place < in_large ? place / (small + 1) : size % tiles + (place - in_large) / small;

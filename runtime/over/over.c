@@ -1,5 +1,5 @@
-// Each rank holds its rows. If they prove to be in the window's order already, as they are without
-// any keys, the calls run on them where they lie. README.md has the whole design.
+// Each rank holds its rows, and they move only if the order that they came in is of no use.
+// README.md has the whole design.
 #include "runtime/over/over.h"
 
 #include "runtime/expression/evaluator.h"

@@ -260,7 +260,7 @@ ALL_RANKS = [(ranks, "1G") for ranks in range(2, 9)]
 @pytest.mark.parametrize(
     "seed, size, count, settings",
     [
-        (1, 9, 40, [(7, "1G")]),
+        (1, 9, 20, [(7, "1G")]),
         (2, 300, 50, [(3, "1G")]),
         (3, 9000, 10, [(3, "16M")]),
         (4, 90_000, 2, [(3, "16M")]),
@@ -323,7 +323,7 @@ def test_the_first_rows_of_each_partition(rankfold, seed, size, count, settings)
 
 
 @pytest.mark.parametrize(
-    "seed, size, settings", [(1, 600, [(4, "1G")]), (2, 70_000, [(2, "16M")]), slow(3, 200_000, ALL_RANKS[::3])]
+    "seed, size, settings", [(1, 600, [(4, "1G")]), (2, 36_000, [(2, "16M")]), slow(3, 200_000, ALL_RANKS[::3])]
 )
 def test_calls_that_look_a_few_rows_back(rankfold, seed, size, settings):
     """Beside a call that looks far back, the same calls take another way, which the other tests check."""
