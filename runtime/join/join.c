@@ -286,9 +286,7 @@ rf_status join_run(execution *run, const plan *node, row_sink *out) {
     for (join_side side = LEFT; side <= RIGHT; side++)
         self.held[side] = held_rows_new(run, self.layout.sides[side].columns,
                                         self.layout.sides[side].width, node->join.key_count);
-    self.probe = (prober){run, &self.layout, .out = out};
-    if (self.layout.residual)
-        self.probe.residual = evaluator_new(&self.layout.residual, 1);
+    self.probe = prober_new(run, &self.layout, out);
     struct key_filter *outer_filters = run->key_filters;
     run_phase before = stats_enter(run->stats, PHASE_COMPUTE);
 
@@ -297,10 +295,7 @@ rf_status join_run(execution *run, const plan *node, row_sink *out) {
     run->key_filters = outer_filters;
     held_rows_release(&self.held[LEFT]);
     held_rows_release(&self.held[RIGHT]);
-    join_table_release(&self.probe.table);
-    memory_free(self.probe.built_marks);
-    arena_release(&self.probe.scratch);
-    evaluator_free(self.probe.residual);
+    prober_release(&self.probe);
     if (status == RF_OK && self.sorter)
         status = sorter_finish(self.sorter, &self.sink);
     sorter_free(self.sorter);

@@ -3,6 +3,40 @@
 #include "runtime/operators/operators.h"
 #include "udaf/base/context.h"
 
+// Candidates, in the order of the probed rows and then of the built ones.
+typedef struct {
+    uint32_t probed[BATCH_ROWS], built[BATCH_ROWS];
+    size_t count;
+} pair_list;
+
+// The work on one batch. It is not on the stack, where a long chain of joins would pile it up.
+typedef struct batch_probe {
+    prober *owner;
+    const rf_batch *rows;
+    lone_rows lone;        // of the probed side, as far as this table can tell
+    size_t tested, passed; // pairs, while the residual runs
+    uint32_t next_lone;    // the rows before it have been given alone, or will not be
+    pair_list pairs, merged;
+    uint32_t found[BATCH_ROWS], keys[BATCH_ROWS], lone_rows[BATCH_ROWS];
+    bool is_matched[BATCH_ROWS];
+    uint8_t is_padding[BATCH_ROWS];
+    rf_error failure;
+} batch_probe;
+
+prober prober_new(execution *run, const join_layout *layout, row_sink *out) {
+    return (prober){run, layout, out,
+                    .residual = layout->residual ? evaluator_new(&layout->residual, 1) : NULL,
+                    .work = memory_allocate(sizeof(batch_probe))};
+}
+
+void prober_release(prober *self) {
+    join_table_release(&self->table);
+    memory_free(self->built_marks);
+    evaluator_free(self->residual);
+    memory_free(self->work);
+    arena_release(&self->scratch);
+}
+
 rf_status marks_new(const side_layout *side, uint64_t row_count, match_marks *marks,
                     rf_error *error) {
     *marks = NULL;
@@ -63,10 +97,10 @@ static rf_batch make_rows(prober *self, source_list sources, const picked_rows p
     return (rf_batch){columns, sources.count, count, position};
 }
 
-static rf_status give_lone_rows(prober *self, join_side side, const rf_batch *rows, size_t end,
-                                bool *is_matched) {
+static rf_status give_lone_rows(prober *self, join_side side, const rf_batch *rows, size_t end) {
     lone_rows lone = self->layout->sides[side].lone;
-    uint32_t kept[BATCH_ROWS];
+    bool *is_matched = self->work->is_matched;
+    uint32_t *kept = self->work->lone_rows;
     size_t count = 0;
     for (size_t row = 0; row < end; row++) {
         kept[count] = (uint32_t)row;
@@ -87,28 +121,11 @@ static void read_marks(const uint64_t *marks, uint64_t first_number, size_t coun
 }
 
 rf_status give_lone_built_rows(prober *self, const rf_batch *rows, uint64_t first_number) {
-    bool is_matched[BATCH_ROWS];
-    read_marks(self->built_marks, first_number, rows->count, is_matched);
-    return give_lone_rows(self, self->built, rows, rows->count, is_matched);
+    read_marks(self->built_marks, first_number, rows->count, self->work->is_matched);
+    return give_lone_rows(self, self->built, rows, rows->count);
 }
 
 // ---- Pairs ----
-
-// Candidates, in the order of the probed rows and then of the built ones.
-typedef struct {
-    uint32_t probed[BATCH_ROWS], built[BATCH_ROWS];
-    size_t count;
-} pair_list;
-
-typedef struct {
-    prober *owner;
-    const rf_batch *rows;
-    lone_rows lone; // of the probed side, as far as this table can tell
-    pair_list pairs;
-    size_t tested, passed; // pairs, while the residual runs
-    uint32_t next_lone;    // the rows before it have been given alone, or will not be
-    bool is_matched[BATCH_ROWS];
-} batch_probe;
 
 static bool are_first_rows(const uint32_t *rows, size_t count) {
     uint32_t differences = 0;
@@ -139,8 +156,8 @@ static rf_status give_pairs(batch_probe *work, const pair_list *pairs, uint8_t *
 // Each probed row before `end` that has no match comes between the pairs, beside NULLs.
 static rf_status give_pairs_and_unmatched(batch_probe *work, uint32_t end) {
     const pair_list *pairs = &work->pairs;
-    pair_list merged;
-    uint8_t is_padding[BATCH_ROWS];
+    pair_list *merged = &work->merged;
+    uint8_t *is_padding = work->is_padding;
     size_t next = 0;
     uint32_t row = work->next_lone;
     while (next < pairs->count || row < end) {
@@ -149,15 +166,15 @@ static rf_status give_pairs_and_unmatched(batch_probe *work, uint32_t end) {
         while (count < BATCH_ROWS && (next < pairs->count || row < end)) {
             bool is_pair = next < pairs->count && pairs->probed[next] <= row;
             bool is_lone = !is_pair && !work->is_matched[row];
-            merged.probed[count] = row;
-            merged.built[count] = is_pair ? pairs->built[next] : 0;
+            merged->probed[count] = row;
+            merged->built[count] = is_pair ? pairs->built[next] : 0;
             has_padding |= is_padding[count] = is_lone;
             count += is_pair | is_lone;
             next += is_pair;
             row += row < end && (next == pairs->count || pairs->probed[next] > row);
         }
-        merged.count = count;
-        RF_TRY(give_pairs(work, &merged, has_padding ? is_padding : NULL));
+        merged->count = count;
+        RF_TRY(give_pairs(work, merged, has_padding ? is_padding : NULL));
     }
     work->next_lone = end;
     return RF_OK;
@@ -201,7 +218,7 @@ static rf_status give_matches(batch_probe *work, uint32_t end, bool is_last) {
         return work->lone ? give_pairs_and_unmatched(work, end) : give_pairs(work, pairs, NULL);
     if (!is_last || !work->lone)
         return RF_OK;
-    return give_lone_rows(self, other_side(self->built), work->rows, end, work->is_matched);
+    return give_lone_rows(self, other_side(self->built), work->rows, end);
 }
 
 // The probed rows before `end` have had all their candidates.
@@ -209,9 +226,9 @@ static rf_status flush_pairs(batch_probe *work, uint32_t end) {
     rf_error *error = work->owner->run->error;
     RF_TRY(context_check(error));
     if (work->owner->residual && work->pairs.count > 0 && apply_residual(work, &end) != RF_OK) {
-        rf_error failure = *error;
+        work->failure = *error;
         RF_TRY(give_matches(work, end, true));
-        *error = failure;
+        *error = work->failure;
         return RF_FAILED;
     }
     RF_TRY(give_matches(work, end, end == work->rows->count));
@@ -263,7 +280,7 @@ static rf_status list_pairs(batch_probe *work) {
             pairs->built[i] = table->listed[pairs->built[i]];
         return RF_OK;
     }
-    uint32_t found[BATCH_ROWS], keys[BATCH_ROWS];
+    uint32_t *found = work->found, *keys = work->keys;
     size_t count = join_table_find(table, work->rows, found, keys);
     if (!self->layout->gives_pairs && !self->residual) {
         mark_rows_of_keys(self, keys, count);
@@ -277,19 +294,19 @@ static rf_status list_pairs(batch_probe *work) {
 }
 
 rf_status probe_rows(prober *self, const rf_batch *rows, uint64_t first_number) {
-    batch_probe work;
-    work.owner = self;
-    work.rows = rows;
-    work.lone =
+    batch_probe *work = self->work;
+    work->owner = self;
+    work->rows = rows;
+    work->lone =
         self->awaits_more_tables ? LONE_NONE : self->layout->sides[other_side(self->built)].lone;
-    work.pairs.count = work.next_lone = 0;
+    work->pairs.count = work->next_lone = 0;
     if (self->probed_marks)
-        read_marks(self->probed_marks, first_number, rows->count, work.is_matched);
+        read_marks(self->probed_marks, first_number, rows->count, work->is_matched);
     else
-        memset(work.is_matched, false, rows->count);
-    RF_TRY(list_pairs(&work));
-    RF_TRY(flush_pairs(&work, (uint32_t)rows->count));
+        memset(work->is_matched, false, rows->count);
+    RF_TRY(list_pairs(work));
+    RF_TRY(flush_pairs(work, (uint32_t)rows->count));
     for (size_t row = 0; self->probed_marks && row < rows->count; row++)
-        set_mark(self->probed_marks, first_number + row, work.is_matched[row]);
+        set_mark(self->probed_marks, first_number + row, work->is_matched[row]);
     return RF_OK;
 }

@@ -13,11 +13,9 @@ static inline size_t mark_words(uint64_t row_count) { return row_count / 64 + 1;
 MUST_CHECK rf_status marks_new(const side_layout *side, uint64_t row_count, match_marks *marks,
                                rf_error *error);
 
-// Set the first group of members, with `residual` over the layout's or NULL.
 typedef struct {
     execution *run;
     const join_layout *layout;
-    evaluator *residual;
     row_sink *out;
 
     join_side built;
@@ -28,8 +26,13 @@ typedef struct {
     match_marks probed_marks;
     bool awaits_more_tables;
 
+    evaluator *residual; // may be NULL
+    struct batch_probe *work;
     rf_arena scratch;
 } prober;
+
+prober prober_new(execution *run, const join_layout *layout, row_sink *out);
+void prober_release(prober *self);
 
 // `first_number` is that of the batch's first row. If a row fails, all that the earlier rows give
 // has been passed on.
