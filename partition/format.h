@@ -12,6 +12,7 @@
 
 #define MAX_RECORD_BYTES (64 * MIB)
 #define UNKNOWN_OFFSET UINT64_MAX
+#define NEW_FIELD SIZE_MAX
 
 // A part of a split that starts at a record.
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     uint64_t offset; // in the file's text
     size_t stop;     // records that start here or later belong to the next split
     bool is_last;    // the text ends where a record does
+    bool is_excerpt; // and yet the file goes on
 } input_block;
 
 // A value as the file spells it.
@@ -34,13 +36,14 @@ typedef enum {
     // on after it.
     DECODED_MISFIT, // a value does not fit its column's type
     DECODED_BAD_ROW,
+    DECODED_BAD_FILE, // a bad row that cannot be skipped
 } decode_outcome;
 
 // Where a decoder has stopped.
 typedef struct {
     uint64_t offset; // of the record at fault, or after DECODED_ALL of the first one not read
     rf_text text;    // of the record at fault
-    size_t column;   // of the table, for a misfit
+    size_t column;   // of the table, for a misfit; or NEW_FIELD
     raw_value value;
 } decode_stop;
 
@@ -152,9 +155,13 @@ typedef struct table_format {
     // is 0, or from look_ahead.
     void (*widen)(input_table *table, size_t column, raw_value misfit, unsigned ruled_out,
                   const char *place);
-    // On the root: what else the table's values rule out for a column that the misfit widens.
+    // May be NULL. On the root: what else the table's values rule out for a column that the misfit
+    // widens.
     unsigned (*look_ahead)(input_table *table, const char *temp_folder, size_t column,
                            raw_value misfit);
+    // For a table that may lack fields: takes a misfit's value whose column is NEW_FIELD, and
+    // returns whether the table has changed. The columns after the fields move up.
+    bool (*add_field)(input_table *table, rf_text value);
 } table_format;
 
 // NULL if there is none.

@@ -3,6 +3,7 @@
 
 #include "partition/csv/csv.h"
 #include "partition/files/reader.h"
+#include "partition/json/json.h"
 #include "partition/parquet/parquet.h"
 
 #include <strings.h>
@@ -11,7 +12,7 @@
 enum { START_BYTES = 512 };
 
 // The first is that of a file which no other claims.
-static const table_format *const FORMATS[] = {&csv_format, &parquet_format};
+static const table_format *const FORMATS[] = {&csv_format, &parquet_format, &json_format};
 
 const table_format *table_format_named(const char *name) {
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++)

@@ -70,6 +70,7 @@ typedef enum {
 } compression_kind;
 
 #define FIELD_ABSENT SIZE_MAX
+enum { MAX_INFERRED_FIELDS = 4096 }; // of a table that may lack fields and shows all
 
 // What files with the same fields share.
 typedef struct {
@@ -114,6 +115,10 @@ typedef struct {
     uint64_t estimated_size;
     bool missing_columns_are_null, skips_bad_rows;
     const char *rejects_path;
+
+    // Its columns come from a sample, so later records may have other fields. Scans add those only
+    // if it shows all fields, as under a `*`.
+    bool may_lack_fields, shows_all_fields;
 
     // What scans have learnt, the same on all ranks.
     bool misleads_guesses; // a rank took a place inside a record for the start of one

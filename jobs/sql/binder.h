@@ -18,9 +18,10 @@ typedef struct {
     name_index source_keys; // numbered as the sources
     // Binding stops with STATUS_ENOUGH at a pipe or a stream, which a look would use up.
     bool spares_pipes;
-    kept_result *kept;     // may be NULL
-    uint64_t cached_bytes; // of the cached tables that the last binding met
-    int64_t now;           // 0 until the query asks
+    kept_result *kept;        // may be NULL
+    uint64_t cached_bytes;    // of the cached tables that the last binding met
+    bool sorts_within_groups; // since its aggregates want their rows in different orders
+    int64_t now;              // 0 until the query asks
 } query_facts;
 
 // If the plan is a PLAN_WITH, with_run makes it ready.

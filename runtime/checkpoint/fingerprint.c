@@ -69,6 +69,7 @@ static void put_scan(description *out, const plan *node) {
     const input_table *source = node->scan.source;
     put_string(out, source->format->name);
     put_number(out, source->options_hash);
+    put_number(out, source->shows_all_fields);
     for (size_t i = 0; i < scan_source_width(node); i++) {
         const table_column *column = &source->columns[node->scan.columns[i]];
         put_string(out, column->name);

@@ -19,8 +19,8 @@ rf_status widening_store(archive *stored, const misfit_value *misfit) {
         return RF_OK; // the file has changed, as the next attempt will report
 
     // By its place among the scan's columns, which the fingerprint covers.
-    size_t scanned = 0;
-    while (stored->query.scan->scan.columns[scanned] != misfit->column)
+    size_t scanned = misfit->column == NEW_FIELD ? NEW_FIELD : 0;
+    while (scanned != NEW_FIELD && stored->query.scan->scan.columns[scanned] != misfit->column)
         scanned++;
     rf_bytes chunk = {0};
     bytes_write_u64(&chunk, offset);
@@ -51,7 +51,8 @@ COLLECTIVE static bool replay(archive *stored, const placed_span *placed, bool *
     comm_broadcast(run->ranks, 0, &chunk);
     rf_cursor in = cursor_over(bytes_text(&chunk));
     misfit_value misfit = {.file = placed->file, .offset = cursor_u64(&in)};
-    misfit.column = stored->query.scan->scan.columns[cursor_u64(&in)];
+    size_t scanned = cursor_u64(&in);
+    misfit.column = scanned == NEW_FIELD ? NEW_FIELD : stored->query.scan->scan.columns[scanned];
     misfit.value.quoted = cursor_u64(&in);
     misfit.value.text = cursor_text(&in);
     if (!in.failed)

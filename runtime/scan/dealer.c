@@ -8,7 +8,7 @@ static const rf_text nothing = {"", 0};
 
 // It follows the text, so that the text starts the helper's buffer.
 typedef struct {
-    uint64_t file, position, offset;
+    uint64_t file, position, offset, is_excerpt;
 } block_label;
 
 static bool has_block_waiting(const block_dealer *dealer, int helper) {
@@ -49,7 +49,7 @@ size_t dealer_offer(block_dealer *dealer, const input_table *table, const dealt_
     if (size == 0)
         return 0;
     parcel *sent = &dealer->parcels[slot];
-    block_label label = {dealt->file, dealt->position, dealt->block.offset};
+    block_label label = {dealt->file, dealt->position, dealt->block.offset, !dealt->block.is_last};
     sent->contents.size = 0;
     bytes_reserve(&sent->contents, size + sizeof label);
     bytes_append(&sent->contents, text.data, size);
@@ -81,7 +81,8 @@ bool helper_take(rank_group *ranks, int dealer, rf_bytes *buffer, dealt_block *d
     memcpy(&label, buffer->data + buffer->size, sizeof label);
     *dealt = (dealt_block){label.file,
                            label.position,
-                           {bytes_text(buffer), label.offset, buffer->size, .is_last = true}};
+                           {bytes_text(buffer), label.offset, buffer->size, .is_last = true,
+                            .is_excerpt = label.is_excerpt}};
     return true;
 }
 

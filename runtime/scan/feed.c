@@ -163,7 +163,7 @@ static bool take_misfit(row_feed *feed, const input_block *block, const decode_s
         return false;
     if (feed->findings.count == 0)
         feed->decoder->explain(feed->decoder, &feed->first_misfit);
-    if (!widen_locally(&feed->widened, stop->column, stop->value))
+    if (stop->column != NEW_FIELD && !widen_locally(&feed->widened, stop->column, stop->value))
         return false;
     findings_add_misfit(&feed->findings,
                         (misfit_value){feed->file, stop->offset, stop->text.length, stop->column,
@@ -174,10 +174,11 @@ static bool take_misfit(row_feed *feed, const input_block *block, const decode_s
     return true;
 }
 
-static void take_bad_row(row_feed *feed, const decode_stop *stop, uint64_t position) {
-    if (feed->skips.count == 0)
+static void take_bad_row(row_feed *feed, const decode_stop *stop, bool may_skip,
+                         uint64_t position) {
+    if (feed->skips.count == 0 || !may_skip)
         feed->decoder->explain(feed->decoder, &feed->skips.first_error);
-    if (feed->widened.skips_bad_rows)
+    if (feed->widened.skips_bad_rows && may_skip)
         skip_row(feed, stop->text, stop->offset, position);
     else
         findings_add_error(&feed->findings, FINDING_BAD_ROW, feed->file, stop->offset,
@@ -201,7 +202,7 @@ size_t feed_block(row_feed *feed, size_t file, const input_block *block, uint64_
         if (outcome == DECODED_ROWS)
             take_rows(feed, &rows, stop.offset, position);
         else if (outcome != DECODED_MISFIT || !take_misfit(feed, block, &stop))
-            take_bad_row(feed, &stop, position);
+            take_bad_row(feed, &stop, outcome != DECODED_BAD_FILE, position);
     }
     return 0;
 }

@@ -33,9 +33,11 @@ const char *record_place(execution *run, input_table *source, size_t index, uint
 }
 
 bool widen_for_misfit(execution *run, input_table *source, const misfit_value *misfit) {
+    if (misfit->column == NEW_FIELD)
+        return source->format->add_field(source, misfit->value.text);
     table_column *column = &source->columns[misfit->column], before = *column;
     uint64_t ruled_out = 0;
-    if (comm_is_root(run->ranks))
+    if (comm_is_root(run->ranks) && source->format->look_ahead)
         ruled_out = source->format->look_ahead(source, run->settings->temp_folder, misfit->column,
                                                misfit->value);
     comm_all_combine(run->ranks, COMBINE_MAX, &ruled_out, 1);

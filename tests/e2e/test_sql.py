@@ -48,7 +48,7 @@ REFUSALS = [
     ("SELECT label FROM t ANTI JOIN n USING (g)", "unknown column"),
     ("SELECT k FROM t EXCEPT SELECT g, rank FROM n", "has 2 columns"),
     ("INSERT INTO t VALUES (1)", "INSERT OVERWRITE DIRECTORY"),
-    ("SELECT first(k), listagg(k) WITHIN GROUP (ORDER BY v) FROM t", "different orders"),
+    ("SELECT first(k), listagg(DISTINCT k ORDER BY v) FROM t", "can only use the call's arguments"),
     ("SELECT TUMBLE_END(d, INTERVAL 2 DAYS) FROM t GROUP BY TUMBLE(d, INTERVAL 1 DAY)", "no window of GROUP BY"),
     ("SELECT count(*) FROM t GROUP BY TUMBLE(d, INTERVAL 1 MONTH)", "date_trunc"),
     ("SELECT * FROM TABLE(SESSION(TABLE t, DESCRIPTOR(d), INTERVAL 1 DAY))", "GROUP BY window_start"),

@@ -12,8 +12,10 @@ add_subdirectory(../.. rankfold EXCLUDE_FROM_ALL)
 add_executable(fuzz_csv csv.c ../unit/scan/reference.c)
 target_link_libraries(fuzz_csv PRIVATE partition)
 
-add_executable(fuzz_parquet parquet.c)
-target_link_libraries(fuzz_parquet PRIVATE partition)
+foreach(name json parquet)
+  add_executable(fuzz_${name} ${name}.c)
+  target_link_libraries(fuzz_${name} PRIVATE partition)
+endforeach()
 
 foreach(name descriptor sql)
   add_executable(fuzz_${name} ${name}.c)

@@ -19,6 +19,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 TARGETS = sorted(source.stem for source in HERE.glob("*.c"))
 SUFFIXES = {"csv": (".csv", ".dat"), "sql": (".sql",), "descriptor": (".yaml", ".json"), "parquet": ()}
+SUFFIXES["json"] = (".json", ".jsonl")
 
 
 def seeds(target: str) -> Iterator[str]:

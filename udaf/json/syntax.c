@@ -28,9 +28,8 @@ json_fault json_tokenize(json_tokenizer *tokenizer, rf_text text, json_cursor *t
     return fault;
 }
 
-bool json_is_rare_word(rf_text token) {
-    if (text_equal(token, text_of("null")) || text_equal(token, text_of("true")) ||
-        text_equal(token, text_of("false")) || text_equal(token, text_of("NaN")))
+static bool is_word(rf_text token) {
+    if (json_is_common_word(token) || text_equal(token, text_of("NaN")))
         return true;
     text_take_char(&token, '-');
     rf_text whole = text_take_digits(&token);
@@ -61,7 +60,7 @@ json_fault json_check_value(json_cursor *at, size_t depth) {
         return JSON_CUT_SHORT;
     char first = json_peek(at), last = first == '{' ? '}' : ']';
     if (first != '{' && first != '[') {
-        bool is_value = first == '"' || json_is_word(json_token(at));
+        bool is_value = first == '"' || is_word(json_token(at));
         at->next += is_value;
         return is_value ? JSON_FINE : JSON_UNEXPECTED;
     }

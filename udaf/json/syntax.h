@@ -4,7 +4,7 @@
 #include "udaf/base/bytes.h"
 #include "udaf/base/error.h"
 #include "udaf/json/tokenizer.h"
-#include "udaf/text/chunk.h"
+#include "udaf/text/utf8.h"
 
 enum { JSON_MAX_DEPTH = 1000 };
 
@@ -25,10 +25,9 @@ static inline rf_text json_token(const json_cursor *at) {
 // json_find_tokens, and a check of the escapes. The text must be followed by READ_PADDING bytes.
 json_fault json_tokenize(json_tokenizer *tokenizer, rf_text text, json_cursor *tokens);
 
-bool json_is_rare_word(rf_text token);
-
-// Whether a token is a number, true, false or null. It takes no branch on a plain number's form.
-ALWAYS_INLINE bool json_is_word(rf_text token) {
+// Whether the text is null, true, false or a short number without an exponent. It takes no branch
+// on a number's form.
+ALWAYS_INLINE bool json_is_common_word(rf_text token) {
     bool is_negative = token.data[0] == '-';
     const char *digits = token.data + is_negative;
     size_t length = token.length - is_negative;
@@ -42,7 +41,10 @@ ALWAYS_INLINE bool json_is_word(rf_text token) {
         (digits[whole] == '.') & ((others & (others - 1)) == end) & (whole + 1 < length);
     bool is_plain = (whole > 0) & ((digits[0] != '0') | (whole == 1)) & (length <= CHUNK_PAIR) &
                     ((whole == length) | has_fraction);
-    return LIKELY(is_plain) || json_is_rare_word(token);
+    if (LIKELY(is_plain))
+        return true;
+    return token.length == 4 ? !memcmp(token.data, "null", 4) || !memcmp(token.data, "true", 4)
+                             : token.length == 5 && !memcmp(token.data, "false", 5);
 }
 
 // Passes over a value that lies inside `depth` others. A fault leaves the cursor on its token.

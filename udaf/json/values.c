@@ -210,7 +210,7 @@ static json_outcome read_nested(json_reader *reader, json_cursor *at, const rf_t
                                 rf_value *value) {
     rf_text opening = {at->text + *at->next, 1};
     bool is_object = json_peek(at) == '{';
-    if (type->kind == RF_STRING && !type->orders_as_number) {
+    if (json_is_plain_text(type)) {
         rf_bytes text = {0};
         json_append(at, reader->rules, &text);
         value->text = arena_text(reader->arena, bytes_text(&text));
@@ -219,7 +219,7 @@ static json_outcome read_nested(json_reader *reader, json_cursor *at, const rf_t
     }
     if (type->kind == RF_STRUCT && is_object)
         return read_struct(reader, at, type, value);
-    if (type->kind == RF_MAP && is_object && type->children[0]->kind == RF_STRING)
+    if (type->kind == RF_MAP && is_object)
         return read_map(reader, at, type, value);
     if (type->kind == RF_ARRAY && !is_object)
         return read_array(reader, at, type, value);
@@ -251,6 +251,17 @@ static json_outcome read_value(json_reader *reader, json_cursor *at, const rf_ty
     return outcome;
 }
 
+rf_status json_check_type(rf_arena *arena, const rf_type *type, rf_error *error) {
+    for (size_t i = 0; i < type->child_count; i++)
+        RF_TRY(json_check_type(arena, type->children[i], error));
+    if (type->kind != RF_MONTHS && type->kind != RF_DURATION && !type_is_binary(type) &&
+        (type->kind != RF_MAP || type->children[0]->kind == RF_STRING))
+        return RF_OK;
+    error_set(error, "%s cannot be read from JSON", type_name(arena, type));
+    return error_hint(error, "declare %s STRING, and convert that",
+                      type->kind == RF_MAP ? "its keys as" : "it as");
+}
+
 json_outcome json_read(json_reader *reader, json_cursor *at, const rf_type *type, rf_value *value) {
     reader->item_bytes = 0;
     return read_value(reader, at, type, value);
@@ -279,10 +290,6 @@ typedef struct {
 } widening;
 
 static const rf_type *widen(widening *work, const rf_type *type, json_cursor *at, size_t depth);
-
-static bool is_plain_text(const rf_type *type) {
-    return type->kind == RF_STRING && !type->orders_as_number;
-}
 
 // The types that a token may move a type to, narrowest first.
 static const rf_type *widen_for_token(widening *work, const rf_type *type, json_cursor at) {
@@ -364,7 +371,7 @@ static const rf_type *widen(widening *work, const rf_type *type, json_cursor *at
         return widen_items(work, type, at, depth);
     json_cursor start = *at;
     json_skip(at);
-    if (first == 'n' || is_plain_text(type))
+    if (first == 'n' || json_is_plain_text(type))
         return type;
     return first == '{' || first == '[' ? type_of(RF_STRING) : widen_for_token(work, type, start);
 }

@@ -28,6 +28,14 @@ typedef struct {
     const rf_type *misfit_type;
 } json_reader;
 
+// Fails unless JSON can spell values of the type.
+MUST_CHECK rf_status json_check_type(rf_arena *arena, const rf_type *type, rf_error *error);
+
+// Whether any value fits the type as its text.
+static inline bool json_is_plain_text(const rf_type *type) {
+    return type->kind == RF_STRING && !type->orders_as_number;
+}
+
 // Passes over the value, whatever the outcome. Text may point into the JSON.
 json_outcome json_read(json_reader *reader, json_cursor *at, const rf_type *type, rf_value *value);
 // Passes over a value, and appends it without spaces. Under JSON_AS_SPARK, strings and numbers are

@@ -1,6 +1,8 @@
 // Calls of aggregates. In an expression, the operands of one are its arguments, then its FILTER,
 // then whether it is DISTINCT; so equal calls are equal expressions, and are computed once.
 #include "jobs/sql/bind/joins.h"
+#include "jobs/sql/bind/sorted_calls.h"
+#include "runtime/execution.h"
 
 bool is_aggregate(const expression *node) {
     return node->function && function_kind_of(node->function->function) == FUNCTION_AGGREGATE;
@@ -118,7 +120,7 @@ static rf_status same_order(const scope *names, ast_list a, ast_list b, bool *sa
     return RF_OK;
 }
 
-// The rows are sorted once, below the aggregate, so all calls that care must want that order.
+// The rows are sorted once, below the aggregate, if all calls that care want that order.
 static rf_status note_row_order(const aggregate_parts *parts, grouping *groups) {
     bool agrees = true;
     if (!parts->sorts_its_rows)
@@ -130,9 +132,8 @@ static rf_status note_row_order(const aggregate_parts *parts, grouping *groups) 
                           parts->node->call.within_group, &agrees));
     if (agrees && !(groups->ordered_call && groups->has_call_in_input_order))
         return RF_OK;
-    return refuse(groups->binder, parts->node->span,
-                  "the aggregates of one SELECT cannot take their rows in different orders",
-                  "give them all the same WITHIN GROUP (ORDER BY ...)");
+    groups->binder->facts->sorts_within_groups = true;
+    return STATUS_RETRY;
 }
 
 static const expression *with_modifiers(const aggregate_parts *parts, const expression *call) {
@@ -209,7 +210,13 @@ rf_status bind_aggregate(const scope *names, const ast_expression *call,
     RF_TRY(is_listagg_in_own_order(&parts, &sorts_itself));
     if (sorts_itself)
         return make_sorted_listagg(&parts, bound, out);
-    if (bound->function->function->flags & RF_ORDER_SENSITIVE && !parts.ignores_row_order)
+    bool minds_order =
+        bound->function->function->flags & RF_ORDER_SENSITIVE && !parts.ignores_row_order;
+    if (minds_order && parts.sorts_its_rows && binder->facts->sorts_within_groups) {
+        RF_TRY(sort_within_groups(&inside, call, &bound));
+        parts.sorts_its_rows = false;
+    }
+    if (minds_order)
         RF_TRY(note_row_order(&parts, names->grouping));
     *out = with_modifiers(&parts, bound);
     return RF_OK;

@@ -2,6 +2,7 @@
 #include "jobs/sql/bind/context.h"
 
 #include "jobs/sql/bind/kept.h"
+#include "jobs/sql/bind/late_fields.h"
 #include "jobs/sql/plan/optimize.h"
 #include "runtime/stream/stream.h"
 
@@ -100,6 +101,7 @@ rf_status bind_statement_query(const sql_host *host, query_facts *facts, rf_aren
     binder binder = {
         host, facts, arena, error, .where.home = host->home, .work_allowed = MAX_ADDED_TERMS};
     relation result;
-    RF_TRY(bind_statement(&binder, query, &result));
+    rf_status status = bind_statement(&binder, query, &result);
+    RF_TRY(status == RF_FAILED ? seek_late_fields(&binder, query->span) : status);
     return optimize(&binder, query->span, result_plan(&binder, &result), bound);
 }

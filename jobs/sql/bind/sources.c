@@ -1,6 +1,7 @@
 // Tables of files and streams. A query has one for each distinct path and options, which the root
 // opens once for all attempts.
 #include "jobs/sql/bind/expression.h"
+#include "jobs/sql/bind/late_fields.h"
 #include "jobs/sql/interval.h"
 #include "partition/format.h"
 #include "runtime/stream/stream.h"
@@ -101,7 +102,8 @@ static rf_status open_source(binder *binder, const table_spec *spec, const plan_
         name_add(&facts->source_keys, &facts->arena, key);
     }
     *source = facts->sources[name_find(&facts->source_keys, key)];
-    return RF_OK;
+    (*source)->shows_all_fields |= (*source)->may_lack_fields && binder->takes_all_columns;
+    return check_field_count(*source, binder->error);
 }
 
 static relation scan_of(binder *binder, input_table *source) {
@@ -127,7 +129,7 @@ rf_status bind_files(binder *binder, const table_spec *spec, relation *out) {
     RF_TRY(open_source(binder, spec, NULL, &source));
     *out = scan_of(binder, source);
     // All uses get one node, so that the optimizer knows to hold the rows of a pipe.
-    void **scan = binder_memo(binder, arena_printf(binder->arena, "scan %p", (void *)source));
+    void **scan = scan_memo(binder, source);
     out->plan = *scan = *scan ? *scan : (void *)out->plan;
     return RF_OK;
 }

@@ -64,7 +64,8 @@ static rf_status refuse_foreign(const table_opening *opening, const file_head *h
     if (!opening->settings.has_delimiter &&
         (text_has_prefix(text, text_of("{\"")) || text_has_prefix(text, text_of("[{\"")))) {
         error_set(opening->error, "%s looks like JSON, not CSV", name);
-        return error_hint(opening->error, "%s; if it is CSV, give its delimiter", CONVERT);
+        return error_hint(opening->error, "read it with read_json, or as a stream with format => "
+                                          "'json'; if it is CSV, give its delimiter");
     }
     return opening->settings.encoding ? RF_OK : refuse_wide_encoding(name, text, opening->error);
 }

@@ -170,7 +170,8 @@ BIND(bind_from_json) {
             RF_TRY(read_option(call, options.values[i].text, options.values[i + 1].text));
     if (constants[1]->is_null)
         return rf_fail(call, "the schema cannot be NULL");
-    return read_schema(call, arena_text(call_arena(call), constants[1]->text).data);
+    RF_TRY(read_schema(call, arena_text(call_arena(call), constants[1]->text).data));
+    return json_check_type(call_arena(call), call->result_type, call_error(call));
 }
 
 static rf_status read_document(rf_call *call, json_cursor *at, rf_value *out) {
