@@ -9,7 +9,7 @@ build_packages=(gcc g++ cmake ninja-build pkg-config bison re2c libopenmpi-dev o
 build_packages+=(libmd-dev libsimdjson-dev)
 test_packages=(libcriterion-dev python3-pytest python3-pytest-xdist procps tzdata zstd)
 full_test_packages=(clang libclang-rt-dev qemu-user gcc-aarch64-linux-gnu g++-aarch64-linux-gnu
-    dpkg-dev file git iproute2 munge openjdk-17-jdk-headless slurm-client slurmctld slurmd time valgrind)
+    dpkg-dev file git iproute2 munge openjdk-17-jdk-headless slurm-client slurmctld slurmd strace time valgrind)
 full_test_packages+=(busybox-static qemu-system-x86)
 lint_packages=(clang-format clang-tidy flake8 git mypy shellcheck)
 

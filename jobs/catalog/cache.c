@@ -56,6 +56,15 @@ void caches_outdate(catalog *catalog, const char *key) {
     }
 }
 
+// A cache of a stored table has that among its sources too.
+void caches_outdate_database(catalog *catalog, const char *database) {
+    const char *start = table_key(catalog, &catalog->statement_arena, database, "");
+    for (const cached_table *cache = catalog->caches; cache; cache = cache->next)
+        for (size_t i = 0; i < cache->sources.count; i++)
+            if (strncasecmp(cache->sources.names[i].data, start, strlen(start)) == 0)
+                caches_outdate(catalog, cache->key);
+}
+
 static rf_status keep_rows(void *context, execution *run, const plan *query) {
     const cached_table *cache = context;
     if (stream_below(query))

@@ -58,6 +58,9 @@ MUST_CHECK rf_status catalog_directory_output(const catalog *catalog, rf_arena *
                                               const struct ast_statement *statement,
                                               output_settings *output, rf_error *error);
 
+// Whether the statement names a temporary table without a LOCATION.
+bool catalog_keeps_rows_privately(const catalog *catalog, const struct ast_statement *statement);
+
 // Runs CREATE, INSERT, DROP, SHOW and the like. `rows` is set to a PLAN_VALUES if the statement has
 // any.
 COLLECTIVE MUST_CHECK rf_status catalog_run(catalog *catalog, rf_arena *arena,

@@ -16,6 +16,18 @@ static bool is_temporary(const insertion *self) {
     return self->temporary || self->task->statement->temporary;
 }
 
+// Rows that were made from a table's own must not replace any that they have not seen.
+static bool has_read_its_table(const insertion *self) {
+    const catalog_task *task = self->task;
+    return task->name && name_is_known(&task->catalog->asked_for, text_of(insertion_key(self)));
+}
+
+const char *insertion_key(const insertion *self) {
+    const catalog_task *task = self->task;
+    return table_key(task->catalog, task->arena, is_temporary(self) ? NULL : task->database,
+                     task->name);
+}
+
 // NULL for none.
 static const partition_choice *replaced_partitions(const insertion *self) {
     return self->replaces ? &self->partition.choice : NULL;
@@ -53,7 +65,7 @@ static rf_status open_on_root(void *context, rf_bytes *fact, rf_error *error) {
     const char *folder = NULL;
     if (self->folder.path) {
         self->folder.replaced = replaced_partitions(self);
-        RF_TRY(folder_change_check(&self->folder, error));
+        RF_TRY(folder_change_check(&self->folder, arena, error));
         // Folders above it are made only if the statement succeeds.
         char *parent = dirname(arena_string(arena, self->folder.path));
         for (struct stat file; stat(parent, &file) != 0 && errno == ENOENT;)
@@ -122,12 +134,9 @@ static rf_status change_loads(store *store, const void *context) {
     if (!now || now->definition != self->table.definition)
         return error_set(store->error,
                          "another job dropped or replaced %s while this statement ran", task->name);
-    // Rows that were made from the table's own must not replace any that they have not seen.
-    const char *key = table_key(task->catalog, task->arena, task->database, task->name);
-    bool was_read = name_is_known(&task->catalog->asked_for, text_of(key));
     if (self->replaces)
         RF_TRY(loads_delete(store, task, &self->partition.choice,
-                            was_read ? self->table.last_load : INT64_MAX));
+                            has_read_its_table(self) ? self->table.last_load : INT64_MAX));
     return add_loads(store, self);
 }
 
@@ -182,6 +191,7 @@ rf_status insertion_commit(insertion *self) {
     catalog_task *task = self->task;
     catalog_host *host = task->catalog->host;
     RF_TRY(find_written(self));
+    self->folder.was_read = has_read_its_table(self);
     bool creates_stored = task->statement->kind == STATEMENT_CREATE_TABLE_AS && !is_temporary(self);
     if (self->folder.path && !creates_stored)
         RF_TRY(comm_share(host->ranks, change_folder, self, NULL, task->error));

@@ -71,6 +71,7 @@ rf_status drop_database(catalog_task *task) {
     RF_TRY(store_change(catalog->host, delete_database, task, task->error));
     if (strcmp(catalog->database, task->name) == 0)
         catalog->database = "default";
+    caches_outdate_database(catalog, task->name);
     return loads_remove_unused(task);
 }
 

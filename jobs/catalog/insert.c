@@ -159,11 +159,8 @@ static rf_status run(insertion *self) {
     catalog_task *task = self->task;
     rf_status status = write_and_commit(self);
     folder_draft_close(&self->draft);
-    if (status == RF_OK && task->name) {
-        bool is_temporary = self->temporary || task->statement->temporary;
-        caches_outdate(task->catalog, table_key(task->catalog, task->arena,
-                                                is_temporary ? NULL : task->database, task->name));
-    }
+    if (status == RF_OK && task->name)
+        caches_outdate(task->catalog, insertion_key(self));
     return status;
 }
 

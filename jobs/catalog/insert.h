@@ -26,6 +26,8 @@ typedef struct {
 
 // ---- commit.c ----
 
+// The table_key of the table that gets the rows.
+const char *insertion_key(const insertion *self);
 // Checks what it can beforehand, and gives all ranks the folder for their files.
 COLLECTIVE MUST_CHECK rf_status insertion_open(insertion *self);
 COLLECTIVE MUST_CHECK rf_status insertion_commit(insertion *self);

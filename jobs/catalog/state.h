@@ -223,6 +223,7 @@ rf_status insert_into_directory(catalog_task *task);
 const plan *cache_find(const catalog *catalog, const char *key);
 // The table's rows have changed, and so have those of the caches that read it.
 void caches_outdate(catalog *catalog, const char *key);
+void caches_outdate_database(catalog *catalog, const char *database);
 void caches_forget(catalog *catalog, const char *key); // NULL for all
 rf_status cache_table(catalog_task *task);
 rf_status uncache_table(catalog_task *task);

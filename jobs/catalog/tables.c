@@ -16,7 +16,7 @@ const char *table_key(const catalog *catalog, rf_arena *arena, const char *datab
     if (!database && !catalog->view && temporary_table_find(catalog, name))
         return arena_printf(arena, ":%s", name);
     database = database ? database : catalog->database;
-    return arena_printf(arena, "%zu:%s%s", strlen(database), database, name);
+    return arena_printf(arena, "%zu:%s.%s", strlen(database), database, name);
 }
 
 void catalog_declare(catalog *catalog, const char *name, const catalog_table *table) {
@@ -26,6 +26,12 @@ void catalog_declare(catalog *catalog, const char *name, const catalog_table *ta
         ARENA_APPEND(&catalog->arena, catalog->tables, catalog->table_count, declared);
     catalog->tables[number] = declared;
     caches_forget(catalog, table_key(catalog, &catalog->statement_arena, NULL, name));
+}
+
+bool catalog_keeps_rows_privately(const catalog *catalog, const ast_statement *statement) {
+    const temporary_table *temporary =
+        statement->name.database ? NULL : temporary_table_find(catalog, statement->name.name);
+    return temporary && !temporary->table.location;
 }
 
 // ---- Finding ----

@@ -18,10 +18,18 @@ typedef struct {
 #define UNKNOWN NULL
 #define UTC "UTC|GMT|Z|UCT|Zulu|?(UTC|GMT)[+-]0?(0|0:00|000)|Etc/@(UTC|GMT)"
 
-enum { ZONE_RULE, ANSI_RULE };
+enum { ZONE_RULE, ANSI_RULE, FIRST_OBEYED, LAST_OBEYED = FIRST_OBEYED + 4 };
 static const setting_rule RULES[] = {
     {TIME_ZONE_SETTING "|hive.local.time.zone|table.local-time-zone", UTC},
     {"spark.sql.ansi.enabled|ansi_mode", "true"},
+    // jobs/catalog obeys these.
+    {"spark.sql.sources.partitionOverwriteMode", "static|dynamic"},
+    {"spark.sql.parquet.compression.codec|parquet.compression",
+     "snappy|zstd|gzip|lz4|lz4_raw|none|uncompressed"},
+    {"hive.exec.dynamic.partition", "true|false"},
+    {"hive.exec.dynamic.partition.mode", "nonstrict|strict|nostrict"},
+    {"hive.exec.max.dynamic.partitions", "+([0-9])"},
+
     {"spark.sql.@(@(group|order)ByOrdinal|groupByAliases|crossJoin.enabled|variable.substitute|"
      "decimalOperations.allowPrecisionLoss)|"
      "hive.@(@(groupby|orderby|groupby.orderby).position.alias|variable.substitute|"
@@ -38,14 +46,6 @@ static const setting_rule RULES[] = {
     {"spark.sql.mapKeyDedupPolicy", "EXCEPTION"},
     {"spark.sql.storeAssignmentPolicy", "ANSI"},
     {"spark.sql.timestampType", "TIMESTAMP_LTZ"},
-    // jobs/catalog obeys these.
-    {"spark.sql.sources.partitionOverwriteMode", "static|dynamic"},
-    {"spark.sql.parquet.compression.codec|parquet.compression",
-     "snappy|zstd|gzip|lz4?(_raw)|none|uncompressed"},
-    {"hive.exec.dynamic.partition", "true|false"},
-    {"hive.exec.dynamic.partition.mode", "nonstrict|strict|nostrict"},
-    {"hive.exec.max.dynamic.partitions", "+([0-9])"},
-
     {"hive.support.quoted.identifiers", "column"},
     {"hive.default.fileformat", "TextFile"},
     {"hive.exec.default.partition.name", "__HIVE_DEFAULT_PARTITION__"},
@@ -105,6 +105,9 @@ rf_status setting_check(const char *name, const char *value, rf_error *error) {
         rule = &RULES[ZONE_RULE];
     if (matches(rule->values, value))
         return RF_OK;
+    if (rule >= &RULES[FIRST_OBEYED] && rule <= &RULES[LAST_OBEYED])
+        return error_set(error, "Rankfold cannot obey %s = %s: it takes %s", name, value,
+                         rule->values);
     error_set(error, "Rankfold cannot obey %s = %s: here it is always %.*s", name, value,
               (int)strcspn(rule->values, "|"), rule->values);
     if (rule == &RULES[ZONE_RULE])

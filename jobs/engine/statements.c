@@ -165,6 +165,28 @@ static rf_status finish(script_run *run, rf_status status) {
     return run->statement_count > 1 ? comm_agree(run->engine->ranks, status, run->error) : status;
 }
 
+static bool writes_rows(const ast_statement *statement) {
+    return statement->kind == STATEMENT_INSERT_DIRECTORY || statement->kind == STATEMENT_INSERT ||
+           statement->kind == STATEMENT_CREATE_TABLE_AS;
+}
+
+// Later queries can go on as if the statement had made a view.
+static void declare_as_view(engine *engine, const ast_statement *statement) {
+    catalog_declare(engine->catalog, statement->name.name,
+                    &(catalog_table){TABLE_VIEW, .view = statement->query});
+}
+
+// For a job whose last query is only being tried out: it prints no rows, and writes none that last.
+static rf_status run_definition(script_run *run, const ast_statement *statement) {
+    bool lasts =
+        statement->kind == STATEMENT_INSERT
+            ? !catalog_keeps_rows_privately(run->engine->catalog, statement)
+            : writes_rows(statement) && (!statement->temporary || statement->table.location);
+    if (lasts && statement->kind == STATEMENT_CREATE_TABLE_AS && !statement->name.database)
+        declare_as_view(run->engine, statement);
+    return lasts || has_rows(statement) ? RF_OK : run_statement(run, statement);
+}
+
 // With `use`, the last statement's plan goes there.
 static rf_status run_script(script_run *run, const sql_script *script, plan_user use,
                             void *context) {
@@ -175,10 +197,9 @@ static rf_status run_script(script_run *run, const sql_script *script, plan_user
         if (!statement)
             return use ? error_set(run->error, "the job must end with a query") : RF_OK;
         if (use && statement->span.start == run->last_start &&
-            (statement->kind == STATEMENT_QUERY || statement->kind == STATEMENT_INSERT_DIRECTORY))
+            (statement->kind == STATEMENT_QUERY || writes_rows(statement)))
             return query_use(run->engine, statement->query, use, context, run->error);
-        if (!use || !(has_rows(statement) || statement->kind == STATEMENT_INSERT_DIRECTORY))
-            RF_TRY(run_statement(run, statement));
+        RF_TRY(use ? run_definition(run, statement) : run_statement(run, statement));
     }
 }
 
@@ -221,10 +242,8 @@ static rf_status check_script(script_run *run, const sql_script *script) {
         }
         if (statement->query)
             RF_TRY(query_inspect(run->engine, statement->query, NULL, &output, run->error));
-        // Later queries can be checked as if the name were a view.
         if (statement->temporary) {
-            catalog_declare(run->engine->catalog, statement->name.name,
-                            &(catalog_table){TABLE_VIEW, .view = statement->query});
+            declare_as_view(run->engine, statement);
             continue;
         }
         // The check must leave out what changes a file or the catalog, and later names may need it.

@@ -4,18 +4,36 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 // Each takes a file descriptor. Past them, a folder that changes makes its old files fail to open.
 enum { MOST_HELD_FOLDERS = 64 };
 
+#define MARK "-rankfold"
+
+const char *part_name(rf_arena *arena, int64_t stamp, int rank, size_t number, part_layout layout,
+                      const char *extensions) {
+    return arena_printf(arena, "part-%014" PRIx64 "-%05d-%05zu" MARK "%s%s%s", stamp, rank, number,
+                        layout.delimiter ? arena_printf(arena, "-%02x", layout.delimiter) : "",
+                        layout.has_header ? "-header" : "", extensions);
+}
+
 bool is_marked_part(const char *path) {
-    return fnmatch("part-+([0-9a-f])-+([0-9])-+([0-9])" PART_MARK "?(" HEADER_MARK
-                   ")?(.csv|.json|.parquet)?(.gz|.zst)",
+    return strstr(path, MARK) &&
+           fnmatch("part-+([0-9a-f])-+([0-9])-+([0-9])" MARK
+                   "?(-[0-7][0-9a-f]?(-header))?(.csv|.json|.parquet)?(.gz|.zst)",
                    basename(path), FNM_EXTMATCH) == 0;
 }
 
-bool marked_part_has_header(const char *path) { return strstr(basename(path), HEADER_MARK); }
+bool marked_part_has_header(const char *path) { return strstr(basename(path), "-header"); }
+
+part_layout marked_part_layout(const char *path) {
+    const char *rest = strstr(basename(path), MARK) + strlen(MARK);
+    return (part_layout){(char)(*rest == '-' ? strtol(rest + 1, NULL, 16) : 0),
+                         marked_part_has_header(path), strstr(rest, ".csv") == NULL};
+}
 
 static void let_go(void *fd) { close(*(int *)fd); }
 

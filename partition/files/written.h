@@ -4,14 +4,22 @@
 #include "partition/table.h"
 
 #define SUCCESS_FILE "_SUCCESS"
-// A part's name is "part-", numbers that are unique and sort in input order, this mark, the
-// second if it starts with a header, and extensions.
-#define PART_MARK "-rankfold"
-#define HEADER_MARK "-header"
 
-// By its name, which no other program gives.
+// What a part's name says of its text, so that a reader need not guess.
+typedef struct {
+    char delimiter; // 0 unless it is delimited text
+    bool has_header, is_hive_text;
+} part_layout;
+
+// As in "part-STAMP-RANK-NUMBER-rankfold-2c-header.csv.gz". The numbers are unique, and sort in
+// input order.
+const char *part_name(rf_arena *arena, int64_t stamp, int rank, size_t number, part_layout layout,
+                      const char *extensions);
+// Whether part_name gave the file its name.
 bool is_marked_part(const char *path);
+// These two are for such a file.
 bool marked_part_has_header(const char *path);
+part_layout marked_part_layout(const char *path);
 
 // A writer changes a folder only while it has the write lock on its SUCCESS_FILE. This takes read
 // locks on the spec's folders, until the arena is released.

@@ -18,7 +18,8 @@
 typedef struct {
     const folder_change *change;
     const folder_draft *draft;
-    name_index outdated; // the places of the files that go
+    name_index found;    // the places of the table's files
+    name_index outdated; // of those that go
     rf_arena arena;
     rf_error *error;
 } folder_work;
@@ -104,6 +105,22 @@ static bool is_replaced(folder_work *work, const char *place) {
                                      leads_on ? arena_printf(&work->arena, "%s/", place) : place);
 }
 
+static rf_status judge_file(folder_work *work, const char *folder, const char *place) {
+    const folder_change *change = work->change;
+    name_add_exact(&work->found, &work->arena, text_of(place));
+    if (!is_replaced(work, place))
+        return RF_OK;
+    if (change->needs_empty_folder || !is_ours(work, folder, place))
+        return refuse_file(work, place);
+    if (change->was_read && name_find_exact(&change->seen, text_of(place)) == NAME_UNKNOWN) {
+        error_set(work->error, "another job changed '%s' while this statement read it",
+                  change->name);
+        return error_hint(work->error, "nothing was replaced; run the statement again");
+    }
+    name_add_exact(&work->outdated, &work->arena, text_of(place));
+    return RF_OK;
+}
+
 // Names that readers leave out are no part of the table, and stay.
 static rf_status find_outdated(folder_work *work, const char *folder) {
     entry_list entries = {0};
@@ -113,24 +130,20 @@ static rf_status find_outdated(folder_work *work, const char *folder) {
         const char *place = entries.items[i].place;
         if (strchr("_.", *basename(place)))
             continue;
-        if (entries.items[i].is_folder)
-            RF_TRY(find_outdated(work, place));
-        else if (!is_replaced(work, place))
-            continue;
-        else if (work->change->needs_empty_folder || !is_ours(work, folder, place))
-            return refuse_file(work, place);
-        else
-            name_add_exact(&work->outdated, &work->arena, text_of(place));
+        RF_TRY(entries.items[i].is_folder ? find_outdated(work, place)
+                                          : judge_file(work, folder, place));
     }
     return RF_OK;
 }
 
-rf_status folder_change_check(const folder_change *change, rf_error *error) {
+rf_status folder_change_check(folder_change *change, rf_arena *arena, rf_error *error) {
     folder_work work = {change, .error = error};
     struct stat file;
     rf_status status = stat(change->path, &file) == 0 && !S_ISDIR(file.st_mode)
                            ? error_set(error, "'%s' is not a folder", change->name)
                            : find_outdated(&work, "");
+    for (size_t i = 0; i < work.found.count; i++)
+        name_add_exact(&change->seen, arena, arena_text(arena, work.found.names[i]));
     arena_release(&work.arena);
     return status;
 }
@@ -236,6 +249,7 @@ static rf_status change_under_lock(folder_work *work, int mark) {
         if (fcntl(mark, F_OFD_SETLKW, &whole) != 0)
             return failure(work, "");
     }
+    work->outdated = (name_index){0};
     RF_TRY(find_outdated(work, ""));
     return change_below(work, "");
 }
@@ -252,7 +266,7 @@ static rf_status apply(folder_work *work) {
     unlink(in_draft(work, place));
     // Without the mark, a file with a plain name is not ours.
     if (access(in_folder(work, place), F_OK) != 0)
-        RF_TRY(folder_change_check(work->change, work->error));
+        RF_TRY(find_outdated(work, ""));
     if ((mark = open_mark(in_folder(work, place))) < 0)
         return failure(work, "");
     rf_status status = change_under_lock(work, mark);

@@ -9,7 +9,6 @@
 #include "runtime/ranks/rank_group.h"
 #include "udaf/base/files.h"
 
-#include <inttypes.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -25,33 +24,39 @@ typedef struct {
     rf_arena file_arena, scratch;
 } part_writer;
 
-// Text says by its name how it is compressed.
-static rf_status settings_for(rf_arena *arena, const char *stem, output_settings *settings,
-                              rf_error *error) {
-    const char *extension = settings->format == FORMAT_PARQUET ? ".parquet"
-                            : settings->format == FORMAT_JSONL ? ".json"
-                            : settings->format != FORMAT_CSV   ? ""
-                            : settings->omits_header           ? ".csv"
-                                                               : HEADER_MARK ".csv";
+// Names a file, without its folder. Text says by its name how it is compressed.
+static rf_status name_file(rf_arena *arena, const part_files *files, int rank, size_t number,
+                           output_settings *settings, rf_error *error) {
+    output_settings given = files->settings;
+    output_format format = given.format;
     const char *codec = "none", *packed = "";
-    if (settings->format != FORMAT_PARQUET && settings->compression) {
-        codec = settings->compression;
-        settings->compression = NULL;
+    if (format != FORMAT_PARQUET && given.compression) {
+        codec = given.compression;
+        given.compression = NULL;
     }
     if (strcasecmp(codec, "gzip") == 0 || strcasecmp(codec, "zstd") == 0)
         packed = strcasecmp(codec, "gzip") == 0 ? ".gz" : ".zst";
     else if (strcasecmp(codec, "none") != 0 && strcasecmp(codec, "uncompressed") != 0)
         return error_set(error, "text is compressed with gzip, zstd or none, not %s", codec);
-    settings->path = arena_printf(arena, "%s" PART_MARK "%s%s", stem, extension, packed);
+    given.path = NULL;
+    RF_TRY(output_resolve(&given, settings, error));
+    const char *extension = format == FORMAT_PARQUET     ? ".parquet"
+                            : format == FORMAT_JSONL     ? ".json"
+                            : format == FORMAT_HIVE_TEXT ? ""
+                                                         : ".csv";
+    part_layout layout = {0};
+    if (format != FORMAT_PARQUET && format != FORMAT_JSONL)
+        layout =
+            (part_layout){settings->delimiter, .has_header = *extension && !given.omits_header};
+    settings->path = part_name(arena, files->stamp, rank, number, layout,
+                               arena_printf(arena, "%s%s", extension, packed));
     return RF_OK;
 }
 
 rf_status parts_check(const output_settings *settings, rf_error *error) {
     rf_arena arena = {0};
-    output_settings named = *settings;
-    rf_status status = settings_for(&arena, "part", &named, error);
-    if (status == RF_OK)
-        status = output_resolve(&named, &(output_settings){0}, error);
+    rf_status status =
+        name_file(&arena, &(part_files){.settings = *settings}, 0, 0, &(output_settings){0}, error);
     arena_release(&arena);
     return status;
 }
@@ -66,11 +71,9 @@ static rf_status prepare_file(part_writer *self, const char *partition, output_s
     }
     const char *folder = path_join(&self->file_arena, files->folder, partition);
     RF_TRY(folder_make(folder, 0777, error));
-    *settings = files->settings;
-    return settings_for(&self->file_arena,
-                        arena_printf(&self->file_arena, "%s/part-%014" PRIx64 "-%05d-%05zu", folder,
-                                     files->stamp, self->rank, self->file_count++),
-                        settings, error);
+    RF_TRY(name_file(&self->file_arena, files, self->rank, self->file_count++, settings, error));
+    settings->path = path_join(&self->file_arena, folder, settings->path);
+    return RF_OK;
 }
 
 static rf_status end_file(part_writer *self, rf_status status) {
@@ -153,7 +156,7 @@ COLLECTIVE static rf_status write_one_file(execution *run, const plan *query, pa
     output_settings settings = self->files->settings;
     rf_status status = comm_is_root(run->ranks)
                            ? prepare_file(self, partition, &settings)
-                           : settings_for(&self->file_arena, "part", &settings, run->error);
+                           : name_file(&self->file_arena, self->files, 0, 0, &settings, run->error);
     RF_TRY(comm_agree(run->ranks, status, run->error));
     return write_result(run, query, &settings);
 }

@@ -63,13 +63,31 @@ STORED = {
 }
 
 
-def test_tables_of_catalog_version_1_keep_their_rows(rankfold):
-    for name, text, _ in STORED.values():
-        rankfold.write(name, text)
+def restore_catalog_version_1(rankfold):
+    """The stored library is this build's, since the release's would fit only one kind of CPU."""
     path = rankfold.write(".home/catalog.db", "")
     catalog = sqlite3.connect(path)
     dump = (rankfold.root / "tests/e2e/stored/catalog-1.sql").read_text()
-    catalog.executescript(dump.replace("@FOLDER@", str(rankfold.folder)))
+    with open(rankfold.plugin("add"), "rb") as library:
+        catalog.executescript(dump.replace("@FOLDER@", str(rankfold.folder)).replace("@LIBRARY@", library.read().hex()))
+    return path, catalog
+
+
+def test_functions_loads_and_views_of_catalog_version_1_work_and_take_inserts(rankfold):
+    restore_catalog_version_1(rankfold)[1].close()
+    rankfold.write(".home/loaded-data/load-1/m=07/zone=a%2Fb:c/00000000-one.txt", "1,a\n2,b\n")
+    rankfold.write(".home/loaded-data/load-2/m=8/zone=x/00000000-two.txt", "3,c\n")
+    assert rankfold.sql("SELECT * FROM shop.large; SELECT * FROM shop.sales", "-n", 2) == (
+        "n,zone\n9,a/b:c\n11,x\nid,k,m,zone\n1,a,7,a/b:c\n2,b,7,a/b:c\n3,c,8,x\n"  # as the release printed
+    )
+    rankfold.sql("INSERT OVERWRITE shop.sales SELECT shop.plus(id, 10), k, m, zone FROM shop.sales WHERE id = 2")
+    assert rankfold.rows("SELECT * FROM shop.large") == [["11", "x"], ["19", "a/b:c"]]
+
+
+def test_tables_of_catalog_version_1_keep_their_rows(rankfold):
+    for name, text, _ in STORED.values():
+        rankfold.write(name, text)
+    path, catalog = restore_catalog_version_1(rankfold)
     script = "".join(f"SELECT * FROM {table};" for table in [*STORED, "few"])
     wanted = "".join(printed for _, _, printed in STORED.values()) + "k\nk\n"
     stored = path.read_bytes()

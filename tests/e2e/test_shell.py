@@ -118,3 +118,12 @@ def test_each_query_gets_its_ranks(rankfold, open_shell):
 def test_piped_statements(rankfold):
     done = rankfold.run("shell", stdin="SELECT nope;\nSELECT 1\n  AS a; SELECT 2 AS b;\nSELECT 3 AS c")
     assert (done.stdout, done.returncode) == ("a\n1\nb\n2\nc\n3\n", 1)
+
+
+def test_cached_and_inserted_rows_outlive_the_process_of_their_query(rankfold, open_shell):
+    source = rankfold.write("in.csv", "v\n3\n4\n")
+    shell = open_shell()
+    shell.query("CACHE TABLE c AS SELECT * FROM 'in.csv'; CREATE TEMP TABLE t AS SELECT * FROM c;")
+    source.unlink()
+    assert "unknown function" in shell.type("INSERT OVERWRITE t SELECT nope(1);\r")
+    assert shell.query("INSERT INTO t SELECT v * 10 FROM c; SELECT sum(v) AS s FROM t;").endswith("s\n77\n")

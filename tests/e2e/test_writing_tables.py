@@ -92,14 +92,15 @@ def test_values_are_cast_and_read_back(rankfold, form):
 @pytest.mark.parametrize("form", FORMATS)
 def test_rows_that_look_like_no_rows_are_kept(rankfold, form):
     script = f"""CREATE TABLE t (name STRING) {form};
-        INSERT INTO t VALUES ('name'), (NULL), ('# x'), ('---'), ('Total'), (NULL); SELECT count(*), count(name) FROM t"""
+        INSERT INTO t VALUES ('name'), (NULL), ('# x'), ('---'), ('Total'), (NULL);
+        SELECT count(*), count(name) FROM t"""
     assert rankfold.rows(script) == [["6", "4"]]
 
 
 def test_partition_values_are_escaped_as_hive_does(rankfold):
     names = {
-        "a/b": "a%2Fb", "x=1%": "x%3D1%25", "..": "..", " é ": " é ", 'q"#*:?': "q%22%23%2A%3A%3F", "[{^]}": "%5B%7B%5E%5D}",
-        "l\nm": "l%0Am", "007": "007", "NULL": "NULL", "%41": "%2541",
+        "a/b": "a%2Fb", "x=1%": "x%3D1%25", "..": "..", " é ": " é ", 'q"#*:?': "q%22%23%2A%3A%3F",
+        "[{^]}": "%5B%7B%5E%5D}", "l\nm": "l%0Am", "007": "007", "NULL": "NULL", "%41": "%2541",
     }  # fmt: skip
     rankfold.write("in.csv", "k,v\n" + "".join('"%s",1\n' % key.replace('"', '""') for key in names) + ',1\n"",1\n')
     rankfold.sql("CREATE TABLE t USING parquet PARTITIONED BY (k) LOCATION 't' AS SELECT * FROM 'in.csv'")
@@ -131,7 +132,8 @@ def test_compression_is_obeyed(rankfold):
         """CREATE TABLE a (v INT) USING csv OPTIONS (compression 'gzip', header true) LOCATION 'a';
            SET spark.sql.parquet.compression.codec = uncompressed;
            CREATE TABLE b LOCATION 'b' AS SELECT repeat('x', 9999) AS v;
-           CREATE TABLE c STORED AS PARQUET LOCATION 'c' TBLPROPERTIES ('parquet.compression' = 'ZSTD') AS SELECT * FROM b;
+           CREATE TABLE c STORED AS PARQUET LOCATION 'c' TBLPROPERTIES ('parquet.compression' = 'ZSTD')
+           AS SELECT * FROM b;
            INSERT OVERWRITE DIRECTORY 'd' USING csv OPTIONS (compression gzip) SELECT 5"""
     )
     assert rankfold.rows("INSERT INTO a VALUES 1, 2; SELECT sum(v) FROM a") == [["3"]]
@@ -149,7 +151,7 @@ def test_compression_is_obeyed(rankfold):
         ("INSERT INTO t PARTITION (k = 'a') (id, k) VALUES (1, 'a')", "k"),
         ("INSERT INTO t PARTITION (z = 1) VALUES (1)", "not by z"),
         ("INSERT OVERWRITE t VALUES (1, 'a'), (1e30, 'b')", "1e+30"),
-        ("INSERT OVERWRITE t VALUES (1, 'a'), (3000000000, 'b')", "32 bits"),
+        ("INSERT OVERWRITE t VALUES (1, 'a'), (3000000000, 'b')", "3000000000 does not fit the INT column id"),
         ("INSERT OVERWRITE t SELECT 1, repeat('x', 300)", "too long"),
         ("INSERT INTO t SELECT 1, 'a' FROM random_stream()", "no end"),
         ("SET hive.exec.dynamic.partition.mode = strict; INSERT INTO t VALUES (1, 'a')", "strict"),
@@ -203,14 +205,20 @@ def test_a_directory_is_replaced_whole_and_reads_back(rankfold):
     assert len(files_in(rankfold.folder / "a")) == 2
 
 
-@pytest.mark.parametrize("options", ["", "OPTIONS (header true)"])
+@pytest.mark.parametrize("options", ["", "USING csv", "USING csv OPTIONS (header true, sep '|')"])
 @pytest.mark.parametrize("columns", ["s", "s, n"])
 def test_a_partitioned_folder_of_text_reads_back_whole(rankfold, options, columns):
-    cells = ["'name'", "NULL", "'# x'", "'a;b'", "'c d'", "'---'", "'Total'"]
+    cells = ["'name'", "NULL", "'# x'", "'a;b'", "' c d'", "'\"'", "'---'", "'Total'"]
     rows = ", ".join(f"({cell}, {'NULL' if cell == 'NULL' else 1}, {k})" for k in (1, 2) for cell in cells)
     query = f"SELECT {columns}, k FROM VALUES {rows}, ('a;b', 2, 3) AS t(s, n, k)"
-    rankfold.sql(f"INSERT OVERWRITE DIRECTORY 'd' USING csv {options} PARTITIONED BY (k) {query}")
+    rankfold.sql(f"INSERT OVERWRITE DIRECTORY 'd' {options} PARTITIONED BY (k) {query}")
     assert rankfold.rows("SELECT * FROM 'd'") == rankfold.rows(query)
+
+
+def test_a_table_keeps_the_types_of_its_query(rankfold):
+    query = "SELECT array(1::INT) AS `a``b`, named_struct('x, y', map('k', 1.5)) AS s, 'a'::BINARY AS b, NULL AS n"
+    rankfold.sql(f"CREATE TABLE t AS {query}; INSERT INTO t SELECT * FROM t")
+    assert rankfold.rows("SELECT * FROM t") == rankfold.rows(query) * 2
 
 
 def test_a_table_takes_its_columns_from_its_files(rankfold):
@@ -237,6 +245,29 @@ def test_a_killed_writer_leaves_the_old_rows_or_the_new(rankfold, kind):
     assert len([name for name in files_in(rankfold.folder) if "part-" in name or "draft" in name]) == 60
 
 
+@pytest.mark.full
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("place, can_swap", [("", True), ("LOCATION 't'", True), ("LOCATION 't'", False)])
+def test_a_writer_is_killed_at_each_step_of_its_commit(rankfold, place, can_swap):
+    rankfold.sql(f"CREATE TABLE t (id INT) PARTITIONED BY (k INT) {place}")
+    cannot_swap = [] if can_swap else ["-e", "inject=renameat2:error=EINVAL"]
+    outcomes = set()
+    for call in ["rename", "link", "unlink"] + (["renameat2"] if can_swap else []):
+        for count in range(1, 100):
+            rankfold.sql("INSERT OVERWRITE t VALUES (1, 1), (2, 2), (3, 3)")
+            killer = ["strace", "-o", "/dev/null", *cannot_swap, "-e", f"inject=?{call}:signal=KILL:when={count}"]
+            command = killer + rankfold.command("sql", "INSERT OVERWRITE t VALUES (4, 1), (5, 2)")
+            status = subprocess.run(command, cwd=rankfold.folder, env=rankfold.env).returncode
+            if not can_swap:
+                rankfold.sql("CREATE OR REPLACE TABLE beside LOCATION 'beside' AS SELECT 1 AS a")
+            [[ids]] = rankfold.rows(IDS)
+            assert (status, ids) in [(-signal.SIGKILL, "1 2 3"), (-signal.SIGKILL, "3 4 5"), (0, "3 4 5")]
+            if status == 0:
+                break
+            outcomes.add(ids)
+    assert outcomes == {"1 2 3", "3 4 5"}
+
+
 def test_a_writer_waits_for_the_readers_of_a_folder(rankfold):
     rankfold.sql("CREATE TABLE t LOCATION 't' AS SELECT 1 AS id")
     os.mkfifo(rankfold.folder / "pipe")
@@ -252,14 +283,28 @@ def test_a_writer_waits_for_the_readers_of_a_folder(rankfold):
 
 
 @pytest.mark.parametrize(
-    "other, cause, ids", [("INSERT INTO t VALUES 2", "changed", "1 2"), ("CREATE OR REPLACE TABLE t AS SELECT 'x' id", "replaced", "x")]
+    "place, other, cause, ids",
+    [
+        ("", "INSERT INTO t VALUES 2", "changed", "1 2"),
+        ("LOCATION 't'", "INSERT INTO t VALUES 2", "changed", "1 2"),
+        ("", "CREATE OR REPLACE TABLE t AS SELECT 'x' id", "replaced", "x"),
+    ],
 )
-def test_a_writer_does_not_undo_what_another_job_did_meanwhile(rankfold, other, cause, ids):
-    rankfold.sql("CREATE TABLE t AS SELECT 1 AS id")
+def test_a_writer_does_not_undo_what_another_job_did_meanwhile(rankfold, place, other, cause, ids):
+    rankfold.sql(f"CREATE TABLE t {place} AS SELECT 1 AS id")
     os.mkfifo(rankfold.folder / "pipe")
-    with start(rankfold, "INSERT OVERWRITE t SELECT id + x FROM t, 'pipe'", stderr=subprocess.PIPE) as writer:
+    with start(rankfold, "INSERT OVERWRITE t SELECT id + x FROM 'pipe', t", stderr=subprocess.PIPE) as writer:
         with open(rankfold.folder / "pipe", "w") as pipe:
             rankfold.sql(other)
             pipe.write("x\n5\n")
         assert cause in writer.stderr.read()
     assert writer.returncode == 1 and rankfold.rows(IDS) == [[ids]]
+
+
+def test_checking_a_job_writes_none_of_its_tables(rankfold):
+    rankfold.write("in.csv", "v\n" + "".join(f"{v}\n" for v in range(50)))
+    rankfold.sql("CREATE TABLE t AS SELECT 7 AS id")
+    script = "CREATE TABLE u AS SELECT v FROM 'in.csv'; INSERT INTO t VALUES 8; INSERT INTO t SELECT sum(v) FROM u"
+    rankfold.write("job.yaml", f"query: {script}\n")
+    assert "ok sum(" in rankfold.run("check", "job.yaml").stdout
+    assert rankfold.rows(IDS) == [["7"]] and rankfold.rows("SHOW TABLES LIKE 'u'") == []

@@ -76,7 +76,16 @@ bool type_equal(const rf_type *a, const rf_type *b) {
     return true;
 }
 
-static void append_name(rf_bytes *out, const rf_type *type) {
+static void quote_name(rf_bytes *out, const char *name) {
+    bytes_append_char(out, '`');
+    for (const char *c = name; *c; c++)
+        bytes_append(out, *c == '`' ? "``" : c, *c == '`' ? 2 : 1);
+    bytes_append_char(out, '`');
+}
+
+static void append_name(rf_bytes *out, const rf_type *type, bool declares) {
+    static const char *const small[] = {
+        [TINYINT_DIGITS] = "TINYINT", [SMALLINT_DIGITS] = "SMALLINT", [INT_DIGITS] = "INT"};
     static const char *const names[] = {
         [RF_NULL] = "VOID",
         [RF_BOOLEAN] = "BOOLEAN",
@@ -92,7 +101,10 @@ static void append_name(rf_bytes *out, const rf_type *type) {
         [RF_MAP] = "MAP",
         [RF_STRUCT] = "STRUCT",
     };
-    bytes_append_string(out, type_is_binary(type) ? "BINARY" : names[type->kind]);
+    bytes_append_string(out, declares && type->kind == RF_BIGINT && type->precision
+                                 ? small[type->precision]
+                             : type_is_binary(type) ? "BINARY"
+                                                    : names[type->kind]);
     if (type->kind == RF_DECIMAL)
         bytes_printf(out, "(%d,%d)", type->precision, type->scale);
     if (!type_is_nested(type))
@@ -100,26 +112,27 @@ static void append_name(rf_bytes *out, const rf_type *type) {
     bytes_append_char(out, '<');
     for (size_t i = 0; i < type->child_count; i++) {
         bytes_append_string(out, i ? ", " : "");
-        if (type->kind == RF_STRUCT)
-            bytes_printf(out, "%s: ", type->field_names[i]);
-        append_name(out, type->children[i]);
+        if (type->kind == RF_STRUCT) {
+            (declares ? quote_name : bytes_append_string)(out, type->field_names[i]);
+            bytes_append_string(out, ": ");
+        }
+        append_name(out, type->children[i], declares);
     }
     bytes_append_char(out, '>');
 }
 
-const char *type_name(rf_arena *arena, const rf_type *type) {
+static const char *spell(rf_arena *arena, const rf_type *type, bool declares) {
     rf_bytes name = {0};
-    append_name(&name, type);
+    append_name(&name, type, declares);
     const char *copy = arena_text(arena, bytes_text(&name)).data;
     bytes_release(&name);
     return copy;
 }
 
+const char *type_name(rf_arena *arena, const rf_type *type) { return spell(arena, type, false); }
+
 const char *type_declaration(rf_arena *arena, const rf_type *type) {
-    static const char *const small[] = {
-        [TINYINT_DIGITS] = "TINYINT", [SMALLINT_DIGITS] = "SMALLINT", [INT_DIGITS] = "INT"};
-    return type->kind == RF_BIGINT && type->precision ? small[type->precision]
-                                                      : type_name(arena, type);
+    return spell(arena, type, true);
 }
 
 void type_write(rf_bytes *out, const rf_type *type) {

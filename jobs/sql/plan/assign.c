@@ -5,6 +5,8 @@
 #include "udaf/base/suggest.h"
 #include "udaf/function/cast.h"
 
+#include <inttypes.h>
+
 const rf_type *type_stored(rf_arena *arena, const rf_type *type) {
     if (type->kind == RF_NULL || type->kind == RF_STRING)
         return type_of(RF_STRING);
@@ -32,6 +34,42 @@ static bool may_store(const rf_type *from, const rf_type *to) {
     for (size_t i = 0; fits && i < from->child_count; i++)
         fits = may_store(from->children[i], to->children[i]);
     return fits;
+}
+
+static rf_status check_range_row(rf_call *call, rf_row row, rf_value *result) {
+    int64_t most = rf_bigint(row, 1);
+    result->bigint = rf_bigint(row, 0);
+    if (result->bigint <= most && result->bigint >= -most - 1)
+        return RF_OK;
+    return rf_fail(call, "%" PRId64 " does not fit %.*s", result->bigint,
+                   TEXT_ARGS(rf_string(row, 2)));
+}
+RF_SCALAR(check_range, check_range_row)
+
+// An INT is a BIGINT here, but other engines read the table too.
+static rf_status keep_in_range(rf_arena *arena, const rf_column *column, const expression **value,
+                               rf_error *error) {
+    static const rf_function check = {.name = "insert",
+                                      .arguments = "value BIGINT, most BIGINT, place STRING",
+                                      .returns = "BIGINT",
+                                      .compute = check_range};
+    static const int64_t most[] = {
+        [TINYINT_DIGITS] = INT8_MAX, [SMALLINT_DIGITS] = INT16_MAX, [INT_DIGITS] = INT32_MAX};
+    const rf_type *type = column->type;
+    if (type->kind != RF_BIGINT || !type->precision)
+        return RF_OK;
+    const char *place =
+        arena_printf(arena, "the %s column %s", type_declaration(arena, type), column->name);
+    const expression *operands[] = {*value, expression_bigint(arena, most[type->precision]),
+                                    expression_string(arena, place)};
+    function_argument arguments[] = {
+        {.type = type}, {.type = operands[1]->type}, {.type = operands[2]->type}};
+    function_entry entry = {check.name, (const rf_function *[]){&check}, 1, .topic = ""};
+    const bound_function *bound;
+    RF_TRY(function_bind(arena, &entry, arguments, COUNT_OF(arguments), &bound, error));
+    *value = expression_node(arena, EXPRESSION_CALL, type, bound,
+                             (expression_list){operands, COUNT_OF(operands)});
+    return RF_OK;
 }
 
 static rf_status convert(rf_arena *arena, const assignment *target, const rf_column *column,
@@ -97,6 +135,7 @@ rf_status plan_assign(rf_arena *arena, const assignment *target, const plan *que
             return error_set(error, "the column %s is given twice", filled.items[i]);
         values.items[at] = expression_column(arena, i, query->columns[i].type);
         RF_TRY(convert(arena, target, &target->columns[at], &values.items[at], error));
+        RF_TRY(keep_in_range(arena, &target->columns[at], &values.items[at], error));
     }
     for (size_t i = 0; i < values.count; i++)
         if (!values.items[i])

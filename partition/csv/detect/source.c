@@ -3,6 +3,8 @@
 #include "partition/files/written.h"
 #include "udaf/text/ascii.h"
 
+#include <strings.h>
+
 static void take_settings(input_table *source, const table_settings *settings) {
     csv_details_of(source)->spelling = settings->spelling;
     csv_details_of(source)->date_format = settings->date_format;
@@ -43,21 +45,50 @@ static void move_keys_to_partitions(table_opening *opening) {
     settings->schema_count = kept;
 }
 
-// Every line that Rankfold wrote is a row, even a blank one or a total.
-static bool has_only_marked_parts(const input_table *source) {
-    for (size_t i = 0; i < source->file_count; i++)
+static bool is_given(const table_spec *spec, const char *option) {
+    for (size_t i = 0; i < spec->option_count; i++)
+        if (strcasecmp(spec->options[i].name, option) == 0)
+            return true;
+    return false;
+}
+
+// Nothing is guessed about files that Rankfold wrote: every line is a row, even a blank one.
+static void follow_part_names(const input_table *source, const table_spec *spec,
+                              table_settings *settings) {
+    part_layout first = {0};
+    for (size_t i = 0; i < source->file_count; i++) {
         if (!is_marked_part(source->files[i].name))
-            return false;
-    return source->file_count > 0;
+            return;
+        part_layout layout = marked_part_layout(source->files[i].name);
+        first = i ? first : layout;
+        if (memcmp(&layout, &first, sizeof first) != 0)
+            return;
+    }
+    if (!first.delimiter || settings->rules)
+        return;
+    csv_dialect *dialect = &settings->dialect;
+    if (!settings->has_delimiter && !dialect->widths[0])
+        dialect->delimiter = first.delimiter;
+    if (settings->header == HEADER_DETECTED && !first.has_header)
+        settings->header = HEADER_ABSENT;
+    if (first.is_hive_text && !settings->has_quote) {
+        dialect->quote = 0;
+        settings->spelling.empty_is_text = true;
+    }
+    if (first.is_hive_text && !settings->spelling.null_value)
+        settings->spelling.null_value = "\\N";
+    dialect->trim = dialect->trim && is_given(spec, "trim");
+    if (!is_given(spec, "blank_lines"))
+        dialect->empty_rows = SKIP_NO_ROWS;
+    settings->has_delimiter = settings->has_quote = settings->has_escape = settings->has_comment =
+        true;
+    settings->has_skip = settings->has_skip_footer = true;
 }
 
 static rf_status open_table(table_opening *opening, const table_spec *spec) {
     input_table *source = opening->source;
     RF_TRY(table_settings_read(&source->arena, spec, &opening->settings, opening->error));
-    if (!opening->settings.rules && has_only_marked_parts(source)) {
-        opening->settings.has_skip_footer = true;
-        opening->settings.dialect.empty_rows = SKIP_NO_ROWS;
-    }
+    follow_part_names(source, spec, &opening->settings);
     take_settings(source, &opening->settings);
     if (opening->settings.rules == RULES_SPARK)
         move_keys_to_partitions(opening);
