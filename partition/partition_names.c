@@ -13,7 +13,7 @@ rf_status partition_check_key(const rf_column *key, rf_error *error) {
         error_set(error, "the column %s cannot give its name to partition folders", key->name);
         return error_hint(error, "give it a plain name that starts with a letter");
     }
-    if (key->type->kind <= RF_TIMESTAMP)
+    if (key->type->kind <= RF_TIMESTAMP && !type_is_binary(key->type))
         return RF_OK;
     error_set(error, "the type of %s is not one that partitions can have", key->name);
     return error_hint(error, "use text, a number, a BOOLEAN, a DATE or a TIMESTAMP");

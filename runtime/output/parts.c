@@ -161,7 +161,21 @@ COLLECTIVE static rf_status write_one_file(execution *run, const plan *query, pa
     return write_result(run, query, &settings);
 }
 
+static bool has_binary(const rf_type *type) {
+    bool has = type_is_binary(type);
+    for (size_t i = 0; i < type->child_count; i++)
+        has = has || has_binary(type->children[i]);
+    return has;
+}
+
 rf_status parts_write(execution *run, const plan *query, const part_files *files) {
+    for (size_t i = 0; i < query->column_count && files->settings.format != FORMAT_PARQUET; i++) {
+        if (has_binary(query->columns[i].type)) {
+            error_set(run->error, "the BINARY in column %s would not read back from text",
+                      query->columns[i].name);
+            return error_hint(run->error, "write Parquet, or use hex()");
+        }
+    }
     rank_group alone = rank_group_alone();
     part_writer self = {{.push = push}, files, run->ranks->rank, .alone = *run};
     self.alone.ranks = &alone;

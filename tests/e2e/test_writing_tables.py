@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-FORMATS = ["USING parquet", "USING csv", "STORED AS TEXTFILE"]
+FORMATS = ["USING parquet", "USING json", "USING csv", "STORED AS TEXTFILE"]
 SALES = "id,state,year\n1,CA,2014\n2,CA,2015\n3,AZ,2014\n4,,2015\n"
 # Each kind of table commits in its own way.
 KINDS = {
@@ -162,6 +162,8 @@ def test_compression_is_obeyed(rankfold):
         ("CREATE OR REPLACE TABLE t USING csv AS SELECT array(1) AS a", "ARRAY"),
         ("CREATE OR REPLACE TABLE t PARTITIONED BY (a) AS SELECT 1 AS a", "besides"),
         ("CREATE OR REPLACE TABLE t PARTITIONED BY (_a) AS SELECT 1 AS _a, 2 AS b", "_a"),
+        ("CREATE TABLE u USING json AS SELECT unhex('ff') AS a", "BINARY"),
+        ("CREATE TABLE u PARTITIONED BY (a) AS SELECT unhex('ff') AS a, 1 AS b", "partitions can have"),
         ("CREATE TABLE u USING orc AS SELECT 1 AS a", "orc"),
         ("CREATE TABLE u USING csv OPTIONS (compression snappy) AS SELECT 1 AS a", "gzip"),
         ("CREATE TABLE u (a DOUBLE) USING csv OPTIONS (decimal_mark ','); INSERT INTO u VALUES 1", "read back"),
@@ -216,7 +218,7 @@ def test_a_partitioned_folder_of_text_reads_back_whole(rankfold, options, column
 
 
 def test_a_table_keeps_the_types_of_its_query(rankfold):
-    query = "SELECT array(1::INT) AS `a``b`, named_struct('x, y', map('k', 1.5)) AS s, 'a'::BINARY AS b, NULL AS n"
+    query = "SELECT array(1::INT) AS `a``b`, named_struct('x, y', map('k', 1.5)) AS s, unhex('ff') AS b, NULL AS n"
     rankfold.sql(f"CREATE TABLE t AS {query}; INSERT INTO t SELECT * FROM t")
     assert rankfold.rows("SELECT * FROM t") == rankfold.rows(query) * 2
 

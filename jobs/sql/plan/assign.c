@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 const rf_type *type_stored(rf_arena *arena, const rf_type *type) {
-    if (type->kind == RF_NULL || type->kind == RF_STRING)
+    if (type->kind == RF_NULL || (type->kind == RF_STRING && !type_is_binary(type)))
         return type_of(RF_STRING);
     if (!type_is_nested(type))
         return type;
@@ -28,8 +28,8 @@ static bool may_store(const rf_type *from, const rf_type *to) {
     if (from->kind == RF_NULL)
         return true;
     if (!type_is_nested(from))
-        return from->kind == to->kind || to->kind == RF_STRING || (is_time(from) && is_time(to)) ||
-               (type_is_number(from) && type_is_number(to));
+        return from->kind == to->kind || (to->kind == RF_STRING && !type_is_binary(to)) ||
+               (is_time(from) && is_time(to)) || (type_is_number(from) && type_is_number(to));
     bool fits = from->kind == to->kind && from->child_count == to->child_count;
     for (size_t i = 0; fits && i < from->child_count; i++)
         fits = may_store(from->children[i], to->children[i]);
