@@ -127,9 +127,9 @@ ALWAYS_INLINE size_t end_of_line(const record_walk *walk, size_t brace, const ui
     return line_end > text + *closing ? (size_t)(line_end + 1 - text) : 0;
 }
 
-VECTORISED size_t members_find(member_finder *finder, record_walk *shared, size_t most,
+VECTORISED size_t members_find(member_finder *finder, record_walk *records, size_t most,
                                uint32_t *starts, uint32_t *braces) {
-    record_walk walk = *shared;
+    record_walk walk = *records;
     const char *text = walk.at.text;
     bool is_multiline = walk.layout->is_multiline;
     size_t row = 0;
@@ -153,6 +153,6 @@ VECTORISED size_t members_find(member_finder *finder, record_walk *shared, size_
         walk.offset = next;
         walk.at.next = closing + 1;
     }
-    *shared = walk;
+    *records = walk;
     return row;
 }

@@ -37,5 +37,5 @@ typedef struct {
 } record_walk;
 
 // Takes up to `most` records. For each it gives the offset of its start and of its brace.
-size_t members_find(member_finder *finder, record_walk *walk, size_t most, uint32_t *starts,
+size_t members_find(member_finder *finder, record_walk *records, size_t most, uint32_t *starts,
                     uint32_t *braces);

@@ -102,7 +102,9 @@ static rf_status bind_parts(aggregate_parts *parts) {
         expression_list_add(binder->arena, &parts->arguments,
                             expression_boolean(binder->arena, node->call.nulls == NULLS_IGNORED));
     }
-    if (node->call.within_group.count && is_builtin(parts, ordered_sets))
+    // In mode(x ORDER BY y), the order only breaks ties.
+    bool has_value = same_name(node->text, "mode") && parts->arguments.count == 1;
+    if (node->call.within_group.count && is_builtin(parts, ordered_sets) && !has_value)
         return bind_ordered_set(parts);
     parts->sorts_its_rows = node->call.within_group.count;
     return RF_OK;

@@ -8,8 +8,9 @@ typedef struct {
     rf_text protocol, authority, user_info, host, path, query, file, fragment;
 } url_parts;
 
+static bool is_one_of(char c, const char *marks) { return c && strchr(marks, c); }
 static bool is_alphanumeric(char c) { return ascii_is_letter(c) || ascii_is_digit(c); }
-static bool is_in_protocol(char c) { return is_alphanumeric(c) || memchr("+-.", c, 3); }
+static bool is_in_protocol(char c) { return is_alphanumeric(c) || is_one_of(c, "+-."); }
 static bool is_in_label(char c) { return is_alphanumeric(c) || c == '-'; }
 
 // The byte that a text's leading %XX stands for, or -1.
@@ -20,7 +21,7 @@ static int escaped_byte(rf_text text) {
 static bool is_legal(rf_text rest) {
     while (rest.length > 0) {
         unsigned char c = rest.data[0];
-        if (c <= ' ' || c == 0x7F || memchr("\"<>\\^`{|}", c, 9) ||
+        if (c <= ' ' || c == 0x7F || is_one_of((char)c, "\"<>\\^`{|}") ||
             (c == '%' && escaped_byte(rest) < 0))
             return false;
         utf8proc_category_t category = utf8proc_category(c < 0x80 ? 'a' : utf8_decode(rest));
@@ -167,7 +168,7 @@ PER_ROW(try_parse_url, rf_text) { return find_part(call, row, false, out); }
 PER_ROW_TEXT(url_encode) {
     for (rf_text rest = rf_string(row, 0); rest.length > 0; text_advance(&rest, 1)) {
         char c = rest.data[0];
-        if (is_alphanumeric(c) || memchr(" -_.*", c, 5))
+        if (is_alphanumeric(c) || is_one_of(c, " -_.*"))
             bytes_append_char(out, c == ' ' ? '+' : c);
         else
             bytes_printf(out, "%%%02X", (unsigned char)c);
