@@ -182,7 +182,6 @@ struct ast_query {
     // On a statement's outermost query: the names in it that may be columns of files, and its
     // bytes.
     ast_words mentioned;
-    ast_words strings; // its string literals
     size_t statement_size;
 };
 

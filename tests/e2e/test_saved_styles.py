@@ -115,6 +115,8 @@ def draw_saved(seed):
     cut = draw.choice([len(cells), len(cells), len(cells) // 2])
     above = lines_above_rows(draw, kinds, saved, style) if saved.has_header else ""
     for index, part in enumerate(filter(None, [cells[:cut], cells[cut:]])):
+        if not saved.has_header and not any(map(str.isdigit, "".join(part[0]))):
+            saved.ambiguities.append("a first row that may be a header")
         below = [[""] * len(kinds)] * 3 if style["bottom"] == "empty rows" else []
         if style["bottom"] == "total" and kinds[0] != "integer":
             column = kinds.index("integer")
@@ -133,7 +135,13 @@ def same_cell(got, wanted):
     return got == wanted
 
 
-@pytest.mark.parametrize("seeds", [range(150), pytest.param(range(150, 5000), marks=pytest.mark.full)])
+# Tiny files whose header is barely told from their rows.
+RARE_SEEDS = [1460, 1855, 1948, 2524, 4954]
+
+
+@pytest.mark.parametrize(
+    "seeds", [[*range(150), *RARE_SEEDS], pytest.param(range(150, 5000), marks=pytest.mark.full)]
+)
 def test_exact_rows_or_an_error(rankfold, seeds):
     wrong, refused = [], []
     for seed in seeds:

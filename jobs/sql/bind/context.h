@@ -37,7 +37,7 @@ typedef struct {
     name_index memo_keys;
     void ***memo;
 
-    ast_words mentioned, strings;
+    ast_words mentioned;
     name_index distinct_mentioned;
     bool takes_all_columns; // the SELECT being bound has a `*`
 

@@ -55,9 +55,6 @@ static void move_to(binder *binder, surroundings where) {
 // Files are opened with the names that the statement has shown so far.
 static void take_in(binder *binder, const ast_query *query) {
     binder->work_allowed += 2 * query->statement_size;
-    for (size_t i = 0; i < query->strings.count; i++)
-        ARENA_APPEND(binder->arena, binder->strings.items, binder->strings.count,
-                     query->strings.items[i]);
     for (size_t i = 0; i < query->mentioned.count; i++) {
         const char *word = query->mentioned.items[i];
         if (name_add(&binder->distinct_mentioned, binder->arena, text_of(word)) ==

@@ -282,7 +282,6 @@ void build_time_zone(tree_builder *tree, sql_span span, const char *words, const
 
 void build_statement_query(tree_builder *tree, ast_statement_kind kind, ast_query *query) {
     query->mentioned = mentioned_columns(tree);
-    query->strings = tree->strings;
     query->statement_size = tree->token->span.end - tree->statement->span.start;
     tree->statement->kind = kind;
     tree->statement->query = query;

@@ -8,7 +8,7 @@
 typedef struct {
     rf_arena *arena;
     ast_statement *statement;
-    ast_words mentioned, strings;
+    ast_words mentioned;
     name_index aliases, reused_names;  // see mentions.c
     const sql_token *token, *previous; // the one being parsed, and the one before it or NULL
     bool failed;

@@ -756,8 +756,7 @@ primary:
 | TRUE                          { $$ = build_leaf(tree, AST_BOOLEAN, @1, "true"); }
 | FALSE                         { $$ = build_leaf(tree, AST_BOOLEAN, @1, "false"); }
 | NUMBER                        { $$ = build_leaf(tree, AST_NUMBER, @1, $1); }
-| STRING { $$ = build_leaf(tree, AST_STRING, @1, $1);
-           tree->strings = build_word(tree, tree->strings, $1); }
+| STRING                        { $$ = build_leaf(tree, AST_STRING, @1, $1); }
 | NAME STRING                   { $$ = build_typed(tree, @$, $1, $2); }
 | INTERVAL STRING { $$ = NODE(AST_INTERVAL, @$, NULL, build_leaf(tree, AST_STRING, @2, $2)); }
 | INTERVAL interval_amounts     { $$ = build_node(tree, AST_INTERVAL, @$, NULL, $2); }

@@ -70,6 +70,8 @@ static field_look look_of_column(const table_survey *table, size_t column) {
     for (size_t i = rows->count;
          i-- > (judged ? rows->count / 2 : 0) && judged < VALUES_JUDGED && rows->count > 1;) {
         const text_row *row = &rows->items[i];
+        if (judged > 0 && 2 * looks[LOOK_TEXT] <= judged && is_set_apart(table, i))
+            break; // it may be the header, below a long title
         if (column >= row->field_count ||
             !(is_as_wide(table, row) || table->dialect.optional_fields))
             continue;

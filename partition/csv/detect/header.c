@@ -17,8 +17,7 @@ static uint64_t lines_above(const table_survey *table, size_t row) {
     return table->start->settings->skip + count_line_ends(above, false);
 }
 
-// A blank line sets a row apart, unless the next row has one too.
-static bool is_set_apart(const table_survey *table, size_t row) {
+bool is_set_apart(const table_survey *table, size_t row) {
     const text_row *rows = table->rows.items;
     return rows[row].follows_blank &&
            (row + 1 == table->rows.count || !rows[row + 1].follows_blank);
@@ -310,6 +309,10 @@ static first_row_kind judge_first_row(const table_survey *table, size_t index) {
     bool heads_row_numbers = row->value_count + 1 == table->filled_width &&
                              table->typed_count == 1 && !row->fields->text.length &&
                              table->columns[0] != LOOK_TEXT;
+    for (const text_row *below = row + 1;
+         heads_row_numbers && below != table->rows.items + table->rows.count; below++)
+        if (below->field_count > 0 && below->fields->text.length == 0)
+            return IS_EITHER;
     if (table->typed_count > 0 && fit.words == 0 && !heads_row_numbers)
         return IS_DATA;
     size_t repeats = 0, values = fit.values;

@@ -79,3 +79,5 @@ static inline bool is_as_wide(const table_survey *table, const text_row *row) {
 void find_header(const table_survey *table, file_preamble *preamble);
 // Whether the row names all columns but the first, as R writes a table with row names.
 bool lacks_first_name(const table_survey *table, size_t row);
+// A blank line sets a row apart, unless the next row has one too.
+bool is_set_apart(const table_survey *table, size_t row);

@@ -28,6 +28,7 @@ typedef struct {
     size_t files_with_titles, files_without_header;
     size_t *bare_files, bare_count; // that have a header and nothing else
     bool takes_bare_files;
+    bool has_proven_header; // or else the first file's, if it has one, stands above words alone
     file_head head;
     rf_arena file_arena;
 } shape_search;
@@ -165,6 +166,16 @@ static rf_status examine(shape_search *search, size_t index) {
         return RF_OK;
     }
     RF_TRY(refuse_unproven_header(search, &preamble));
+    search->has_proven_header |= preamble.names && !preamble.header_is_assumed;
+    if (!preamble.names && !is_first && !search->has_proven_header && !settings->lacks_headers &&
+        settings->header == HEADER_DETECTED && !settings->guesses_header &&
+        settings->rules == RULES_OWN) {
+        error_set(opening->error,
+                  "%s has no header, so the first line of %s may be a header or a row", file->name,
+                  table->files->name);
+        return error_hint(opening->error,
+                          "give header => false if no file has one, or header => true");
+    }
     if (is_bare && !is_first)
         return RF_OK;
     tell_findings(search, file, &preamble);
