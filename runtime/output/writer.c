@@ -62,7 +62,8 @@ static bool piece_has_its_place(const writer *self) {
 
 static rf_status end_piece(writer *self) {
     if (self->parquet.encoder)
-        RF_TRY(row_groups_end(&self->parquet, self->position, &self->piece, self->run->error));
+        RF_TRY(row_groups_end(&self->parquet, piece_has_its_place(self) ? 0 : self->position,
+                              &self->piece, self->run->error));
     // Even a result of no bytes gets one piece, which makes it a valid compressed file.
     if (self->piece.size == 0 && (self->has_pieces || !comm_is_root(self->run->ranks)))
         return RF_OK;
