@@ -71,7 +71,7 @@ typedef struct {
     bool is_computed; // some values come from a projection that has not been run
 } unnested;
 
-MUST_CHECK rf_status unnest(outer_rows *outer, const plan *rows, unnested *out);
+MUST_CHECK rf_status unnest(outer_rows *outer, const plan *node, unnested *rows);
 // Makes each value a column of the plan, and gives the plan all its rows.
 MUST_CHECK rf_status unnested_compute(outer_rows *outer, unnested *rows);
 // Rewrites an expression over an unnested plan as one over its join with the outer rows.

@@ -23,7 +23,7 @@ const expression *expression_guarded(rf_arena *arena, const expression *guard,
                                      const expression *value);
 
 // Whether the condition cannot be true while the columns that pass the test are NULL.
-bool rejects_nulls(const expression *condition, expression_test is_null, void *context);
+bool rejects_nulls(const expression *condition, expression_test test, void *context);
 
 // Like expression_split, but it also takes out of an OR what all of its branches have.
 void split_and_factor(rf_arena *arena, const expression *condition, expression_list *parts);

@@ -36,7 +36,7 @@ void estimate_key(key_estimate *keys, const expression *left, const expression *
 // `share` is that of the pairs with equal keys that pass the other conditions.
 double estimate_join(const key_estimate *keys, join_kind kind, double share);
 // If the join's sides had so many rows. Its keys may still be in its residual.
-double joined_rows(optimizer *self, const plan *join, double left, double right);
+double joined_rows(optimizer *self, const plan *node, double left, double right);
 
 // ---- samples.c ----
 

@@ -82,10 +82,10 @@ const plan *plan_resolve_slots(optimizer *self);
 // ---- join_conditions.c ----
 
 // Shares ON and the conditions above a join out to its sides. Gives those that must stay above.
-expression_list push_into_join(optimizer *self, plan *join, expression_list conditions,
+expression_list push_into_join(optimizer *self, plan *node, expression_list conditions,
                                expression_list below[2]);
 // Makes keys of the residual's equalities.
-void find_join_keys(optimizer *self, plan *join);
+void find_join_keys(optimizer *self, plan *node);
 
 // Whether the expression uses a scan's columns, and only those that are the same for a whole file.
 // The scan's slots must be noted.
