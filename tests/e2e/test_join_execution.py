@@ -127,6 +127,8 @@ def test_one_key_that_exceeds_memory_on_both_sides(rankfold, ranks):
     tables = Tables(rankfold, a=rows(1300), b=rows(1200))
     query = "SELECT a.id, b.id, length(a.word || b.word) FROM a {} JOIN b ON a.near = b.near AND a.id - 3 * b.id = 1"
     queries = [(query.format(kind), ORDER) for kind in ("INNER", "FULL")]
+    exists = "EXISTS (SELECT 1 FROM b WHERE a.near = b.near AND a.id - 3 * b.id = 1 AND a.word > b.word)"
+    queries.append((f"SELECT a.id, length(a.word) FROM a WHERE a.n = 0 OR {exists}", " ORDER BY a.id"))
     stats = tables.check(queries, "--memory", "4M", "-n", ranks)
     assert figure(stats, r"(\d+) heavy keys") == [ranks > 1] * len(queries)
     assert max(figure(stats, r"peak memory of a rank: (\S+)")) < 6
@@ -239,3 +241,22 @@ def test_a_stream_passes_through_a_long_chain_of_joins(rankfold):
     joins = "".join(f" LEFT JOIN (VALUES (1, {i}), (2, 0)) AS t{i}(k, v) ON s.k = t{i}.k" for i in range(200))
     query = f"SELECT s.k, t0.v + t199.v FROM read_stream('-') s {joins}"
     assert rankfold.rows(query, stdin="k\n1\n3\n") == [["1", "199"], ["3", ""]]
+
+
+def test_built_text_with_few_values_and_then_many(rankfold):
+    def words(i):
+        return ["" if i % 11 == 0 else f"{i % 5}" + "x" * (i % 2 * 20), f"w{i if i > 9000 else i % 3}"]
+
+    numbers(rankfold, "a.csv", range(0, 60_000, 3))
+    rankfold.write("b.csv", "k,few,many\n" + "".join(f"{i},{','.join(words(i))}\n" for i in range(20_000)))
+    got = rankfold.rows("SELECT few, many FROM 'a.csv' LEFT JOIN 'b.csv' USING (k)", "--join", "broadcast", "-n", 2)
+    assert got == [words(i) if i < 20_000 else ["", ""] for i in range(0, 60_000, 3)]
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES[1:])
+def test_keys_of_other_types(rankfold, strategy):
+    keys = ["array(id, 1)", "CAST(id / 4 AS DECIMAL(30,2))", "date_add(DATE '2020-01-01', id)"]
+    query = "WITH t AS (SELECT id, {} AS k, array(id) AS items FROM range(3000)) SELECT a.id, b.items[0] FROM t a"
+    query += " FULL JOIN (SELECT * FROM t WHERE id % 3 = 0) b ON a.k = b.k;"
+    got = rankfold.sql("".join(map(query.format, keys)), "--join", strategy, "-n", 2, "--no-header")
+    assert got.split() == [f"{i},{'' if i % 3 else i}" for i in range(3000)] * len(keys)
