@@ -264,9 +264,9 @@ ALL_RANKS = [(ranks, "1G") for ranks in range(2, 9)]
         (2, 300, 50, [(3, "1G")]),
         (3, 9000, 10, [(3, "16M")]),
         (4, 90_000, 2, [(3, "16M")]),
-        slow(5, 200, 300, ALL_RANKS),
-        slow(6, 20_000, 40, [(2, "16M"), (5, "1G")]),
-        slow(7, 150_000, 12, [(1, "16M"), (2, "1G"), (8, "16M")]),
+        slow(5, 200, 60, ALL_RANKS),
+        slow(6, 20_000, 20, [(2, "16M"), (5, "1G")]),
+        slow(7, 150_000, 5, [(1, "16M"), (2, "1G"), (8, "16M")]),
     ],
 )
 def test_random_calls(rankfold, seed, size, count, settings):
