@@ -25,7 +25,8 @@ def test_every_allocation_may_be_refused(rankfold, name, ranks):
     rankfold.write("names.csv", "k,name\na,ant\nb,bee\n")
     query, expected = QUERIES[name]
     if name == "plugin":
-        query = f"CREATE TEMPORARY FUNCTION list_median AS 'list_median' USING JAR '{rankfold.plugin('list_median')}';{query}"
+        library = rankfold.plugin("list_median")
+        query = f"CREATE TEMPORARY FUNCTION list_median AS 'list_median' USING JAR '{library}'; {query}"
     rankfold.binary = rankfold.build / "tests/allocations"
     done = rankfold.run("out.csv", expected, query, ranks=ranks, timeout=300)
     assert done.returncode == 0, done.stderr

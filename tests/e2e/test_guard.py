@@ -16,7 +16,8 @@ def skipping(rejects, path="bad.csv"):
 
 
 def windows(late_rows):
-    return f"SELECT count(*) FROM read_stream('e.csv', late_rows => '{late_rows}') GROUP BY TUMBLE(t, INTERVAL 1 MINUTE)"
+    stream = f"read_stream('e.csv', late_rows => '{late_rows}')"
+    return f"SELECT count(*) FROM {stream} GROUP BY TUMBLE(t, INTERVAL 1 MINUTE)"
 
 
 @pytest.fixture
@@ -99,7 +100,8 @@ def test_old_results_are_replaced_where_no_statement_reads_them(files, ranks):
 
 def test_a_script_may_pass_a_result_back_and_forth(files):
     def step(source, target):
-        return f"INSERT OVERWRITE DIRECTORY '{target}' USING csv OPTIONS (header 'true') SELECT n + 1 AS n FROM '{source}';"
+        rows = f"SELECT n + 1 AS n FROM '{source}'"
+        return f"INSERT OVERWRITE DIRECTORY '{target}' USING csv OPTIONS (header 'true') {rows};"
 
     assert files.rows(step("in.csv", "a") + step("a", "b") + step("b", "a") + "SELECT sum(n) FROM 'a'") == [["9"]]
     assert "also an input" in files.error(step("a", "a"))

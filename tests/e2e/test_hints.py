@@ -11,7 +11,9 @@ def test_each_of_sparks_functions_is_known_or_named_as_not_supported(rankfold):
         assert f"Spark's function {name} is not supported" in message and "did you mean" not in message
 
 
-@pytest.mark.parametrize("name, engine", [("XPATH", "Spark"), ("ngrams", "Hive"), ("ndv", "Impala"), ("sha256", "Flink")])
+@pytest.mark.parametrize(
+    "name, engine", [("XPATH", "Spark"), ("ngrams", "Hive"), ("ndv", "Impala"), ("sha256", "Flink")]
+)
 def test_the_engine_that_has_a_function_is_named(rankfold, name, engine):
     assert f"{engine}'s function {name} is not supported" in rankfold.error(f"SELECT {name}('a')")
 

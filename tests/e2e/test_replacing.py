@@ -12,7 +12,9 @@ WITH_LATE_ROWS = PER_MINUTE.format(", late_rows => 'late.csv'")
 OPEN_WINDOW = "t,v\n2020-01-01 00:00:10,1\n"
 
 
-@pytest.mark.parametrize("name", "o.npy o.H5 o.Orc o.parquet.gz o.xlsx o.nc o.csv.BZ2 o.npy.gz o.gz.gz o.tar.gz o.lz4".split())
+@pytest.mark.parametrize(
+    "name", "o.npy o.H5 o.Orc o.parquet.gz o.xlsx o.nc o.csv.BZ2 o.npy.gz o.gz.gz o.tar.gz o.lz4".split()
+)
 def test_a_name_of_another_format_gets_no_text(rankfold, name):
     rankfold.write("job.json", json.dumps({"query": "SELECT 1", "output": {"path": name}}))
     rankfold.write("t.csv", "k,v\na,1\nb,2,3\nc,3\n")
