@@ -149,6 +149,7 @@ ARGUMENTS = {
     r"approx_percentile|percentile(_approx)?": "x, 0.3",
     r"percentile_(cont|disc)": "0.3) WITHIN GROUP (ORDER BY x",
     r"listagg|string_agg|collect_set|mode": "s",
+    r"histogram_numeric": "x, 4",
     r"weighted_histogram": "x, n, 0, 100, 3",
     r".*": "x",
 }

@@ -15,6 +15,7 @@ TWO_COLUMNS = """
 CALLS = [
     *(f"{name}({column})" for name in ONE_COLUMN for column in "xn"),
     *(f"{name}(x, n)" for name in TWO_COLUMNS),
+    "histogram_numeric(x, 4)",
     *(f"{name}(x, 0.3)" for name in ["approx_percentile", "percentile", "percentile_cont", "percentile_disc"]),
     *(f"{name}(n)" for name in ["bit_and", "bit_or", "bit_xor", "listagg"]),
     *(f"{name}(x > 0)" for name in ["bool_and", "bool_or", "count_if"]),

@@ -138,7 +138,7 @@ def test_text_functions_count_characters(rankfold, rng):
         "s LIKE p": lambda s, t, p, n: like(s, p),
         "s LIKE '%ab%a_'": lambda s, t, p, n: like(s, "%ab%a_"),
         "levenshtein(s, left(t, 8))": lambda s, t, p, n: edit_distance(s, t[:8]),
-        "unbase64(base64(s))": lambda s, t, p, n: s,
+        "string(unbase64(base64(s)))": lambda s, t, p, n: s,
     }
     check(rankfold, "s STRING, t STRING, p STRING, n BIGINT", rows, expressions)
 
