@@ -52,7 +52,8 @@ static rf_status store_chunk(bucket_store *store, size_t bucket, rf_bytes *bytes
                        ((const chunk_header *)bytes->data)->position, packed);
 }
 
-static rf_status add_slice(bucket_store *store, const live_groups *groups, uint64_t position) {
+static rf_status add_slice(bucket_store *store, const live_groups *groups, uint64_t position,
+                           size_t part, size_t parts) {
     size_t total = groups->rows.count;
     uint32_t *buckets = NEW_ARRAY(uint32_t, 2 * total + store->count + 2);
     uint32_t *order = buckets + total, *starts = order + total;
@@ -61,7 +62,9 @@ static rf_status add_slice(bucket_store *store, const live_groups *groups, uint6
     list_by_partition(buckets, total, store->count, starts, order);
     rf_bytes bytes = {0};
     rf_status status = RF_OK;
-    for (size_t next = 0, count; status == RF_OK && next < total; next += count) {
+    size_t end = starts[store->count * (part + 1) / parts];
+    for (size_t next = starts[store->count * part / parts], count; status == RF_OK && next < end;
+         next += count) {
         size_t bucket = buckets[order[next]];
         count = starts[bucket + 1] - next;
         status = chunk_write_groups(&bytes, groups, order + next, &count, 8 * store->chunk_size,
@@ -75,13 +78,14 @@ static rf_status add_slice(bucket_store *store, const live_groups *groups, uint6
 }
 
 // Groups are visited by bucket, which is in no order. A slice of them stays in the cache meanwhile.
-rf_status buckets_add_groups(bucket_store *store, const live_groups *groups, uint64_t position) {
+rf_status buckets_add_groups(bucket_store *store, const live_groups *groups, uint64_t position,
+                             size_t part, size_t parts) {
     RF_TRY(buckets_seal(store));
     size_t step = SLICE_GROUPS_PER_BUCKET * store->count;
     for (size_t first = 0; first < groups->rows.count; first += step) {
         live_groups slice = *groups;
         slice.rows = packed_slice(&groups->rows, first, step);
-        RF_TRY(add_slice(store, &slice, position));
+        RF_TRY(add_slice(store, &slice, position, part, parts));
     }
     return RF_OK;
 }

@@ -31,8 +31,9 @@ static inline uint64_t routing_hash(const bucket_store *store, const packed_rows
     return shuffle_hash(&store->layout->key_format, rows, row, store->level);
 }
 
+// Only those whose buckets lie in the given one of `parts` equal parts.
 MUST_CHECK rf_status buckets_add_groups(bucket_store *store, const live_groups *groups,
-                                        uint64_t position);
+                                        uint64_t position, size_t part, size_t parts);
 // `hashes` are the rows' routing hashes.
 MUST_CHECK rf_status buckets_add_inputs(bucket_store *store, size_t stage, const packed_rows *rows,
                                         const uint64_t *hashes, uint64_t position);

@@ -38,7 +38,7 @@ rf_status partial_flush(partial *groups) {
     run_stats *stats = groups->live.run->stats;
     run_phase phase = stats_enter(stats, PHASE_SERIALIZE);
     live_groups live = group_set_live(&groups->live);
-    rf_status status = buckets_add_groups(&groups->buckets, &live, groups->position);
+    rf_status status = buckets_add_groups(&groups->buckets, &live, groups->position, 0, 1);
     group_set_shrink(&groups->live);
     groups->rows_in_table = 0;
     stats_enter(stats, phase);
@@ -159,7 +159,7 @@ static rf_status empty_short_lived_table(partial *groups) {
     for (size_t i = 0; groups->sample.seen && i < live.rows.count; i++)
         sample_keys(groups, &(uint64_t){routing_hash(&groups->buckets, &live.rows, i)}, 1);
     run_phase phase = stats_enter(groups->live.run->stats, PHASE_SERIALIZE);
-    rf_status status = buckets_add_groups(&groups->buckets, &live, groups->position);
+    rf_status status = buckets_add_groups(&groups->buckets, &live, groups->position, 0, 1);
     stats_enter(groups->live.run->stats, phase);
     group_set_clear(&groups->live);
     groups->rows_in_table = 0;

@@ -261,3 +261,14 @@ def test_the_shuffle_keeps_order_and_its_limit_under_skew(rankfold, ranks):
     rankfold.binary = rankfold.build / "tests/shuffles"
     done = rankfold.run(ranks=ranks)
     assert (done.returncode, done.stdout) == (0, f"{ranks} ranks agree\n"), done.stderr
+
+
+def test_large_buffers_are_not_held_twice_on_their_way(rankfold):
+    groups, rows = 2000, 9_000_000
+    rankfold.write("t.csv", "k\n" + "".join(f"{k}\n" for k in range(groups)))
+    table = f"'t.csv' JOIN range({rows // groups}) ON true"
+    query = f"SELECT (k + id) % {groups} AS g, median(id * 1e0) FROM {table} GROUP BY g"
+    done = rankfold.run("sql", "--stats", "--no-header", "--merge", "exchange", query, ranks=3)
+    assert done.stdout == "".join(f"{g},{(rows // groups - 1) / 2}\n" for g in range(groups)), done.stderr
+    peak = float(re.search(r"peak memory of a rank: ([\d.]+)", done.stderr)[1])
+    assert peak < 1.9 * 8 * rows / 2**20

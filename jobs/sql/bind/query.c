@@ -51,8 +51,9 @@ static rf_status bind_values(binder *binder, ast_list rows, relation *out) {
     rf_column *columns = ARENA_ARRAY(arena, rf_column, width);
     for (size_t i = 0; i < width; i++)
         columns[i] = (rf_column){arena_printf(arena, "col%zu", i + 1), types[i]};
-    *out = relation_of(binder, node_copy(arena, &(plan){PLAN_VALUES, columns, width,
-                                                        .values = {cells, rows.count}}));
+    *out =
+        relation_of(binder, node_copy(arena, &(plan){PLAN_VALUES, columns, width,
+                                                     .values = {cells, .row_count = rows.count}}));
     return RF_OK;
 }
 

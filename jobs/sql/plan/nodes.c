@@ -21,7 +21,7 @@ plan *node_over(rf_arena *arena, plan_kind kind, const plan *input, const rf_col
 
 const plan *node_one_row(void) {
     static const rf_value no_cells[1];
-    static const plan one_row = {PLAN_VALUES, .values = {no_cells, 1}};
+    static const plan one_row = {PLAN_VALUES, .values = {no_cells, .row_count = 1}};
     return &one_row;
 }
 
@@ -30,7 +30,8 @@ const plan *node_text_rows(rf_arena *arena, const char *const *names, size_t wid
     rf_column *columns = ARENA_ARRAY(arena, rf_column, width);
     for (size_t i = 0; i < width; i++)
         columns[i] = (rf_column){names[i], type_of(RF_STRING)};
-    return node_copy(arena, &(plan){PLAN_VALUES, columns, width, .values = {cells, row_count}});
+    return node_copy(
+        arena, &(plan){PLAN_VALUES, columns, width, .values = {cells, .row_count = row_count}});
 }
 
 const plan *node_filter(rf_arena *arena, const plan *input, expression_list conditions) {

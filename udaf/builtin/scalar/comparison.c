@@ -42,13 +42,13 @@ static rf_status comparison_type(rf_call *call, const rf_type *a, const rf_value
                                  const rf_type *b, const rf_value *b_constant,
                                  const rf_type **type) {
     rf_arena *arena = call_arena(call);
-    if (type_is_binary(a) || type_is_binary(b))
-        *type = type_common(arena, a, b);
-    else if (a->kind == RF_STRING && type_is_number(b))
+    bool a_is_text = a->kind == RF_STRING && !type_is_binary(a);
+    bool b_is_text = b->kind == RF_STRING && !type_is_binary(b);
+    if (a_is_text && type_is_number(b))
         *type = type_for_text_and_number(a, a_constant, b, b_constant);
-    else if (b->kind == RF_STRING && type_is_number(a))
+    else if (b_is_text && type_is_number(a))
         *type = type_for_text_and_number(b, b_constant, a, a_constant);
-    else if (a->kind == RF_STRING && b->kind == RF_STRING)
+    else if (a_is_text && b_is_text)
         *type = a->orders_as_number ? a : b;
     else
         *type = type_common(arena, a, b);
