@@ -3,6 +3,7 @@
 import pytest
 
 
+@pytest.mark.unsanitized
 def test_each_of_sparks_functions_is_known_or_named_as_not_supported(rankfold):
     spark = set((rankfold.root / "tests/spark/expected/functions.txt").read_text().split())
     syntax = {"and", "between", "case", "cast", "extract", "or", "when"}

@@ -142,6 +142,7 @@ RARE_SEEDS = [1460, 1855, 1948, 2524, 4954]
 @pytest.mark.parametrize(
     "seeds", [[*range(150), *RARE_SEEDS], pytest.param(range(150, 5000), marks=pytest.mark.full)]
 )
+@pytest.mark.unsanitized
 def test_exact_rows_or_an_error(rankfold, seeds):
     wrong, refused = [], []
     for seed in seeds:

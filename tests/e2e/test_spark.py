@@ -146,6 +146,7 @@ def test_answers_are_sparks(rankfold, topic):
 
 
 @pytest.mark.parametrize("topic", ["aggregates", "clauses", "decimals", "sketches"])
+@pytest.mark.unsanitized
 def test_answers_are_sparks_on_three_ranks(rankfold, topic):
     records = [record for record in recorded(topic) if "rows" in record]
     assert_all_agree(rankfold, records, TOLERANCES.get(topic, 0.0), "-n", 3)
