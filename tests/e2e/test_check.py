@@ -9,7 +9,7 @@ import pytest
 
 QUICK = ["--seconds", 0.2]
 MISTAKES = {
-    "wrong_slot": "how the rows are split",
+    "wrong_slot": "the result depends on how",  # rows are split or merges bracketed, whichever shrinks further
     "dropped_list": "merge(",
     "mean_of_means": "how the rows are split",
     "max_from_zero": "merge(",

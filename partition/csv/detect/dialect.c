@@ -1,6 +1,7 @@
 // Finds the delimiter, the escape and the comment marks.
 #include "partition/csv/detect/preamble.h"
 
+#include "partition/files/lines.h"
 #include "udaf/text/ascii.h"
 
 static const char DELIMITERS[] = ",\t;|\001"; // the earlier wins a tie
@@ -239,6 +240,10 @@ static marked_line judge_marked_line(const table_survey *table, rf_text line, bo
     row_list rows = rows_read(table->start->arena, &plain, line, true, 1);
     if (rows.count > 0)
         row = rows.items[0];
+    // Read as a comment, a row with a quoted line break spoils the width of those below it.
+    if (!is_leading && !row.has_open_quote && row.end > first_line_length(line) &&
+        row.field_count == table->rows.items->field_count)
+        return MARKED_ROW;
     bool is_clear = is_clear_comment(line);
     if ((is_leading && is_clear) || !(is_as_wide(table, &row) || table->rows.count == 0))
         return is_leading ? LEADING_COMMENT : LATER_COMMENT;
