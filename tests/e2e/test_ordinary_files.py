@@ -186,3 +186,8 @@ def test_an_empty_file_is_called_empty(rankfold):
     rankfold.write("t", "")
     assert "error: t is empty" in rankfold.error("SELECT sum(v) FROM 't'")
     assert rankfold.rows("SELECT count(*) FROM 't'") == [["0"]]
+
+
+def test_a_comment_mark_among_words_and_numbers_is_a_value(rankfold):
+    rankfold.write("t.csv", "c\na\n#\n1.5\n")
+    assert rankfold.rows("SELECT * FROM 't.csv'") == [["a"], ["#"], ["1.5"]]

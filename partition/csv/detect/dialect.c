@@ -162,6 +162,17 @@ static double score_of(const table_survey *table) {
            (splits_most || splits_first ? 0.5 + evenness + cleanliness : 0);
 }
 
+// A comment mark could then start a value like any other.
+static bool has_words_in_first_column(const table_survey *table) {
+    for (size_t i = MAX(table->rows.count / 2, 1); i < table->rows.count; i++) {
+        const text_row *row = &table->rows.items[i];
+        if (row->field_count > 0 && is_as_wide(table, row) &&
+            look_of(&table->start->settings->spelling, row->fields[0]) == LOOK_TEXT)
+            return true;
+    }
+    return false;
+}
+
 // Prose has blanks too, so they divide only a table with a column of numbers.
 static bool is_divided_by_blanks(const table_survey *table) {
     const row_list *rows = &table->rows;
@@ -177,7 +188,7 @@ static bool is_divided_by_blanks(const table_survey *table) {
                most_known_names(table) > 0;
     }
     if (!has_numbers || table->width == 1)
-        return has_numbers && rows->comment_count > 0;
+        return has_numbers && rows->comment_count > 0 && !has_words_in_first_column(table);
     rf_text last = text_from(table->start->text, rows->items[rows->count - 1].start);
     csv_field line = {text_take_while(&last, is_line_content), false};
     if (look_of(&table->start->settings->spelling, line) == LOOK_DATE) // 1 Mar 2024
@@ -247,7 +258,9 @@ static marked_line judge_marked_line(const table_survey *table, rf_text line, bo
     bool is_clear = is_clear_comment(line);
     if ((is_leading && is_clear) || !(is_as_wide(table, &row) || table->rows.count == 0))
         return is_leading ? LEADING_COMMENT : LATER_COMMENT;
-    if (fit_of(table, &row).words == 0 && (table->typed_count > 0 || !is_leading))
+    if ((fit_of(table, &row).words == 0 && (table->typed_count > 0 || !is_leading)) ||
+        (!is_leading && fit_of(table, &row).words == 1 && table->columns[0] != LOOK_TEXT &&
+         has_words_in_first_column(table)))
         return MARKED_ROW;
     if (!plain.delimiter || is_clear)
         return is_leading ? LEADING_COMMENT : LATER_COMMENT;

@@ -52,11 +52,14 @@ static void find_declared_header(const table_survey *table, file_preamble *pream
             table->start->is_whole && preamble->data_offset < table->start->text.length);
 }
 
-static bool quotes_everything(const text_row *row) {
-    for (size_t i = 0; i < row->field_count; i++)
-        if (!row->fields[i].quoted)
-            return false;
-    return row->field_count > 1;
+// Below its header, that is.
+static bool quotes_everything(const row_list *rows) {
+    for (const text_row *row = rows->items + rows->count / 2; row < rows->items + rows->count;
+         row++)
+        for (size_t i = 0; i < row->field_count; i++)
+            if (!row->fields[i].quoted || row->field_count == 1)
+                return false;
+    return rows->count > 0;
 }
 
 file_preamble preamble_find(const file_start *whole) {
@@ -97,7 +100,7 @@ file_preamble preamble_find(const file_start *whole) {
     else if (settings->header != HEADER_ABSENT && !(rows->count > 0 && rows->items->has_open_quote))
         find_header(&table, &preamble);
     if (preamble.dialect.empty_rows == SKIP_EMPTY_ROWS && table.typed_count > 0 &&
-        quotes_everything(&rows->items[rows->count / 2]))
+        !settings->schema_count && quotes_everything(rows))
         preamble.dialect.empty_rows = SKIP_QUOTED_EMPTY_ROWS;
     if (table.has_only_leading_comments)
         memset(preamble.dialect.comments, 0, sizeof preamble.dialect.comments);
