@@ -217,23 +217,3 @@ const char *function_signature(rf_arena *arena, const char *name, const rf_funct
                         function->arguments ? function->arguments : "",
                         function->returns ? function->returns : "ANY");
 }
-
-static bool pattern_admits(const type_pattern *pattern, const rf_type *type) {
-    if (pattern->form == PATTERN_EXACT)
-        return type_equal(pattern->type, type);
-    return pattern->form >= PATTERN_T || pattern->kind == type->kind;
-}
-
-bool function_declares(const rf_function *function, const rf_type *const *types, size_t count,
-                       const rf_type *result) {
-    rf_arena arena = {0};
-    rf_error ignored;
-    signature declared;
-    bool matches = signature_parse(&arena, function, &declared, &ignored) == RF_OK &&
-                   signature_takes(&declared, count) &&
-                   (!result || pattern_admits(&declared.result, result));
-    for (size_t i = 0; matches && i < count; i++)
-        matches = pattern_admits(&signature_argument(&declared, i)->pattern, types[i]);
-    arena_release(&arena);
-    return matches;
-}

@@ -24,6 +24,3 @@ MUST_CHECK rf_status function_bind(rf_arena *arena, const function_entry *entry,
 
 // "year_on_year(metric DOUBLE, day DATE, ...) RETURNS DOUBLE"
 const char *function_signature(rf_arena *arena, const char *name, const rf_function *function);
-// Whether the overload declares exactly these types. `result` may be NULL.
-bool function_declares(const rf_function *function, const rf_type *const *types, size_t count,
-                       const rf_type *result);
