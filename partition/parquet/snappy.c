@@ -6,11 +6,13 @@
 #include "udaf/text/ascii.h"
 
 enum { LITERAL, NEAR_COPY, COPY, FAR_COPY };
-enum { STEP = 16, LONGEST_SHORT_LITERAL = 60 };
+enum { STEP = 16, LONGEST_COPY = 64, LONGEST_SHORT_LITERAL = 60 };
+enum { WINDOW = 256 - LONGEST_COPY }; // so that the place of the next element fits a byte
 
 typedef struct {
     const uint8_t *in, *in_end;
     char *start, *out, *out_end;
+    size_t wide_windows; // that are still to come
 } unpacker;
 
 static size_t low_bytes(const uint8_t *bytes, size_t count) {
@@ -55,40 +57,75 @@ static bool take_element(unpacker *self) {
     return true;
 }
 
-// For each first byte: the length, and above it the upper bits of a near copy's distance.
-#define ENTRY(tag)                                                                                 \
-    ((tag) % 4 == NEAR_COPY  ? (tag) / 4 % 8 + 4 + (tag) / 32 * 256                                \
-     : (tag) % 4 == FAR_COPY ? UINT8_MAX                                                           \
-                             : (tag) / 4 + 1)
-#define FOUR(tag) ENTRY(tag), ENTRY((tag) + 1), ENTRY((tag) + 2), ENTRY((tag) + 3)
-#define SIXTEEN(tag) FOUR(tag), FOUR((tag) + 4), FOUR((tag) + 8), FOUR((tag) + 12)
-#define SIXTY_FOUR(tag) SIXTEEN(tag), SIXTEEN((tag) + 16), SIXTEEN((tag) + 32), SIXTEEN((tag) + 48)
-static const uint16_t entries[256] = {SIXTY_FOUR(0), SIXTY_FOUR(64), SIXTY_FOUR(128),
-                                      SIXTY_FOUR(192)};
+// ---- Plain moves, a window of input at a time ----
 
-// Takes elements that are one move of STEP bytes, with no branch on their kind, up to another.
-static void take_short_elements(unpacker *self) {
-    typedef char move __attribute__((vector_size(STEP), aligned(1), may_alias));
-    static const uint16_t distance_masks[] = {0, UINT8_MAX, UINT16_MAX, 0};
-    const uint8_t *in = self->in, *in_end = self->in_end;
-    char *out = self->out, *start = self->start, *out_end = self->out_end;
-    for (size_t tag = *in; in + 1 < in_end && out < out_end;) {
-        size_t kind = tag & 3, length = entries[tag] & UINT8_MAX, is_copy = -(size_t)(kind != 0);
-        size_t distance =
-            (load_word((const char *)in + 1) & distance_masks[kind]) | (entries[tag] - length);
-        if (UNLIKELY(length > STEP || distance < (length & is_copy) ||
-                     distance > (size_t)(out - start)))
-            break;
-        uintptr_t from = ((uintptr_t)(out - distance) & is_copy) | ((uintptr_t)(in + 1) & ~is_copy);
-        *(move *)out = *(const move *)from; // NOLINT(performance-no-int-to-ptr)
-        out += length;
-        // Each first byte waits for the last, so both places where it can be are read at once.
-        size_t after_literal = in[(tag >> 2) + 2], after_copy = in[kind + 1];
-        in += (((tag >> 2) + 1) & ~is_copy) + kind + 1;
-        tag = after_literal ^ ((after_literal ^ after_copy) & is_copy);
+// Each byte of a window, read as if an element started there. Vector code works this out, so that
+// going from one element to the next is a single load.
+typedef struct {
+    uint8_t next[WINDOW], lengths[WINDOW]; // the length is 0 if it takes more than a plain move
+    uint16_t distances[WINDOW];            // 0 for a literal
+} window;
+
+typedef uint8_t lanes __attribute__((vector_size(STEP), aligned(1), may_alias));
+
+VECTORISED static void read_window(const uint8_t *restrict in, window *restrict out) {
+    lanes after = {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
+    for (size_t i = 0; i < WINDOW; i += STEP, after += STEP) {
+        lanes tag = *(const lanes *)(in + i), kind = tag & 3, upper = tag >> 2;
+        lanes is_literal = (lanes)(kind == LITERAL), is_near = (lanes)(kind == NEAR_COPY);
+        lanes length = (is_near & ((upper & 7) + 4)) | (~is_near & (upper + 1));
+        lanes low = *(const lanes *)(in + i + 1) & ~is_literal;
+        lanes high = (is_near & tag >> 5) | ((lanes)(kind == COPY) & *(const lanes *)(in + i + 2));
+        lanes longest = low | (is_literal & LONGEST_SHORT_LITERAL) | ~(lanes)(high == 0);
+        *(lanes *)(out->next + i) = after + kind + (is_literal & length);
+        *(lanes *)(out->lengths + i) = length & (lanes)((length <= longest) & (kind != FAR_COPY));
+        lanes *distances = (lanes *)(out->distances + i);
+        distances[0] = __builtin_shufflevector(low, high, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21,
+                                               6, 22, 7, 23);
+        distances[1] = __builtin_shufflevector(low, high, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13,
+                                               29, 14, 30, 15, 31);
     }
-    self->in = in;
+}
+
+// Takes elements of up to `width` bytes from byte `at` of the window on, with no branch on their
+// kind. Returns where it stopped.
+ALWAYS_INLINE size_t take_moves(unpacker *self, const uint8_t *first, const window *elements,
+                                size_t at, size_t width) {
+    const char *start = self->start, *end = self->out_end;
+    char *out = self->out;
+    for (; at < WINDOW; at = elements->next[at]) {
+        size_t length = elements->lengths[at], distance = elements->distances[at];
+        uintptr_t copied = (uintptr_t)out - distance, literal = (uintptr_t)first + at + 1;
+        if (UNLIKELY(length - 1 >= width || copied < (uintptr_t)start || out >= end))
+            break;
+        uintptr_t from = __builtin_expect_with_probability(!distance, 0, 0.5) ? literal : copied;
+        for (size_t i = 0; i < width / STEP; i++)
+            ((lanes *)out)[i] = ((const lanes *)from)[i]; // NOLINT(performance-no-int-to-ptr)
+        out += length;
+    }
     self->out = out;
+    return at;
+}
+
+// Where long elements are common, as in text, moving every one as if it were long beats a branch.
+static bool take_window(unpacker *self) {
+    enum { MANY_LONG = 3, WIDE_WINDOWS = 64 };
+    window elements;
+    const uint8_t *first = self->in;
+    read_window(first, &elements);
+    self->wide_windows -= self->wide_windows > 0;
+    for (size_t at = 0, long_count = 0; at < WINDOW; at = (size_t)(self->in - first)) {
+        at = self->wide_windows ? take_moves(self, first, &elements, at, LONGEST_COPY)
+                                : take_moves(self, first, &elements, at, STEP);
+        self->in = first + at;
+        if (at >= WINDOW || self->out >= self->out_end)
+            break;
+        if (elements.lengths[at] > STEP && ++long_count == MANY_LONG)
+            self->wide_windows = WIDE_WINDOWS;
+        if (!take_element(self))
+            return false;
+    }
+    return true;
 }
 
 bool snappy_unpack(rf_text stored, char *page, size_t size) {
@@ -96,12 +133,9 @@ bool snappy_unpack(rf_text stored, char *page, size_t size) {
     if (cursor_varint(&header) != size || header.failed)
         return false;
     const uint8_t *in = (const uint8_t *)header.next;
-    unpacker self = {in, in + header.left, page, page, page + size};
-    for (;;) {
-        take_short_elements(&self);
-        if (self.in >= self.in_end || self.out >= self.out_end)
-            return self.in == self.in_end && self.out == self.out_end;
-        if (!take_element(&self))
+    unpacker self = {in, in + header.left, page, page, .out_end = page + size};
+    while (self.in < self.in_end && self.out < self.out_end)
+        if (!(self.in_end - self.in > WINDOW + LONGEST_COPY ? take_window : take_element)(&self))
             return false;
-    }
+    return self.in == self.in_end && self.out == self.out_end;
 }
