@@ -6,7 +6,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define HUGE_PAGE (2 * MIB)
 #define HEAP_STEP (16 * MIB)
 
 void heap_use_huge_pages(void) {

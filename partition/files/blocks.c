@@ -4,7 +4,7 @@
 #include "udaf/text/ascii.h"
 
 // Read past a range's end, so that the record which straddles it rarely needs a second read.
-enum { OVERREAD_BYTES = 4096, CACHE_LINE = 64 };
+enum { OVERREAD_BYTES = 4096 };
 // The longest record, a CRLF, and one byte to show that the text goes on.
 #define MAX_BLOCK_BYTES (MAX_RECORD_BYTES + 3)
 

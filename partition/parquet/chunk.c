@@ -278,28 +278,32 @@ VECTORISED static size_t mark_nulls(const uint32_t *restrict levels, uint32_t de
     return present;
 }
 
-// Moves the values to their rows. A NULL gets the value after the last, which the caller has set.
-ALWAYS_INLINE void spread_as(const char *restrict dense, size_t present, const uint8_t *nulls,
+// Moves the values to their rows. A NULL gets the next value, so the caller sets one past the last.
+ALWAYS_INLINE void spread_as(const char *restrict dense, const uint8_t *restrict nulls,
                              size_t count, size_t width, char *restrict values) {
-    for (size_t i = 0, next = 0; i < count; i++) {
-        size_t is_null = nulls[i];
-        memcpy(values + i * width, dense + (next ^ ((next ^ present) & -is_null)) * width, width);
-        next += 1 - is_null;
-    }
+#pragma GCC unroll 8
+    for (size_t i = 0, missing = 0; i < count; missing += nulls[i++])
+        memcpy(values + i * width, dense + (i - missing) * width, width);
 }
 
-static void *spread(const void *dense, size_t present, const uint8_t *nulls, size_t count,
-                    size_t width, rf_arena *arena) {
+static void *spread(const void *dense, const uint8_t *nulls, size_t count, size_t width,
+                    rf_arena *arena) {
     char *values = arena_allocate(arena, count * width);
     if (width == 4)
-        spread_as(dense, present, nulls, count, 4, values);
+        spread_as(dense, nulls, count, 4, values);
     else if (width == 8)
-        spread_as(dense, present, nulls, count, 8, values);
+        spread_as(dense, nulls, count, 8, values);
     else if (width == 16)
-        spread_as(dense, present, nulls, count, 16, values);
+        spread_as(dense, nulls, count, 16, values);
     else
-        spread_as(dense, present, nulls, count, 1, values);
+        spread_as(dense, nulls, count, 1, values);
     return values;
+}
+
+VECTORISED static void code_nulls(uint32_t *restrict codes, const uint8_t *restrict nulls,
+                                  size_t count, uint32_t null_code) {
+    for (size_t i = 0; i < count; i++)
+        codes[i] = MAX(codes[i], null_code & -(uint32_t)nulls[i]);
 }
 
 static rf_status decode_codes(chunk_reader *chunk, size_t count, size_t present,
@@ -311,8 +315,11 @@ static rf_status decode_codes(chunk_reader *chunk, size_t count, size_t present,
         (present > 0 && highest_of(codes, present) >= null_code))
         return parquet_damaged(error, "a page's codes do not fit its dictionary");
     codes[present] = null_code;
+    if (nulls)
+        code_nulls(codes = spread(codes, nulls, count, sizeof *codes, arena), nulls, count,
+                   null_code);
     *values = chunk->dictionary;
-    values->codes = nulls ? spread(codes, present, nulls, count, sizeof *codes, arena) : codes;
+    values->codes = codes;
     values->has_nulls = nulls != NULL;
     return RF_OK;
 }
@@ -339,9 +346,9 @@ static rf_status decode_plain(chunk_reader *chunk, size_t count, size_t present,
     char *dense = arena_allocate(arena, (present + 1) * MOST_VALUE_BYTES);
     RF_TRY(values_decode(&chunk->reading, plain, present, dense, arena, error));
     memset(dense + present * width, 0, width);
-    *values = (column_values){
-        .vector = {chunk->reading.type,
-                   nulls ? spread(dense, present, nulls, count, width, arena) : dense, nulls}};
+    *values = (column_values){.vector = {chunk->reading.type,
+                                         nulls ? spread(dense, nulls, count, width, arena) : dense,
+                                         nulls}};
     return RF_OK;
 }
 

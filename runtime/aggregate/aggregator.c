@@ -24,9 +24,8 @@ aggregator *aggregator_new(execution *run, const plan_aggregate *grouping) {
     size_t input_count = 0;
     for (size_t i = 0; i < self->layout->stage_count; i++) {
         const update_stage *stage = &self->layout->stages[i];
-        plan_aggregate distinct = {.keys = stage->inputs, .key_count = stage->input_count};
         self->parts[i] =
-            partial_new(run, i ? group_layout_new(arena, &distinct, NULL) : self->layout, 0);
+            partial_new(run, i ? group_layout_of_stage(arena, self->layout, i) : self->layout, 0);
         for (size_t j = 0; j < stage->input_count; j++)
             ARENA_APPEND(arena, inputs, input_count, stage->inputs[j]);
     }
@@ -72,26 +71,43 @@ static rf_status merge_and_evaluate(partial *groups, group_results *results) {
     partial_pin(groups);
     bool is_done;
     rf_status status = reduce_groups(groups, results, &is_done);
-    return is_done ? status : results_close(results, exchange_groups(groups, results));
+    return is_done ? status : results_close(results, exchange_groups(groups, NULL, 0, results));
 }
 
-typedef struct {
-    row_sink sink;
-    aggregator *owner;
-    size_t stage;
-} distinct_sink;
-
-static rf_status push_distinct(row_sink *sink, const rf_batch *batch) {
-    distinct_sink *self = (distinct_sink *)sink;
-    rf_batch inputs = *batch;
-    inputs.position = self->owner->position;
-    return partial_push(&self->owner->parts[0], self->stage, &inputs);
+// Gives each distinct stage one route on all ranks: by group if some chose that and none the other.
+COLLECTIVE static rf_status agree_on_routes(aggregator *self) {
+    size_t count = self->layout->stage_count;
+    enum { ROUTES = ROUTE_BY_KEY + 1 };
+    uint64_t(*chosen)[ROUTES] = arena_zeroed(&self->arena, count * sizeof *chosen);
+    for (size_t stage = 1; stage < count; stage++)
+        chosen[stage][self->parts[stage].buckets.route] = true;
+    comm_all_combine(self->run->ranks, COMBINE_MAX, *chosen, count * ROUTES);
+    for (size_t stage = 1; stage < count; stage++) {
+        bool is_by_group = chosen[stage][ROUTE_BY_GROUP] && !chosen[stage][ROUTE_BY_KEY];
+        if (self->parts[stage].buckets.route == ROUTE_UNDECIDED)
+            self->parts[stage].buckets.route = is_by_group ? ROUTE_BY_GROUP : ROUTE_BY_KEY;
+    }
+    for (size_t stage = 1; stage < count; stage++) {
+        partial *part = &self->parts[stage];
+        if (chosen[stage][ROUTE_BY_GROUP] && chosen[stage][ROUTE_BY_KEY])
+            RF_TRY(comm_agree(self->run->ranks,
+                              part->buckets.route == ROUTE_BY_GROUP ? partial_reroute(part) : RF_OK,
+                              self->run->error));
+    }
+    return RF_OK;
 }
 
 static rf_status finish_parts(aggregator *self, row_sink *out) {
+    if (self->layout->group_words)
+        RF_TRY(agree_on_routes(self));
+    size_t *by_group = NULL, by_group_count = 0;
     for (size_t stage = 1; stage < self->layout->stage_count; stage++) {
         partial *part = &self->parts[stage];
-        distinct_sink next = {.sink.push = push_distinct, .owner = self, .stage = stage};
+        if (part->buckets.route == ROUTE_BY_GROUP) {
+            ARENA_APPEND(&self->arena, by_group, by_group_count, stage);
+            continue;
+        }
+        stage_sink next = stage_sink_new(&self->parts[0], stage, self->position);
         group_results distinct = {.run = self->run, .layout = part->live.layout, .out = &next.sink};
         RF_TRY(merge_and_evaluate(part, &distinct));
         group_set_shrink(&part->live);
@@ -101,7 +117,14 @@ static rf_status finish_parts(aggregator *self, row_sink *out) {
                              .values = &self->values,
                              .order = self->needs_key_order ? ORDER_ALWAYS : ORDER_IF_FEW,
                              .out = out};
-    return merge_and_evaluate(&self->parts[0], &results);
+    if (by_group_count == 0)
+        return merge_and_evaluate(&self->parts[0], &results);
+    partial_pin(&self->parts[0]);
+    for (size_t i = 0; i < by_group_count; i++)
+        partial_pin(&self->parts[by_group[i]]);
+    results_open(&results, 0);
+    return results_close(&results,
+                         exchange_groups(self->parts, by_group, by_group_count, &results));
 }
 
 rf_status aggregator_finish(aggregator *self, row_sink *out) {

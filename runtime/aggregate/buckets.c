@@ -7,9 +7,13 @@ enum { FEWEST_BUCKETS = 128, SLICE_GROUPS_PER_BUCKET = 40 };
 
 bucket_store buckets_new(execution *run, const group_layout *layout, unsigned level) {
     size_t count = round_up(FEWEST_BUCKETS, level ? 1 : (size_t)run->ranks->size);
+    bool has_choice = level == 0 && layout->group_words && run->settings->merge != MERGE_REDUCE;
     return (bucket_store){.run = run,
                           .layout = layout,
                           .level = level,
+                          .route = !has_choice                 ? ROUTE_BY_KEY
+                                   : layout->is_distinct_stage ? ROUTE_UNDECIDED
+                                                               : ROUTE_BY_GROUP,
                           .count = count,
                           .chunk_size = MAX(2 * KIB, MIN(budget_buffer_bytes() / count, 16 * KIB))};
 }
@@ -52,14 +56,53 @@ static rf_status store_chunk(bucket_store *store, size_t bucket, rf_bytes *bytes
                        ((const chunk_header *)bytes->data)->position, packed);
 }
 
+ALWAYS_INLINE void hash_rows(const row_format *format, const packed_rows rows, unsigned level,
+                             size_t words, bool has_long_text, uint64_t *restrict hashes) {
+    for (size_t i = 0; i < rows.count; i++)
+        hashes[i] =
+            shuffle_mix(row_hash(format, packed_row(&rows, i), words, has_long_text), level);
+}
+
+VECTORISED void buckets_hash(const bucket_store *store, const packed_rows *rows, uint64_t *hashes) {
+    const row_format *format = &store->layout->key_format;
+    size_t words = store->route == ROUTE_BY_KEY ? format->words : store->layout->group_words;
+    if (rows->has_long_text)
+        hash_rows(format, *rows, store->level, words, true, hashes);
+    else
+        hash_rows(format, *rows, store->level, words, false, hashes);
+}
+
+// `starts` is as list_by_partition leaves it. The caller frees the block that it returns.
+static uint32_t *list_by_bucket(const bucket_store *store, const packed_rows *rows,
+                                uint32_t **order, uint32_t **starts) {
+    uint32_t *buckets = NEW_ARRAY(uint32_t, 2 * rows->count + store->count + 2);
+    *order = buckets + rows->count;
+    *starts = *order + rows->count;
+    for (size_t first = 0; first < rows->count; first += BATCH_ROWS) {
+        uint64_t hashes[BATCH_ROWS];
+        packed_rows slice = packed_slice(rows, first, BATCH_ROWS);
+        buckets_hash(store, &slice, hashes);
+        for (size_t i = 0; i < slice.count; i++)
+            buckets[first + i] = partition_of_hash(hashes[i], store->count);
+    }
+    list_by_partition(buckets, rows->count, store->count, *starts, *order);
+    return buckets;
+}
+
+// By group, unless that makes one bucket a large part of a rank's share.
+static bucket_route choose_route(const bucket_store *store, const packed_rows *rows) {
+    uint32_t *order, *starts, *buckets = list_by_bucket(store, rows, &order, &starts), largest = 0;
+    for (size_t i = 0; i < store->count; i++)
+        largest = MAX(largest, starts[i + 1] - starts[i]);
+    memory_free(buckets);
+    size_t allowed =
+        2 * rows->count / store->count + rows->count / 4 / (size_t)store->run->ranks->size;
+    return largest <= allowed ? ROUTE_BY_GROUP : ROUTE_BY_KEY;
+}
+
 static rf_status add_slice(bucket_store *store, const live_groups *groups, uint64_t position,
                            size_t part, size_t parts) {
-    size_t total = groups->rows.count;
-    uint32_t *buckets = NEW_ARRAY(uint32_t, 2 * total + store->count + 2);
-    uint32_t *order = buckets + total, *starts = order + total;
-    for (size_t i = 0; i < total; i++)
-        buckets[i] = partition_of_hash(routing_hash(store, &groups->rows, i), store->count);
-    list_by_partition(buckets, total, store->count, starts, order);
+    uint32_t *order, *starts, *buckets = list_by_bucket(store, &groups->rows, &order, &starts);
     rf_bytes bytes = {0};
     rf_status status = RF_OK;
     size_t end = starts[store->count * (part + 1) / parts];
@@ -82,6 +125,10 @@ rf_status buckets_add_groups(bucket_store *store, const live_groups *groups, uin
                              size_t part, size_t parts) {
     RF_TRY(buckets_seal(store));
     size_t step = SLICE_GROUPS_PER_BUCKET * store->count;
+    if (store->route == ROUTE_UNDECIDED && groups->rows.count > 0) {
+        packed_rows sample = packed_slice(&groups->rows, 0, 4 * step);
+        store->route = choose_route(store, &sample);
+    }
     for (size_t first = 0; first < groups->rows.count; first += step) {
         live_groups slice = *groups;
         slice.rows = packed_slice(&groups->rows, first, step);

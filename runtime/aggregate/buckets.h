@@ -10,10 +10,15 @@ typedef struct {
     rf_bytes rows, texts;
 } open_chunk;
 
+// Rows that go by their group meet the group itself at its owner, which spares distinct inputs a
+// second shuffle. But a few large groups would then load a few ranks.
+typedef enum { ROUTE_UNDECIDED, ROUTE_BY_GROUP, ROUTE_BY_KEY } bucket_route;
+
 typedef struct {
     execution *run;
     const group_layout *layout;
-    unsigned level; // a bucket that is too large is split again, by other hash bits
+    unsigned level;     // a bucket that is too large is split again, by other hash bits
+    bucket_route route; // decided by the first groups, if not before
     size_t count;
     size_t chunk_size;
     shuffle *shuffle;         // NULL until it is needed
@@ -26,15 +31,12 @@ bucket_store buckets_new(execution *run, const group_layout *layout, unsigned le
 // Leaves it empty and ready.
 void buckets_release(bucket_store *store);
 
-static inline uint64_t routing_hash(const bucket_store *store, const packed_rows *rows,
-                                    size_t row) {
-    return shuffle_hash(&store->layout->key_format, rows, row, store->level);
-}
+void buckets_hash(const bucket_store *store, const packed_rows *rows, uint64_t *hashes);
 
 // Only those whose buckets lie in the given one of `parts` equal parts.
 MUST_CHECK rf_status buckets_add_groups(bucket_store *store, const live_groups *groups,
                                         uint64_t position, size_t part, size_t parts);
-// `hashes` are the rows' routing hashes.
+// `hashes` are from buckets_hash.
 MUST_CHECK rf_status buckets_add_inputs(bucket_store *store, size_t stage, const packed_rows *rows,
                                         const uint64_t *hashes, uint64_t position);
 // Stores the open chunks, which frees about buckets_open_size bytes.

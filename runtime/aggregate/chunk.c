@@ -86,7 +86,7 @@ rf_status chunk_write_groups(rf_bytes *out, const live_groups *groups, const uin
                              size_t *count, size_t size_goal, uint64_t position, rf_error *error) {
     const group_layout *layout = groups->layout;
     const packed_rows *rows = &groups->rows;
-    bool is_flat = !layout->has_serializer && buffer_pool_size(groups->pool) == 0;
+    bool is_flat = !layout->must_serialize && buffer_pool_size(groups->pool) == 0;
     chunk_header header = {.position = position,
                            .stride = is_flat ? rows->stride : layout_key_size(layout),
                            .kind = is_flat ? CHUNK_FLAT : CHUNK_SERIALIZED,

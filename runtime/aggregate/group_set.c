@@ -110,22 +110,30 @@ static rf_status absorb_flat(group_set *set, const packed_rows *rows, const uint
     return RF_OK;
 }
 
+// Buffers of known groups are merged several at a time, while they stay in the cache.
 static rf_status absorb_serialized(group_set *set, rf_cursor *buffers, const uint32_t *groups,
                                    size_t count, size_t known) {
+    enum { WAITING_BYTES = 16 * KIB };
     const group_layout *layout = set->layout;
-    char *incoming = arena_allocate(&set->scratch, layout->payload_size);
+    size_t stride = set->table.rows.stride, most = WAITING_BYTES / stride + 1, waiting = 0;
+    char *incoming = arena_allocate(&set->scratch, MIN(most, count) * stride);
+    uint32_t targets[BATCH_ROWS];
     for (size_t row = 0; row < count; row++) {
         bool is_new = groups[row] == known;
         known += is_new;
-        char *payload = group_set_payload(set, groups[row]);
+        char *payload = is_new ? group_set_payload(set, groups[row]) : incoming + waiting * stride;
         for (size_t i = 0; i < layout->buffer_count; i++)
-            RF_TRY(aggregate_deserialize(layout->buffers[i].function,
-                                         is_new ? set->pool : set->incoming_pool,
-                                         (is_new ? payload : incoming) + layout->buffers[i].offset,
-                                         buffers, set->run->error));
-        if (!is_new) {
-            RF_TRY(group_set_merge_payloads(set, payload, NULL, incoming, 1));
+            RF_TRY(aggregate_deserialize(
+                layout->buffers[i].function, is_new ? set->pool : set->incoming_pool,
+                payload + layout->buffers[i].offset, buffers, set->run->error));
+        targets[waiting] = groups[row];
+        waiting += !is_new;
+        if (waiting == most || row + 1 == count ||
+            buffer_pool_size(set->incoming_pool) > WAITING_BYTES) {
+            RF_TRY(group_set_merge_payloads(set, group_set_payload(set, 0), targets, incoming,
+                                            waiting));
             buffer_pool_reset(set->incoming_pool);
+            waiting = 0;
         }
     }
     return RF_OK;

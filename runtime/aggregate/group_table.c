@@ -19,7 +19,8 @@ void group_table_release(group_table *table) {
     key_index_release(&table->number_index);
     arena_release(&table->texts);
     arena_release(&table->scratch);
-    *table = (group_table){.format = table->format, .rows.stride = table->rows.stride};
+    *table = (group_table){
+        .format = table->format, .rows.stride = table->rows.stride, .is_sparse = table->is_sparse};
 }
 
 // One slot past the mask lets a guess look at its slot's neighbour without wrapping.
@@ -132,13 +133,16 @@ ALWAYS_INLINE bool keys_differ(const row_format *format, const uint64_t *key, ui
     return false;
 }
 
-static void adopt_long_texts(group_table *table, uint64_t *row, uintptr_t base) {
+ALWAYS_INLINE void adopt_long_texts(group_table *table, uint64_t *row, uintptr_t base) {
     for (size_t i = 0; i < table->format->text_count; i++) {
         uint64_t *words = row + table->format->text_words[i];
         if (!is_long_text(words))
             continue;
         rf_text text = long_text(words, base);
-        words[1] = LONG_TEXT | (uintptr_t)arena_copy(&table->texts, text.data, text.length);
+        char *copy = arena_allocate(&table->texts, text.length);
+        for (size_t done = 0; done < text.length; done += sizeof(word_pair))
+            *(word_pair *)(copy + done) = *(const word_pair *)(text.data + done);
+        words[1] = LONG_TEXT | (uintptr_t)copy;
         table->rows.has_long_text = true;
     }
 }
@@ -149,8 +153,13 @@ ALWAYS_INLINE uint32_t add_row(group_table *table, const uint64_t *key, uintptr_
     if (UNLIKELY(rows->count == table->row_capacity))
         grow_rows(table, rows->count + 1, memory_resize);
     uint64_t *row = packed_row(rows, rows->count);
-    memcpy(row, key, 8 * words);
-    memset(row + words, 0, rows->stride - 8 * words);
+    // In whole steps, which run on into the next row or the padding.
+    enum { STEP = 32 };
+    static const char zeros[STEP];
+    for (size_t done = 0; done < 8 * words; done += STEP)
+        memcpy((char *)row + done, (const char *)key + done, STEP);
+    for (size_t done = 8 * words; done < rows->stride; done += STEP)
+        memcpy((char *)row + done, zeros, STEP);
     if (has_long_text)
         adopt_long_texts(table, row, key_base);
     return (uint32_t)rows->count++;
@@ -184,6 +193,8 @@ ALWAYS_INLINE uint32_t guess_group(const uint32_t *slots, uint32_t mask, uint32_
 ALWAYS_INLINE void prefetch_row(const packed_rows *rows, uint32_t group) {
     const char *row = (const char *)packed_row(rows, group);
     __builtin_prefetch(row);
+    for (size_t done = CACHE_LINE; done < MIN(rows->stride, 4 * CACHE_LINE); done += CACHE_LINE)
+        __builtin_prefetch(row + done, 0, 2);
     __builtin_prefetch(row + rows->stride - 1);
 }
 
@@ -347,8 +358,9 @@ static void look_up_vectors(group_table *table, const rf_vector *keys, const rf_
     uint32_t places[BATCH_ROWS];
     arena_reset(&table->scratch);
     key_index *index = numbers ? &table->number_index : &table->index;
-    if (count >= WORTH_INDEXING && key_index_places(index, numbers ? numbers : keys,
-                                                    table->format->column_count, count, places))
+    if (count >= WORTH_INDEXING && !table->is_sparse &&
+        key_index_places(index, numbers ? numbers : keys, table->format->column_count, count,
+                         places))
         look_up_indexed(table, index->entries, keys, count, places, groups, inserts);
     else
         pack_and_look_up(table, keys, count, groups, inserts);

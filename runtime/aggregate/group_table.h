@@ -16,6 +16,7 @@ typedef struct {
     uint32_t *slots; // 0, or a group number below hash bits that the slot's place does not give
     uint32_t slot_mask;
     key_index index, number_index; // by the keys, and by numbers that stand for them
+    bool is_sparse;                // it holds a few of the keys in their range, so no index pays
     rf_arena texts, scratch;
 } group_table;
 

@@ -145,6 +145,9 @@ static size_t add_buffer(rf_arena *arena, group_layout *layout, const plan_aggre
     layout->payload_size += round_up(function->call.buffer_size, 8);
     layout->is_order_sensitive |= is_ordered;
     layout->has_serializer |= function->function->serialize != NULL;
+    // A plugin's buffer may point anywhere, and a large one may be mostly unused.
+    layout->must_serialize |= function->function->serialize &&
+                              (function->is_plugin || function->call.buffer_size > CACHE_LINE);
     layout->has_plugin |= function->is_plugin;
     layout->needs_every_row |= slot.drops_repeats;
     ARENA_APPEND(arena, layout->buffers, layout->buffer_count, slot);
@@ -202,5 +205,16 @@ const group_layout *group_layout_new(rf_arena *arena, const plan_aggregate *grou
         stage->argument_format =
             format_of(arena, count ? stage->inputs + grouping->key_count : NULL, count, false);
     }
+    layout->group_words = layout->stage_count > 1 ? layout->key_format.first_null_word : 0;
     return layout;
+}
+
+const group_layout *group_layout_of_stage(rf_arena *arena, const group_layout *layout,
+                                          size_t stage) {
+    plan_aggregate distinct = {.keys = layout->stages[stage].inputs,
+                               .key_count = layout->stages[stage].input_count};
+    group_layout *own = arena_copy(arena, group_layout_new(arena, &distinct, NULL), sizeof *own);
+    own->group_words = layout->group_words;
+    own->is_distinct_stage = true;
+    return own;
 }

@@ -49,12 +49,21 @@ typedef struct {
     size_t output_count;
     bool is_order_sensitive;
     bool has_serializer, has_plugin;
+    bool must_serialize;  // even while the buffers have taken nothing from their pool
     bool needs_every_row; // a buffer drops repeats, so rows travel to their owner unaggregated
+    // With GROUP BY and DISTINCT, the first words of the key, which hold the GROUP BY's values in
+    // every stage. Otherwise 0.
+    size_t group_words;
+    bool is_distinct_stage;
 } group_layout;
 
 // Percentiles put their long lists of values in `values`.
 const group_layout *group_layout_new(rf_arena *arena, const plan_aggregate *grouping,
                                      value_store *values);
+
+// A grouping without calls, whose keys are the stage's inputs.
+const group_layout *group_layout_of_stage(rf_arena *arena, const group_layout *layout,
+                                          size_t stage);
 
 static inline size_t layout_key_count(const group_layout *layout) {
     return layout->key_format.column_count;

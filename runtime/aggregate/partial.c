@@ -5,6 +5,7 @@
 enum {
     SHORT_LIVED_GROUPS = 1 << 14,
     CACHED_GROUPS = 1 << 17, // past these, a table misses the cache on every row
+    ROWS_PER_SHORT_LIFE = 3, // that a group of a short-lived table must take, on average
     DEEPEST_LEVEL = 4,
     SAMPLE_ONE_IN = 256,
     SAMPLE_BITS = 1 << 20,
@@ -14,10 +15,13 @@ enum {
 static rf_status spill(memory_claim *claim);
 
 partial partial_new(execution *run, const group_layout *layout, unsigned level) {
-    return (partial){.claim = {.budget = run->budget, .spill = spill},
-                     .live = group_set_new(run, layout),
-                     .buckets = buckets_new(run, layout, level),
-                     .use = level == 0 && layout->needs_every_row ? TABLE_IS_SKIPPED : TABLE_GROWS};
+    partial groups = {.claim = {.budget = run->budget, .spill = spill},
+                      .live = group_set_new(run, layout),
+                      .buckets = buckets_new(run, layout, level),
+                      .use =
+                          level == 0 && layout->needs_every_row ? TABLE_IS_SKIPPED : TABLE_GROWS};
+    groups.live.table.is_sparse = level > 0;
+    return groups;
 }
 
 static void stop_sampling(partial *groups) {
@@ -116,7 +120,8 @@ static rf_status review_table(partial *groups) {
     uint64_t repeats_wanted = count < CACHED_GROUPS ? added / 32 : added / (is_alone ? 8 : 2);
     if (is_alone && (count < CACHED_GROUPS || live->layout->has_plugin))
         return RF_OK;
-    if (rows < added + repeats_wanted)
+    if (rows < added + repeats_wanted ||
+        (has_runs && !is_alone && rows < ROWS_PER_SHORT_LIFE * added))
         give_up_table(groups);
     else if (has_runs && !is_alone)
         groups->use = TABLE_IS_SHORT_LIVED;
@@ -128,12 +133,12 @@ static rf_status review_table(partial *groups) {
 }
 
 // Keys that come round again after a long run of new ones are worth a table after all.
-static void sample_keys(partial *groups, const uint64_t *hashes, size_t count) {
+static void sample_keys(partial *groups, const packed_rows *rows, const uint64_t *hashes) {
     key_sample *sample = &groups->sample;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < rows->count; i++) {
         if (LIKELY(hashes[i] % SAMPLE_ONE_IN))
             continue;
-        size_t bit = hashes[i] / SAMPLE_ONE_IN % SAMPLE_BITS;
+        size_t bit = shuffle_hash(&groups->live.layout->key_format, rows, i, 1) % SAMPLE_BITS;
         sample->recent++;
         sample->recent_repeats += sample->seen[bit / 64] >> bit % 64 & 1;
         sample->seen[bit / 64] |= UINT64_C(1) << bit % 64;
@@ -152,10 +157,9 @@ static rf_status store_inputs(partial *groups, size_t stage, const packed_rows *
     if (group_set_count(&groups->live))
         RF_TRY(partial_flush(groups));
     uint64_t hashes[BATCH_ROWS];
-    for (size_t i = 0; i < rows->count; i++)
-        hashes[i] = routing_hash(&groups->buckets, rows, i);
+    buckets_hash(&groups->buckets, rows, hashes);
     if (groups->sample.seen)
-        sample_keys(groups, hashes, rows->count);
+        sample_keys(groups, rows, hashes);
     return buckets_add_inputs(&groups->buckets, stage, rows, hashes, groups->position);
 }
 
@@ -175,8 +179,14 @@ static rf_status skip_table(partial *groups, size_t stage, const rf_batch *input
 
 static rf_status empty_short_lived_table(partial *groups) {
     live_groups live = group_set_live(&groups->live);
-    for (size_t i = 0; groups->sample.seen && i < live.rows.count; i++)
-        sample_keys(groups, &(uint64_t){routing_hash(&groups->buckets, &live.rows, i)}, 1);
+    if (groups->live.rows_updated < ROWS_PER_SHORT_LIFE * live.rows.count)
+        give_up_table(groups);
+    for (size_t first = 0; groups->sample.seen && first < live.rows.count; first += BATCH_ROWS) {
+        uint64_t hashes[BATCH_ROWS];
+        packed_rows slice = packed_slice(&live.rows, first, BATCH_ROWS);
+        buckets_hash(&groups->buckets, &slice, hashes);
+        sample_keys(groups, &slice, hashes);
+    }
     rf_status status = move_groups_out(groups);
     group_set_clear(&groups->live);
     return status;
@@ -224,4 +234,27 @@ rf_status partial_absorb(partial *groups, chunk later, uint64_t position) {
         return store_inputs(groups, later.header.stage, &later.rows);
     groups->live.rows_updated += later.rows.count;
     return group_set_absorb(&groups->live, later);
+}
+
+rf_status partial_absorb_all(partial *groups, bucket_store *from) {
+    for (;;) {
+        const char *bytes;
+        RF_TRY(buckets_read(from, &bytes));
+        if (!bytes)
+            return RF_OK;
+        RF_TRY(partial_absorb(groups, chunk_at(bytes), 0));
+    }
+}
+
+rf_status partial_reroute(partial *groups) {
+    RF_TRY(buckets_seal(&groups->buckets));
+    bucket_store old = groups->buckets;
+    groups->buckets = buckets_new(old.run, old.layout, old.level);
+    groups->buckets.route = ROUTE_BY_KEY;
+    rf_status status = RF_OK;
+    for (size_t index = 0; status == RF_OK && index < old.count; index++)
+        if ((status = shuffle_take_back(buckets_shuffle(&old), index)) == RF_OK)
+            status = partial_absorb_all(groups, &old);
+    buckets_release(&old);
+    return status;
 }

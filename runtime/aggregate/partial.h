@@ -43,6 +43,10 @@ static inline void partial_pin(partial *groups) { budget_withdraw(&groups->claim
 // The batch's columns are the stage's inputs.
 MUST_CHECK rf_status partial_push(partial *groups, size_t stage, const rf_batch *inputs);
 MUST_CHECK rf_status partial_absorb(partial *groups, chunk later, uint64_t position);
+// Every chunk that the store's shuffle has delivered.
+MUST_CHECK rf_status partial_absorb_all(partial *groups, bucket_store *from);
+// Distinct inputs that went to their buckets by group go there again, by their whole key.
+MUST_CHECK rf_status partial_reroute(partial *groups);
 
 // Moves the table's groups to the buckets.
 MUST_CHECK rf_status partial_flush(partial *groups);

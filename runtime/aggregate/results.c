@@ -203,6 +203,13 @@ rf_status results_add_all(group_results *results, const live_groups *groups) {
     return status;
 }
 
+void results_release(group_results *results) {
+    sorter_free(results->sorter);
+    bytes_release(&results->waiting);
+    arena_release(&results->arena);
+    arena_release(&results->scratch);
+}
+
 COLLECTIVE static rf_status finish(group_results *results, bool must_sort, rf_status status) {
     execution *run = results->run;
     run_phase phase = stats_enter(run->stats, PHASE_EVALUATE);
@@ -211,10 +218,7 @@ COLLECTIVE static rf_status finish(group_results *results, bool must_sort, rf_st
     stats_enter(run->stats, phase);
     if (status == RF_OK && results->sorter && must_sort)
         status = sorter_finish(results->sorter, results->out);
-    sorter_free(results->sorter);
-    bytes_release(&results->waiting);
-    arena_release(&results->arena);
-    arena_release(&results->scratch);
+    results_release(results);
     return status;
 }
 

@@ -35,3 +35,5 @@ MUST_CHECK rf_status results_add_all(group_results *results, const live_groups *
 COLLECTIVE MUST_CHECK rf_status results_close_after_all(group_results *results, rf_status status);
 // `status` is this rank's so far. It releases the results in any case.
 COLLECTIVE MUST_CHECK rf_status results_close(group_results *results, rf_status status);
+// In place of closing, for results in no order and without percentiles, which hold no row back.
+void results_release(group_results *results);

@@ -265,7 +265,6 @@ static void lay_out_json(line_format *self) {
 }
 
 static uint64_t *allocate_words(line_format *self) {
-    enum { CACHE_LINE = 64 };
     size_t count = (self->column_count * MAX_CELL_WORDS + WORD_LANES) * self->tile_rows;
     char *block = arena_allocate(&self->arena, count * sizeof(uint64_t) + CACHE_LINE);
     return (uint64_t *)(block + -(uintptr_t)block % CACHE_LINE);

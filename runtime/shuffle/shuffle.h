@@ -24,11 +24,16 @@ void shuffle_free(shuffle *self);
 
 size_t shuffle_partition_count(const shuffle *self);
 
-// A key's hash, which shares no bits with a hash table's slots or with other levels of splitting.
+// From a key's row_hash, one that shares no bits with a hash table's slots or with other levels of
+// splitting.
+static inline uint64_t shuffle_mix(uint64_t hash, unsigned level) {
+    return fold_product(hash + level * 0x632be59bd9b4e019U, 0xa0761d6478bd642fU);
+}
+
 static inline uint64_t shuffle_hash(const row_format *format, const packed_rows *keys, size_t row,
                                     unsigned level) {
-    uint64_t hash = row_hash(format, packed_row(keys, row), format->words, keys->has_long_text);
-    return fold_product(hash + level * 0x632be59bd9b4e019U, 0xa0761d6478bd642fU);
+    return shuffle_mix(row_hash(format, packed_row(keys, row), format->words, keys->has_long_text),
+                       level);
 }
 
 static inline uint32_t partition_of_hash(uint64_t hash, size_t partition_count) {

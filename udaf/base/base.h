@@ -31,6 +31,8 @@ enum { READ_PADDING = 64 };
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)
+#define HUGE_PAGE (2 * MIB)
+#define CACHE_LINE 64
 
 static inline size_t round_up(size_t size, size_t multiple) {
     return (size + multiple - 1) / multiple * multiple;

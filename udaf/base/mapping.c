@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#define HUGE_PAGE (2 * MIB)
 // Mapping costs more than copying below these sizes, and its pages count in a small memory limit.
 #define LEAST_VIEW (64 * KIB)
 #define LEAST_MEMORY (256 * MIB)

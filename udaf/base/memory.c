@@ -12,7 +12,6 @@
 #else
 #define MAPPED_FROM (HUGE_PAGE * 3 / 4)
 #endif
-#define HUGE_PAGE (2 * MIB)
 // Address space alone, until it is needed.
 #define SPARE_BYTES (24 * MIB)
 #define LARGEST_KEPT (18 * MIB)
@@ -48,15 +47,18 @@ static void forget_kept(memory_account *account, size_t index) {
     account->kept[index].length = 0;
 }
 
-// It takes the place of the smallest. Only an engine keeps any, and only far from its limit.
+// It takes the place of a smaller one. Only an engine keeps any, and only far from its limit.
 static void keep_or_unmap(memory_account *account, char *start, size_t length) {
     size_t smallest = 0;
     for (size_t i = 0; i < COUNT_OF(account->kept); i++)
         smallest = account->kept[i].length < account->kept[smallest].length ? i : smallest;
     size_t most = account->spare ? MIN(LARGEST_KEPT, account->limit / 64) : 0;
     size_t kept = MIN(length, most - most % HUGE_PAGE);
+    kept = kept > account->kept[smallest].length ? kept : 0;
     if (kept < length)
         munmap(start + kept, length - kept);
+    if (kept == 0)
+        return;
     forget_kept(account, smallest);
     account->kept[smallest].start = start;
     account->kept[smallest].length = kept;

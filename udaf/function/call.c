@@ -1,8 +1,11 @@
 // Calls into bound functions.
 #include "udaf/function/call.h"
 
+#include "udaf/base/memory.h"
 #include "udaf/function/exact_sum.h"
 #include "udaf/function/result.h"
+
+#include <math.h>
 
 VECTORISED static void add_nulls(uint8_t *restrict into, const uint8_t *restrict nulls,
                                  size_t count) {
@@ -190,31 +193,53 @@ rf_status aggregate_evaluate(const bound_function *bound, buffer_pool *pool, cha
     return host_leave(&host, status);
 }
 
-// The bytes, and then each wide sum among them after its offset. An offset past the end closes
-// the list.
-static rf_status write_plain_buffer(rf_call *call, const void *buffer) {
-    uint32_t size = (uint32_t)call->buffer_size;
-    RF_TRY(rf_write(call, buffer, size));
-    if (buffer_pool_handle_count(host_of(call)->pool) > 0) {
-        for (uint32_t offset = 0; offset + sizeof(rf_sum) <= size; offset += sizeof(double)) {
-            const rf_sum *sum = (const rf_sum *)((const char *)buffer + offset);
-            if (sum_is_wide_in(sum, host_of(call)->pool)) {
-                RF_TRY(rf_write(call, &offset, sizeof offset));
-                RF_TRY(sum_write(call, sum));
-            }
-        }
-    }
-    return rf_write(call, &size, sizeof size);
+static rf_status refuse_short_buffer(const bound_function *bound, rf_error *error) {
+    return error_set(error, "a stored buffer of %s is cut short", bound->name);
 }
 
-static rf_status read_plain_buffer(rf_call *call, void *buffer) {
-    RF_TRY(rf_read(call, buffer, call->buffer_size));
+// The offset of the buffer's first wide sum from `offset` on, or else its size.
+static uint32_t next_wide_sum(const char *buffer, uint32_t size, uint32_t offset,
+                              const buffer_pool *pool) {
+    for (; offset + sizeof(rf_sum) <= size; offset += sizeof(double)) {
+        const rf_sum *sum = (const rf_sum *)(buffer + offset);
+        if (UNLIKELY(isnan(sum->high)) && sum_is_wide_in(sum, pool))
+            return offset;
+    }
+    return size;
+}
+
+// The bytes, and then each wide sum among them after its offset. An offset past the end closes
+// the list.
+static rf_status write_plain_buffer(const bound_function *bound, buffer_pool *pool,
+                                    const char *buffer, rf_bytes *out, rf_error *error) {
+    uint32_t size = (uint32_t)bound->call.buffer_size;
+    if (out->capacity - out->size < size && !bytes_try_reserve(out, size))
+        return memory_refused(error);
+    bytes_append(out, buffer, size);
+    for (uint32_t offset = 0;; offset += sizeof(rf_sum)) {
+        offset = next_wide_sum(buffer, size, offset, pool);
+        bytes_append(out, &offset, sizeof offset);
+        if (offset == size)
+            return RF_OK;
+        host_call host = {.bound = bound, .error = error, .pool = pool, .out = out};
+        RF_TRY(host_leave(
+            &host, sum_write(host_enter(&host, "serialize"), (const rf_sum *)(buffer + offset))));
+    }
+}
+
+static rf_status read_plain_buffer(const bound_function *bound, buffer_pool *pool, char *buffer,
+                                   rf_cursor *in, rf_error *error) {
+    cursor_read(in, buffer, bound->call.buffer_size);
     for (;;) {
         uint32_t offset = 0;
-        RF_TRY(rf_read(call, &offset, sizeof offset));
-        if (offset + sizeof(rf_sum) > call->buffer_size)
+        cursor_read(in, &offset, sizeof offset);
+        if (in->failed)
+            return refuse_short_buffer(bound, error);
+        if (offset + sizeof(rf_sum) > bound->call.buffer_size)
             return RF_OK;
-        RF_TRY(sum_read(call, (rf_sum *)((char *)buffer + offset)));
+        host_call host = {.bound = bound, .error = error, .pool = pool, .in = in};
+        RF_TRY(host_leave(&host,
+                          sum_read(host_enter(&host, "deserialize"), (rf_sum *)(buffer + offset))));
     }
 }
 
@@ -222,10 +247,10 @@ static rf_status read_plain_buffer(rf_call *call, void *buffer) {
 // the next buffer.
 rf_status aggregate_serialize(const bound_function *bound, buffer_pool *pool, const void *buffer,
                               rf_bytes *out, rf_error *error) {
+    if (!bound->function->serialize)
+        return write_plain_buffer(bound, pool, buffer, out, error);
     host_call host = {.bound = bound, .error = error, .pool = pool, .out = out};
     rf_call *call = host_enter(&host, "serialize");
-    if (!bound->function->serialize)
-        return host_leave(&host, write_plain_buffer(call, buffer));
     uint64_t length = 0;
     bytes_write_u64(out, length);
     size_t start = out->size;
@@ -237,17 +262,16 @@ rf_status aggregate_serialize(const bound_function *bound, buffer_pool *pool, co
 
 rf_status aggregate_deserialize(const bound_function *bound, buffer_pool *pool, void *buffer,
                                 rf_cursor *in, rf_error *error) {
-    host_call host = {.bound = bound, .error = error, .pool = pool, .in = in};
     if (!bound->function->deserialize)
-        return host_leave(&host, read_plain_buffer(host_enter(&host, "deserialize"), buffer));
+        return read_plain_buffer(bound, pool, buffer, in, error);
     memset(buffer, 0, bound->call.buffer_size);
     RF_TRY(aggregate_initialize(bound, pool, buffer, 0, 1, error));
     size_t length = cursor_u64(in);
     const char *start = cursor_take(in, length);
     if (in->failed)
-        return error_set(error, "a stored buffer of %s is cut short", bound->name);
+        return refuse_short_buffer(bound, error);
     rf_cursor written = cursor_over((rf_text){start, length});
-    host.in = &written;
+    host_call host = {.bound = bound, .error = error, .pool = pool, .in = &written};
     rf_call *call = host_enter(&host, "deserialize");
     rf_status status = bound->function->deserialize(call, buffer);
     if (status == RF_OK && written.left > 0)

@@ -155,6 +155,30 @@ VECTORISED static rf_status all_bigints_to_doubles(rf_call *call, const rf_vecto
     return RF_OK;
 }
 
+// Integers below 2^51 are exact in the last bits of a double. False if some value is larger.
+VECTORISED static bool divide_small_decimals(const uint64_t *restrict halves, size_t count,
+                                             double one, double *restrict outputs) {
+    uint64_t excess = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t low = halves[2 * i], raised = low + (UINT64_C(1) << 51);
+        excess |= raised >> 52 | (halves[2 * i + 1] + (low >> 63));
+        double biased = 0;
+        memcpy(&biased, &(uint64_t){raised | 0x4330000000000000}, sizeof biased);
+        outputs[i] = (biased - 0x1.8p52) / one;
+    }
+    return excess == 0;
+}
+
+static rf_status all_decimals_to_doubles(rf_call *call, const rf_vector *arguments, size_t count,
+                                         rf_vector *result) {
+    unsigned scale = ((const conversion *)call->settings)->from->scale;
+    return scale <= DECIMAL_EXACT_SCALE &&
+                   divide_small_decimals(arguments->values, count, (double)decimal_power(scale),
+                                         result->values)
+               ? RF_OK
+               : decimal_to_real_rows(call, arguments, count, result);
+}
+
 CONVERTER(double_to_decimal, real, decimal) {
     return decimal_from_double(in->real, cast->to, &out->decimal);
 }
@@ -332,7 +356,7 @@ static const struct {
     [RF_DOUBLE][RF_TIMESTAMP] = BY(double_to_timestamp),
     [RF_DECIMAL][RF_BOOLEAN] = BY(decimal_to_boolean),
     [RF_DECIMAL][RF_BIGINT] = BY(decimal_to_bigint),
-    [RF_DECIMAL][RF_DOUBLE] = BY(decimal_to_real),
+    [RF_DECIMAL][RF_DOUBLE] = {decimal_to_real, all_decimals_to_doubles},
     [RF_DECIMAL][RF_DECIMAL] = {decimal_to_decimal, widen_decimal_rows},
     [RF_DECIMAL][RF_STRING] = BY(decimal_to_text),
     [RF_DECIMAL][RF_TIMESTAMP] = BY(decimal_to_timestamp),

@@ -185,11 +185,8 @@ decimal decimal_shortest(double value) {
     return (decimal){value < 0 ? -digits : digits, places - (int)strtol(next + 1, NULL, 10)};
 }
 
-// Up to here a power of ten is an exact double, so dividing an exact double by it rounds once.
-enum { EXACT_SCALE = 18 };
-
 double decimal_to_double(decimal a) {
-    if (LIKELY(a.scale <= EXACT_SCALE && magnitude(a.unscaled) >> 53 == 0))
+    if (LIKELY(a.scale <= DECIMAL_EXACT_SCALE && magnitude(a.unscaled) >> 53 == 0))
         return (double)(int64_t)a.unscaled / (double)(int64_t)decimal_power(a.scale);
     char text[PRINT_ROOM + READ_PADDING];
     double value = 0;
@@ -198,7 +195,7 @@ double decimal_to_double(decimal a) {
 }
 
 bool decimal_from_double(double value, const rf_type *type, rf_int128 *result) {
-    if (type->scale <= EXACT_SCALE) {
+    if (type->scale <= DECIMAL_EXACT_SCALE) {
         // Away from a tie, the error of this product cannot change which way it rounds.
         double scaled = value * (double)(int64_t)decimal_power(type->scale);
         double whole = rint(scaled);

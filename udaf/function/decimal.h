@@ -33,6 +33,9 @@ typedef enum { ROUND_HALF_UP, ROUND_HALF_EVEN, ROUND_DOWN, ROUND_UP } rounding_m
 // `value` without its last `digits`, however many. Down is towards minus infinity.
 rf_int128 decimal_drop_digits(rf_int128 value, int digits, rounding_mode mode);
 
+// Up to here a power of ten is an exact double, so dividing an exact double by it rounds once.
+enum { DECIMAL_EXACT_SCALE = 18 };
+
 // The shortest digits that read back as this finite double. The scale may be any, even negative.
 decimal decimal_shortest(double value);
 double decimal_to_double(decimal a);

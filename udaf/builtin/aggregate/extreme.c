@@ -83,10 +83,29 @@ ALWAYS_INLINE bool beats(const rf_type *type, rf_text challenger, const held_val
     return !best->is_set || packed_compare(type, challenger, held_bytes(best)) * towards > 0;
 }
 
+// They always fit inside the buffer.
+ALWAYS_INLINE void update_decimals(const rf_update_batch rows, direction towards) {
+    const rf_int128 *values = rows.arguments[0].values;
+    for (size_t row = 0; row < rows.count; row++) {
+        held_value *best = buffer_for(&rows, row);
+        rf_int128 value = values[row], held;
+        memcpy(&held, best->inside, sizeof held);
+        if (UNLIKELY(!best->is_set || (towards == GREATEST ? value > held : value < held))) {
+            memcpy(best->inside, &value, sizeof value);
+            best->length = sizeof value;
+            best->is_set = true;
+        }
+    }
+}
+
 ALWAYS_INLINE rf_status update_values(rf_call *call, const rf_update_batch *batch,
                                       direction towards) {
     size_t last = call->argument_count - 1;
     const rf_vector *compared = &batch->arguments[last];
+    if (last == 0 && compared->type->kind == RF_DECIMAL) {
+        update_decimals(*batch, towards);
+        return RF_OK;
+    }
     rf_bytes scratch = {0};
     rf_status status = RF_OK;
     for (size_t row = 0; row < batch->count && status == RF_OK; row++) {

@@ -256,8 +256,6 @@ bool sums_can_wait(const bound_function *bound) {
            (has_squares(bound) && bound->call.argument_count == 1);
 }
 
-enum { CACHE_LINE = 64 };
-
 static size_t group_size(const bound_function *bound) {
     return sizeof(words) << has_squares(bound);
 }
