@@ -158,22 +158,19 @@ rf_status sums_add_slowly(rf_call *call, rf_sum *sums, const double *terms, size
     return RF_OK;
 }
 
-static rf_status add_scaled(rf_call *call, rf_sum *sum, rf_int128 term, int power) {
-    enum { PIECE_BITS = 53 };
-    RF_TRY(widen(call, sum));
-    for (; term >> PIECE_BITS != 0 && term >> PIECE_BITS != -1; term >>= PIECE_BITS) {
-        RF_TRY(add_bits(call, sum, (int64_t)term & ((INT64_C(1) << PIECE_BITS) - 1), power));
-        power += PIECE_BITS;
-    }
-    return add_bits(call, sum, (int64_t)term, power);
-}
-
 rf_status sum_add_product(rf_call *call, rf_sum *sum, double a, double b) {
+    enum { PIECE_BITS = 53 };
     if (!isfinite(a) || !isfinite(b))
         return sum_add_slowly(call, sum, a * b);
     int a_power = 0, b_power = 0;
     rf_int128 product = (rf_int128)double_mantissa(a, &a_power) * double_mantissa(b, &b_power);
-    return add_scaled(call, sum, product, a_power + b_power);
+    int power = a_power + b_power;
+    RF_TRY(widen(call, sum));
+    for (; product >> PIECE_BITS != 0 && product >> PIECE_BITS != -1; product >>= PIECE_BITS) {
+        RF_TRY(add_bits(call, sum, (int64_t)product & ((INT64_C(1) << PIECE_BITS) - 1), power));
+        power += PIECE_BITS;
+    }
+    return add_bits(call, sum, (int64_t)product, power);
 }
 
 rf_status sum_merge(rf_call *call, rf_sum *into, const rf_sum *from) {

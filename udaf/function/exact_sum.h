@@ -14,6 +14,12 @@
 #define FUSED
 #endif
 
+// Knuth's two-sum: a + b rounded, and what that lost. The NaN of a wide sum makes both NaN.
+static inline rf_sum two_sum(double a, double b) {
+    double high = a + b, added = high - a;
+    return (rf_sum){high, (a - (high - added)) + (b - added)};
+}
+
 // What rf_sum_add falls back on.
 MUST_CHECK rf_status sum_add_slowly(rf_call *call, rf_sum *sum, double term);
 // The same as rf_sum_add of each term to its own sum, for sums that are likely wide.

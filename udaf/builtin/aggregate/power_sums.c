@@ -239,16 +239,10 @@ double power_sums_mean(const rf_call *call, const void *buffer, size_t column) {
 
 // ---- A variance in pairs of doubles ----
 
-// Exact, with `low` within half a last place of `high`. A wide sum gives NaNs.
-static rf_sum pair_of(double a, double b) {
-    double high = a + b, added = high - a;
-    return (rf_sum){high, (a - (high - added)) + (b - added)};
-}
-
 // These two are off by less than 2^-102 of their operands' sizes.
 static rf_sum pair_add(rf_sum a, rf_sum b) {
-    rf_sum sum = pair_of(a.high, b.high);
-    return pair_of(sum.high, sum.low + (a.low + b.low));
+    rf_sum sum = two_sum(a.high, b.high);
+    return two_sum(sum.high, sum.low + (a.low + b.low));
 }
 
 ALWAYS_INLINE rf_sum pair_multiply(rf_sum a, rf_sum b) {
@@ -260,7 +254,7 @@ ALWAYS_INLINE rf_sum pair_multiply(rf_sum a, rf_sum b) {
 static rf_sum pair_of_integer(rf_int128 value, int64_t wraps) {
     int64_t low = (int64_t)value & ((INT64_C(1) << 53) - 1);
     bool fits = wraps == 0 && (value >> 106 == 0 || value >> 106 == -1);
-    return pair_of(fits ? (double)(int64_t)(value >> 53) * 0x1p53 : NAN, (double)low);
+    return two_sum(fits ? (double)(int64_t)(value >> 53) * 0x1p53 : NAN, (double)low);
 }
 
 FUSED bool power_sums_quick_spread(const rf_call *call, const void *buffer, size_t column,
@@ -268,9 +262,9 @@ FUSED bool power_sums_quick_spread(const rf_call *call, const void *buffer, size
     rf_sum sum, squares, rest = {0};
     if (holds_doubles(call)) {
         const rf_sum *own = ((const double_sums *)buffer)->sums[column];
-        sum = pair_of(own[VALUE].high, own[VALUE].low);
-        rest = pair_of(own[SQUARE_ERROR].high, own[SQUARE_ERROR].low);
-        squares = pair_add(pair_of(own[SQUARE].high, own[SQUARE].low), rest);
+        sum = two_sum(own[VALUE].high, own[VALUE].low);
+        rest = two_sum(own[SQUARE_ERROR].high, own[SQUARE_ERROR].low);
+        squares = pair_add(two_sum(own[SQUARE].high, own[SQUARE].low), rest);
     } else {
         const integer_sums *integers = buffer;
         const long_sum *own = &integers->columns[column].squares;

@@ -33,14 +33,12 @@ static rf_status merge_doubles(rf_call *call, void *into, const void *from) {
     total->count += other->count;
     // Frames merge three times a row. Adding the two lows beside the two highs takes half as long
     // as adding one after the other.
-    double a = total->sum.high, b = other->sum.high, high = a + b, added = high - a;
-    double lost = (a - (high - added)) + (b - added);
-    double a_low = total->sum.low, b_low = other->sum.low, lows = a_low + b_low, low = lows + lost;
-    if (UNLIKELY(lows - a_low != b_low || lows - b_low != a_low || low - lows != lost ||
-                 low - lost != lows))
+    rf_sum highs = two_sum(total->sum.high, other->sum.high);
+    double a = total->sum.low, b = other->sum.low, lows = a + b, low = lows + highs.low;
+    if (UNLIKELY(lows - a != b || lows - b != a || low - lows != highs.low ||
+                 low - highs.low != lows))
         return rf_sum_merge(call, &total->sum, &other->sum);
-    total->sum.high = high;
-    total->sum.low = low;
+    total->sum = (rf_sum){highs.high, low};
     return RF_OK;
 }
 
