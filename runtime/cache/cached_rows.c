@@ -5,6 +5,7 @@
 #include "runtime/operators/operators.h"
 #include "udaf/base/files.h"
 #include "udaf/base/memory.h"
+#include "udaf/value/columns.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -87,13 +88,10 @@ static rf_status describe(filler *self, const plan *query, const text_fallback *
     rf_bytes *record = &self->record;
     record->size = 0;
     bytes_extend(record, sizeof(record_head));
-    bytes_write_u64(record, query->column_count);
-    for (size_t i = 0; i < query->column_count; i++) {
-        bytes_write_string(record, query->columns[i].name);
-        type_write(record, query->columns[i].type);
+    columns_write(record, query->columns, query->column_count);
+    for (size_t i = 0; i < query->column_count; i++)
         bytes_write_text(record, (rf_text){(const char *)fallbacks[i],
                                            fallbacks[i] ? sizeof(text_fallback) : 0});
-    }
     return append(self, 0, 0);
 }
 
@@ -124,18 +122,15 @@ static rf_status read_description(cached_rows *rows, const record_head *head, pl
     char *record = arena_allocate(arena, head->size);
     RF_TRY(read_at(rows, record, head->size, head->offset, error));
     rf_cursor in = cursor_over((rf_text){record + sizeof *head, head->size - sizeof *head});
-    size_t count = node->column_count = rows->column_count = cursor_u64(&in);
-    rf_column *columns = ARENA_ARRAY(arena, rf_column, count);
+    node->columns = columns_read(&in, arena, &node->column_count);
+    size_t count = rows->column_count = node->column_count;
     size_t *all = ARENA_ARRAY(arena, size_t, count);
     const text_fallback **fallbacks = ARENA_ARRAY(arena, const text_fallback *, count);
     for (size_t i = 0; i < count; i++) {
         all[i] = i;
-        columns[i].name = cursor_string(&in, arena);
-        columns[i].type = type_read(&in, arena);
         rf_text fallback = cursor_text(&in);
         fallbacks[i] = fallback.length ? arena_copy(arena, fallback.data, fallback.length) : NULL;
     }
-    node->columns = columns;
     node->values.cached = (plan_cached){rows, all, .fallbacks = fallbacks};
     return RF_OK;
 }

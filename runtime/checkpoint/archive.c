@@ -205,7 +205,7 @@ static int compare_spans(const void *left, const void *right) {
     if (a->span->begin != b->span->begin)
         return COMPARE(a->span->begin, b->span->begin);
     int order = COMPARE(a->span->end, b->span->end);
-    return order ? order : (a->piece > b->piece) - (a->piece < b->piece);
+    return order ? order : COMPARE(a->piece, b->piece);
 }
 
 placed_span *archive_spans(archive *stored, piece_kind kind, size_t *count) {

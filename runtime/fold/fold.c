@@ -2,6 +2,7 @@
 
 #include "runtime/fold/fold_file.h"
 #include "runtime/fold/group_shuffle.h"
+#include "runtime/ranks/rank_group.h"
 
 #include <inttypes.h>
 
@@ -42,7 +43,7 @@ fold *fold_new(const execution *run, const fold_plan *plan) {
     // Under this strategy rows never skip the table, so memory does not grow with their number.
     self->local_settings = *run->settings;
     self->local_settings.merge = MERGE_REDUCE;
-    self->this_rank = (rank_group){.size = 1};
+    self->this_rank = rank_group_alone();
     self->local = self->all;
     self->local.ranks = &self->this_rank;
     self->local.settings = &self->local_settings;

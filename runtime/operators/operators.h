@@ -21,7 +21,12 @@ MUST_CHECK rf_status sink_push(execution *run, row_sink *out, const rf_batch *ro
 // comes before the rows that a LIMIT needs, and STATUS_ENOUGH is none.
 COLLECTIVE MUST_CHECK rf_status sink_agree(execution *run, const row_sink *out, rf_status status);
 
-// Passes `settle` on to a sink that may have none.
+// These two pass a call on to a sink that may lack it.
 static inline rf_status sink_settle(row_sink *sink, int64_t watermark) {
     return sink->settle ? sink->settle(sink, watermark) : RF_OK;
+}
+
+static inline void sink_expect_unordered(row_sink *sink) {
+    if (sink->expect_unordered)
+        sink->expect_unordered(sink);
 }

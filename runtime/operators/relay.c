@@ -21,11 +21,7 @@ static rf_status settle(row_sink *sink, int64_t watermark) {
     return sink_settle(((relay *)sink)->out, watermark);
 }
 
-static void expect_unordered(row_sink *sink) {
-    row_sink *out = ((relay *)sink)->out;
-    if (out->expect_unordered)
-        out->expect_unordered(out);
-}
+static void expect_unordered(row_sink *sink) { sink_expect_unordered(((relay *)sink)->out); }
 
 rf_status relay_run(relay *self, const expression *const *expressions, size_t count) {
     self->sink = (row_sink){.push = push,

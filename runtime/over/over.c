@@ -41,9 +41,7 @@ static rf_status push(row_sink *sink, const rf_batch *batch) {
 }
 
 COLLECTIVE static void expect_unordered(row_sink *sink) {
-    row_sink *out = ((over_operator *)sink)->out;
-    if (out->expect_unordered)
-        out->expect_unordered(out);
+    sink_expect_unordered(((over_operator *)sink)->out);
 }
 
 static rf_status hold_last_rows(over_operator *self) {

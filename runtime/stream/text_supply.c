@@ -17,7 +17,6 @@
 typedef struct {
     row_supply supply;
     execution *run;
-    const plan *scan;
     bool deals;
     row_feed feed;
     arrivals input;
@@ -177,7 +176,6 @@ row_supply *text_supply_new(execution *run, const plan_stream *stream, const pla
         .supply = {step, end_round, report, free_supply, .wake_at = INT64_MAX,
                    .stop_position = NO_STOP},
         .run = run,
-        .scan = scan,
         .deals = deals,
         .input = {stream, run->settings->temp_folder, .block_size = BLOCK_BYTES},
         .dealer = {.ranks = run->ranks, .helper_count = deals ? run->ranks->size - 1 : 0},

@@ -1,7 +1,9 @@
 // Adds a window's labels to the keys, and turns them back into its start and end.
 #include "runtime/time_window/grouping.h"
 
+#include "runtime/operators/operators.h"
 #include "runtime/operators/relay.h"
+#include "runtime/plan/expression_basics.h"
 
 window_grouping window_grouping_new(execution *run, const plan *node, size_t place,
                                     size_t first_label, size_t label_count) {
@@ -10,10 +12,8 @@ window_grouping window_grouping_new(execution *run, const plan *node, size_t pla
     const expression **keys = ARENA_ARRAY(&self.arena, const expression *, self.plain.key_count);
     for (size_t i = 0; i < node->aggregate.key_count; i++)
         keys[i < place ? i : i + label_count] = node->aggregate.keys[i];
-    for (size_t i = 0; i < label_count; i++) {
-        expression label = {EXPRESSION_COLUMN, type_of(RF_TIMESTAMP), .column = first_label + i};
-        keys[place + i] = arena_copy(&self.arena, &label, sizeof label);
-    }
+    for (size_t i = 0; i < label_count; i++)
+        keys[place + i] = expression_column(&self.arena, first_label + i, type_of(RF_TIMESTAMP));
     self.plain.keys = keys;
     return self;
 }
@@ -88,11 +88,7 @@ static rf_status push_with_bounds(row_sink *sink, const rf_batch *groups) {
     return self->out->push(self->out, &rows);
 }
 
-static void expect_unordered(row_sink *sink) {
-    row_sink *out = ((bounds_sink *)sink)->out;
-    if (out->expect_unordered)
-        out->expect_unordered(out);
-}
+static void expect_unordered(row_sink *sink) { sink_expect_unordered(((bounds_sink *)sink)->out); }
 
 rf_status groups_finish(const window_grouping *grouping, aggregator *groups,
                         const window_bounds *numbered, row_sink *out) {

@@ -2,6 +2,7 @@
 // sessions, one is marked as part of the other, and their groups meet at the next closing.
 #include "runtime/aggregate/group_table.h"
 #include "runtime/expression/evaluator.h"
+#include "runtime/plan/expression_basics.h"
 #include "runtime/time_window/grouping.h"
 #include "runtime/time_window/window_set.h"
 #include "udaf/base/clock.h"
@@ -153,9 +154,7 @@ static rf_status add(window_set *set, const timed_rows *timed, row_list *late) {
 
 static int compare_by_end(const void *a, const void *b) {
     window_bounds left = (*(session *const *)a)->bounds, right = (*(session *const *)b)->bounds;
-    if (left.end != right.end)
-        return left.end < right.end ? -1 : 1;
-    return COMPARE(left.start, right.start);
+    return left.end != right.end ? COMPARE(left.end, right.end) : COMPARE(left.start, right.start);
 }
 
 // Labels the sessions that end by the watermark, and returns their distinct bounds in order.
@@ -297,11 +296,9 @@ window_set *live_sessions_new(execution *run, const plan *node, int64_t lateness
     for (size_t i = 0; i <= width; i++)
         self->labelled_columns[i] = i < width ? node->children[0]->columns[i] : node->columns[0];
 
-    static const rf_type boolean = {.kind = RF_BOOLEAN};
-    static const expression one_key = {.kind = EXPRESSION_CONSTANT, .type = &boolean};
+    const expression *one_key = expression_constant(arena, type_of(RF_BOOLEAN), (rf_value){0});
     size_t key_count = MAX(node->aggregate.key_count, 1);
-    const expression *const *keys =
-        node->aggregate.key_count ? node->aggregate.keys : &(const expression *){&one_key};
+    const expression *const *keys = node->aggregate.key_count ? node->aggregate.keys : &one_key;
     const rf_type **types = ARENA_ARRAY(arena, const rf_type *, key_count);
     for (size_t i = 0; i < key_count; i++)
         types[i] = keys[i]->type;

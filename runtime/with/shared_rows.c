@@ -73,8 +73,8 @@ rf_status shared_run(execution *run, const plan *node, row_sink *out) {
     definition_result *result = node->shared.result;
     if (result->has_failing_row)
         return scan_again(run, node, out);
-    if (result->is_unordered && out->expect_unordered)
-        out->expect_unordered(out);
+    if (result->is_unordered)
+        sink_expect_unordered(out);
     rf_status status = RF_OK;
     for (size_t i = 0; i < result->rows.count && status == RF_OK; i++)
         status = push_batch(run, node, i, out);
