@@ -38,12 +38,12 @@ static void read_details(rf_cursor *in, input_table *table) {
     }
 }
 
-rf_status plugin_format_add(const rf_reader *reader, uint64_t code_hash, bool yields,
+rf_status plugin_format_add(const rf_reader *reader, uint64_t code_hash, bool keeps_namesake,
                             rf_error *error) {
     const table_format *namesake = table_format_named(reader->name);
     if (namesake && namesake->open != plugin_table_open)
         return error_set(error, "a reader cannot be called %s, as a built-in one is", reader->name);
-    if (namesake && (yields || ((const plugin_format *)namesake)->reader == reader))
+    if (namesake && (keeps_namesake || ((const plugin_format *)namesake)->reader == reader))
         return RF_OK;
     rf_arena *arena = &current_context->arena;
     plugin_format *added = ARENA_NEW(arena, plugin_format);

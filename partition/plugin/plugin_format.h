@@ -19,9 +19,9 @@ typedef struct plugin_format {
     const struct plugin_format *next; // in the engine's `readers`; the first that fits counts
 } plugin_format;
 
-// Gives the current engine the format, unless `yields` and it has one of that name.
-MUST_CHECK rf_status plugin_format_add(const rf_reader *reader, uint64_t code_hash, bool yields,
-                                       rf_error *error);
+// Gives the current engine the format, unless `keeps_namesake` and it has one of that name.
+MUST_CHECK rf_status plugin_format_add(const rf_reader *reader, uint64_t code_hash,
+                                       bool keeps_namesake, rf_error *error);
 
 // ---- For this folder ----
 

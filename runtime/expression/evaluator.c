@@ -377,13 +377,13 @@ rf_status evaluator_feed(evaluator *evaluator, const rf_batch *input, value_rece
 
 rf_status expression_fold(const expression *constant, rf_arena *arena, rf_value *value,
                           rf_error *error) {
-    evaluator *folder = evaluator_new(&constant, 1);
+    evaluator *single = evaluator_new(&constant, 1);
     rf_batch result;
-    rf_status status = evaluator_run(folder, &(rf_batch){.count = 1}, &result, error);
+    rf_status status = evaluator_run(single, &(rf_batch){.count = 1}, &result, error);
     if (status == RF_OK) {
         rf_value found = vector_get(&result.columns[0], 0);
         *value = value_copy(arena, constant->type, &found);
     }
-    evaluator_free(folder);
+    evaluator_free(single);
     return status;
 }

@@ -10,8 +10,8 @@ typedef struct {
 } row_bounds;
 
 typedef struct {
-    frame_folder *frames;
-    span_folder *spans;
+    frame_evaluator *frames;
+    span_cache *spans;
     range_edge edges[FRAME_EDGES];
 } call_state;
 
@@ -43,7 +43,7 @@ call_runner *call_runner_new(execution *run, const over_layout *layout, const si
     self->states = NEW_ARRAY(call_state, layout->call_count);
     for (size_t i = 0; i < layout->call_count; i++) {
         const call_layout *call = &layout->calls[i];
-        self->states[i].frames = call->function ? frame_folder_new(run, call) : NULL;
+        self->states[i].frames = call->function ? frame_evaluator_new(run, call) : NULL;
         for (size_t side = 0; side < FRAME_EDGES; side++)
             if (call->call->edges[side].kind == EDGE_RANGE)
                 self->states[i].edges[side] = range_edge_of(layout, call, side);
@@ -53,7 +53,7 @@ call_runner *call_runner_new(execution *run, const over_layout *layout, const si
 
 void call_runner_free(call_runner *self) {
     for (size_t i = 0; i < self->layout->call_count; i++)
-        frame_folder_free(self->states[i].frames);
+        frame_evaluator_free(self->states[i].frames);
     memory_free(self->states);
     arena_release(&self->arena);
     memory_free(self);
@@ -63,13 +63,13 @@ void call_runner_start(call_runner *self, segment *rows) {
     self->rows = rows;
     for (size_t i = 0; i < self->layout->call_count; i++) {
         call_state *state = &self->states[i];
-        state->spans = state->frames ? frame_folder_start(state->frames, rows) : NULL;
+        state->spans = state->frames ? frame_evaluator_start(state->frames, rows) : NULL;
         for (size_t side = 0; side < FRAME_EDGES; side++)
             state->edges[side].row = rows->own.first;
     }
 }
 
-span_folder *call_runner_spans(call_runner *self, size_t call) { return self->states[call].spans; }
+span_cache *call_runner_spans(call_runner *self, size_t call) { return self->states[call].spans; }
 
 static rf_status find_groups(call_runner *self, int mark, row_bounds *bounds) {
     row_range group = self->groups[mark];

@@ -10,8 +10,8 @@ call_runner *call_runner_new(execution *run, const over_layout *layout, const si
                              size_t picked_count, row_sink *out);
 void call_runner_free(call_runner *self);
 
-// Turns to a segment. Then give the aggregates' folders what is carried there.
+// Turns to a segment. Then give the aggregates' span caches what is carried there.
 void call_runner_start(call_runner *self, segment *rows);
-span_folder *call_runner_spans(call_runner *self, size_t call);
+span_cache *call_runner_spans(call_runner *self, size_t call);
 // Pushes the segment's own rows, at this position.
 MUST_CHECK rf_status call_runner_finish(call_runner *self, uint64_t position);

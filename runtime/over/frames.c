@@ -6,8 +6,8 @@
 
 #include "udaf/function/host.h"
 
-struct frame_folder {
-    span_folder spans;
+struct frame_evaluator {
+    span_cache spans;
     buffer_set buffers;   // the heads, then the tails
     bool keeps_order;     // a frame ends up in its head; else in its tail, which can spare a merge
     size_t capacity;      // in frames
@@ -23,8 +23,8 @@ struct frame_folder {
     rf_arena last_contents;
 };
 
-frame_folder *frame_folder_new(execution *run, const call_layout *call) {
-    frame_folder *self = NEW(frame_folder);
+frame_evaluator *frame_evaluator_new(execution *run, const call_layout *call) {
+    frame_evaluator *self = NEW(frame_evaluator);
     feeder *source = self->spans.feeder = feeder_new(run, call);
     self->capacity = MIN(budget_batch_bytes() / 2 / source->stride + 1, BATCH_ROWS);
     self->keeps_order = call->function->function->flags & RF_ORDER_SENSITIVE;
@@ -33,25 +33,25 @@ frame_folder *frame_folder_new(execution *run, const call_layout *call) {
     return self;
 }
 
-void frame_folder_free(frame_folder *self) {
+void frame_evaluator_free(frame_evaluator *self) {
     if (!self)
         return;
-    span_folder_release(&self->spans);
+    span_cache_release(&self->spans);
     buffer_set_release(&self->buffers);
     feeder_free(self->spans.feeder);
     arena_release(&self->last_contents);
     memory_free(self);
 }
 
-span_folder *frame_folder_start(frame_folder *self, segment *rows) {
-    span_folder_release(&self->spans);
+span_cache *frame_evaluator_start(frame_evaluator *self, segment *rows) {
+    span_cache_release(&self->spans);
     self->spans.feeder->rows = rows;
     self->last_frame = (row_range){0};
     return &self->spans;
 }
 
 // Returns the sum of the frames' widths.
-static uint64_t list_frames(frame_folder *self, const uint64_t *starts, const uint64_t *ends,
+static uint64_t list_frames(frame_evaluator *self, const uint64_t *starts, const uint64_t *ends,
                             size_t *count) {
     double affordable = (double)budget_batch_bytes() / (self->bytes_per_row + 1e-9);
     uint64_t most_rows = (uint64_t)affordable, total = 0, start = 0, end = 0, core_end = 0;
@@ -78,14 +78,14 @@ static uint64_t list_frames(frame_folder *self, const uint64_t *starts, const ui
     return total;
 }
 
-static rf_status fold_apart(frame_folder *self, size_t buffer, row_range rows, bool recurs) {
+static rf_status fold_apart(frame_evaluator *self, size_t buffer, row_range rows, bool recurs) {
     feeder *source = self->spans.feeder;
     RF_TRY(feeder_flush(source));
     return span_fold(&self->spans, buffer_at(source, self->buffers, buffer), rows, recurs);
 }
 
 // As feeder_list, for cuts that may reach past the held rows.
-static rf_status fill_between(frame_folder *self, size_t first, const uint64_t *cuts,
+static rf_status fill_between(frame_evaluator *self, size_t first, const uint64_t *cuts,
                               size_t count) {
     row_range held = self->spans.feeder->rows->held;
     for (; count > 0 && cuts[0] < held.first; first++, cuts++, count--)
@@ -96,7 +96,7 @@ static rf_status fill_between(frame_folder *self, size_t first, const uint64_t *
     return feeder_list(self->spans.feeder, self->buffers, first, cuts, count);
 }
 
-static rf_status fill_buffers(frame_folder *self) {
+static rf_status fill_buffers(frame_evaluator *self) {
     feeder *source = self->spans.feeder;
     const uint32_t *runs = self->runs;
     size_t tails = self->frame_count;
@@ -156,7 +156,7 @@ static rf_status merge_run_in_order(const merger with, char *first, char *last, 
     return RF_OK;
 }
 
-static rf_status merge_runs(const frame_folder *self, const merger with) {
+static rf_status merge_runs(const frame_evaluator *self, const merger with) {
     size_t to_tail = self->frame_count * with.stride;
     for (const uint32_t *run = self->runs; run < self->runs + self->run_count; run++) {
         char *first = self->buffers.buffers + run[0] * with.stride;
@@ -180,7 +180,7 @@ static rf_status merge_copy(rf_call *call, void *into, const void *from) {
     return feeder_merge(call->settings, (buffer_set){into, pool}, (buffer_set){(char *)from, pool});
 }
 
-static rf_status merge_buffers(frame_folder *self) {
+static rf_status merge_buffers(frame_evaluator *self) {
     feeder *source = self->spans.feeder;
     const rf_function *function = source->call->function->function;
     host_call host = {.call.settings = source,
@@ -197,7 +197,7 @@ static rf_status merge_buffers(frame_folder *self) {
     return host_leave(&host, merge_runs(self, with));
 }
 
-static void remember_last(frame_folder *self, const rf_vector *results) {
+static void remember_last(frame_evaluator *self, const rf_vector *results) {
     size_t last = self->frame_count - 1;
     if (self->ends[last] - self->starts[last] <= SHORT_SPAN)
         return;
@@ -207,7 +207,7 @@ static void remember_last(frame_folder *self, const rf_vector *results) {
     self->last_frame = (row_range){self->starts[last], self->ends[last]};
 }
 
-rf_status frames_evaluate(frame_folder *self, const uint64_t *starts, const uint64_t *ends,
+rf_status frames_evaluate(frame_evaluator *self, const uint64_t *starts, const uint64_t *ends,
                           size_t *count, rf_arena *arena, rf_vector *results) {
     const feeder *source = self->spans.feeder;
     const bound_function *bound = source->call->function;

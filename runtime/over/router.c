@@ -1,8 +1,8 @@
 #include "runtime/over/router.h"
 
 #include "runtime/over/chain.h"
-#include "runtime/over/homecoming.h"
 #include "runtime/over/portion.h"
+#include "runtime/over/result_return.h"
 #include "runtime/shuffle/staging.h"
 #include "runtime/sort/sorter.h"
 #include "udaf/base/context.h"
@@ -239,8 +239,9 @@ rf_status router_run(router *self, bool order_is_free, row_sink *out) {
         unordered_sink any = {{push_unordered, .takes_wide_batches = out->takes_wide_batches}, out};
         return compute(self, layout->passed, layout->passed_count, &any.sink);
     }
-    homecoming *home = homecoming_new(self->store, out);
-    rf_status status = homecoming_finish(home, compute(self, &width, 1, homecoming_sink(home)));
-    homecoming_free(home);
+    result_return *results = result_return_new(self->store, out);
+    rf_status status =
+        result_return_finish(results, compute(self, &width, 1, result_return_sink(results)));
+    result_return_free(results);
     return status;
 }

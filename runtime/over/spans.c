@@ -4,13 +4,13 @@
 
 enum { LEAST_BLOCK_ROWS = 256 };
 
-void span_folder_release(span_folder *self) {
+void span_cache_release(span_cache *self) {
     for (size_t side = 0; side < FRAME_EDGES; side++)
         buffer_set_release(&self->carried[side]);
     buffer_set_release(&self->running);
     buffer_set_release(&self->tree);
     memory_free(self->is_filled);
-    *self = (span_folder){.feeder = self->feeder};
+    *self = (span_cache){.feeder = self->feeder};
 }
 
 static rf_status start_empty(feeder *source, buffer_set *single) {
@@ -19,13 +19,13 @@ static rf_status start_empty(feeder *source, buffer_set *single) {
     return feeder_initialize(source, *single, 1);
 }
 
-rf_status span_carry(span_folder *self, size_t side, rf_cursor *in) {
+rf_status span_carry(span_cache *self, size_t side, rf_cursor *in) {
     if (!self->carried[side].buffers)
         RF_TRY(start_empty(self->feeder, &self->carried[side]));
     return feeder_merge_written(self->feeder, self->carried[side], in);
 }
 
-static rf_status run_over(span_folder *self, row_range rows) {
+static rf_status run_over(span_cache *self, row_range rows) {
     row_range *known = &self->running_rows;
     if (!self->running.buffers || rows.first != known->first || rows.end < known->end) {
         RF_TRY(start_empty(self->feeder, &self->running));
@@ -36,22 +36,22 @@ static rf_status run_over(span_folder *self, row_range rows) {
     return RF_OK;
 }
 
-rf_status span_write(span_folder *self, row_range rows, rf_bytes *out) {
+rf_status span_write(span_cache *self, row_range rows, rf_bytes *out) {
     RF_TRY(run_over(self, rows));
     return aggregate_serialize(self->feeder->call->function, self->running.pool,
                                self->running.buffers, out, self->feeder->run->error);
 }
 
-static rf_status fold_running(span_folder *self, buffer_set into, row_range rows) {
+static rf_status fold_running(span_cache *self, buffer_set into, row_range rows) {
     RF_TRY(run_over(self, rows));
     return feeder_merge(self->feeder, into, self->running);
 }
 
 // Node n covers the rows `covered`, and has nodes 2n and 2n + 1 below it.
-static rf_status fold_node(span_folder *self, buffer_set into, row_range rows, size_t node,
+static rf_status fold_node(span_cache *self, buffer_set into, row_range rows, size_t node,
                            row_range covered);
 
-static rf_status fold_below(span_folder *self, buffer_set into, row_range rows, size_t node,
+static rf_status fold_below(span_cache *self, buffer_set into, row_range rows, size_t node,
                             row_range covered) {
     if (node >= self->block_count)
         return feeder_update(self->feeder, into, rows);
@@ -60,7 +60,7 @@ static rf_status fold_below(span_folder *self, buffer_set into, row_range rows, 
     return fold_node(self, into, rows, 2 * node + 1, (row_range){middle, covered.end});
 }
 
-static rf_status fold_node(span_folder *self, buffer_set into, row_range rows, size_t node,
+static rf_status fold_node(span_cache *self, buffer_set into, row_range rows, size_t node,
                            row_range covered) {
     rows = (row_range){MAX(rows.first, covered.first), MIN(rows.end, covered.end)};
     if (rows.first >= rows.end)
@@ -76,7 +76,7 @@ static rf_status fold_node(span_folder *self, buffer_set into, row_range rows, s
     return feeder_merge(self->feeder, into, whole);
 }
 
-static rf_status fold_in_tree(span_folder *self, buffer_set into, row_range rows) {
+static rf_status fold_in_tree(span_cache *self, buffer_set into, row_range rows) {
     row_range held = self->feeder->rows->held;
     if (!self->tree.buffers) {
         self->block_rows = LEAST_BLOCK_ROWS;
@@ -97,7 +97,7 @@ static rf_status fold_in_tree(span_folder *self, buffer_set into, row_range rows
                      (row_range){held.first, held.first + self->block_rows * self->block_count});
 }
 
-rf_status span_fold(span_folder *self, buffer_set into, row_range rows, bool recurs) {
+rf_status span_fold(span_cache *self, buffer_set into, row_range rows, bool recurs) {
     feeder *source = self->feeder;
     const frame_edge *edges = source->call->call->edges;
     bool stands_still =

@@ -15,17 +15,17 @@ typedef struct {
     buffer_set tree;
     bool *is_filled;
     uint64_t block_rows, block_count;
-} span_folder;
+} span_cache;
 
 // Ranges up to this long are as quick to read.
 enum { SHORT_SPAN = 2048 };
 
-void span_folder_release(span_folder *self);
+void span_cache_release(span_cache *self);
 
 // Appends a serialized buffer to what is carried at one side.
-MUST_CHECK rf_status span_carry(span_folder *self, size_t side, rf_cursor *in);
+MUST_CHECK rf_status span_carry(span_cache *self, size_t side, rf_cursor *in);
 // The other end of that: appends the serialized buffer of some held rows.
-MUST_CHECK rf_status span_write(span_folder *self, row_range rows, rf_bytes *out);
+MUST_CHECK rf_status span_write(span_cache *self, row_range rows, rf_bytes *out);
 // Adds the rows to a buffer. If they reach past the held ones, they take in all that is carried
 // there. `recurs` says that later calls will ask for much the same rows.
-MUST_CHECK rf_status span_fold(span_folder *self, buffer_set into, row_range rows, bool recurs);
+MUST_CHECK rf_status span_fold(span_cache *self, buffer_set into, row_range rows, bool recurs);

@@ -164,7 +164,8 @@ static bool is_mentioned(const table_opening *opening, const column_evidence *ev
 
 // A query may compute with the columns that it names, so their types must be right at once. One
 // that only a `*` shows can widen later if it is blank, and a short search just saves a scan.
-static rf_status read_on(table_opening *opening, column_evidence *evidence, size_t count) {
+static rf_status decide_used_columns(table_opening *opening, column_evidence *evidence,
+                                     size_t count) {
     column_evidence **used = ARENA_ARRAY(&opening->arena, column_evidence *, count);
     size_t used_count = 0, kept = 0;
     for (size_t i = 0; i < count; i++)
@@ -216,7 +217,7 @@ rf_status sample_files(table_opening *opening) {
     RF_TRY(status);
     share_decimal_marks(table->columns, count, delimiter);
     if (!opening->context->is_stream)
-        RF_TRY(read_on(opening, sample.evidence, count));
+        RF_TRY(decide_used_columns(opening, sample.evidence, count));
     for (size_t i = 0; i < count; i++)
         evidence_conclude(&sample.evidence[i]);
     drop_blank_spare_columns(opening);

@@ -1,5 +1,5 @@
 // Each partition of the shuffle is a range of one rank's rows, so they arrive a range at a time.
-#include "runtime/over/homecoming.h"
+#include "runtime/over/result_return.h"
 
 #include "runtime/shuffle/rows.h"
 #include "runtime/shuffle/staging.h"
@@ -12,7 +12,7 @@ struct placed_column {
     rf_bytes values, nulls;
 };
 
-struct homecoming {
+struct result_return {
     row_sink sink;
     execution *run;
     page_store *store;
@@ -33,11 +33,11 @@ struct homecoming {
 
 typedef struct {
     row_sink sink;
-    homecoming *owner;
+    result_return *owner;
 } inner_sink;
 
 static rf_status take(row_sink *sink, const rf_batch *batch) {
-    homecoming *self = (homecoming *)sink;
+    result_return *self = (result_return *)sink;
     const uint64_t *ids = batch->columns[0].values, per_rank = (uint64_t)row_id(1, 0);
     uint32_t partitions[BATCH_ROWS], rank_count = (uint32_t)self->run->ranks->size;
     for (size_t i = 0; i < batch->count; i++)
@@ -48,11 +48,12 @@ static rf_status take(row_sink *sink, const rf_batch *batch) {
     return staging_add(&self->staged, &rows, partitions);
 }
 
-homecoming *homecoming_new(page_store *store, row_sink *out) {
+result_return *result_return_new(page_store *store, row_sink *out) {
     const over_layout *layout = store->layout;
     execution *run = store->run;
-    homecoming *self = NEW(homecoming);
-    *self = (homecoming){{.push = take}, run, store, out, .column_count = 1 + layout->call_count};
+    result_return *self = NEW(result_return);
+    *self =
+        (result_return){{.push = take}, run, store, out, .column_count = 1 + layout->call_count};
     self->columns = NEW_ARRAY(rf_column, self->column_count);
     self->columns[0] = (rf_column){"", type_of(RF_BIGINT)};
     memcpy(self->columns + 1, layout->results, layout->call_count * sizeof *self->columns);
@@ -76,7 +77,7 @@ homecoming *homecoming_new(page_store *store, row_sink *out) {
     return self;
 }
 
-void homecoming_free(homecoming *self) {
+void result_return_free(result_return *self) {
     if (!self)
         return;
     staging_release(&self->staged);
@@ -91,10 +92,10 @@ void homecoming_free(homecoming *self) {
     memory_free(self);
 }
 
-row_sink *homecoming_sink(homecoming *self) { return &self->sink; }
+row_sink *result_return_sink(result_return *self) { return &self->sink; }
 
 static rf_status push_beside_rows(row_sink *sink, const rf_batch *results) {
-    homecoming *self = ((inner_sink *)sink)->owner;
+    result_return *self = ((inner_sink *)sink)->owner;
     rf_batch without_ids = {results->columns + 1, results->column_count - 1, results->count, 0};
     for (size_t done = 0, count; done < results->count; done += count) {
         size_t page_rows = self->store->pages.records[self->page].amount;
@@ -112,7 +113,7 @@ static rf_status take_arrived(row_sink *sink, const rf_batch *batch) {
     return local_sort_add(((inner_sink *)sink)->owner->arrived, batch);
 }
 
-static rf_vector placed_vector(homecoming *self, size_t column) {
+static rf_vector placed_vector(result_return *self, size_t column) {
     struct placed_column *placed = &self->placed[column];
     const rf_type *type = self->columns[column].type;
     return (rf_vector){type, bytes_reserve(&placed->values, self->placed_count * type_width(type)),
@@ -120,7 +121,7 @@ static rf_vector placed_vector(homecoming *self, size_t column) {
 }
 
 static rf_status place(row_sink *sink, const rf_batch *batch) {
-    homecoming *self = ((inner_sink *)sink)->owner;
+    result_return *self = ((inner_sink *)sink)->owner;
     const uint64_t *ids = batch->columns[0].values, first = self->next_id;
     uint32_t places[BATCH_ROWS], last = 0;
     for (size_t i = 0; i < batch->count; i++) {
@@ -135,7 +136,7 @@ static rf_status place(row_sink *sink, const rf_batch *batch) {
     return RF_OK;
 }
 
-static rf_status push_placed(homecoming *self) {
+static rf_status push_placed(result_return *self) {
     inner_sink arriving = {{.push = place}, self};
     self->placed_count = 0;
     RF_TRY(shuffle_push_rows(self->results, self->columns, self->column_count, &arriving.sink));
@@ -149,7 +150,7 @@ static rf_status push_placed(homecoming *self) {
     return status;
 }
 
-static rf_status push_sorted(homecoming *self) {
+static rf_status push_sorted(result_return *self) {
     static const sort_key id_key = {0};
     static const plan_sort by_id = {&id_key, 1, NO_LIMIT};
     inner_sink arriving = {{.push = take_arrived}, self},
@@ -164,7 +165,7 @@ static rf_status push_sorted(homecoming *self) {
 }
 
 // A failure of what takes the rows waits for the end, since a LIMIT may not need them.
-rf_status homecoming_finish(homecoming *self, rf_status status) {
+rf_status result_return_finish(result_return *self, rf_status status) {
     rf_status pushed = RF_OK;
     rf_error failure;
     if (status == RF_OK)
