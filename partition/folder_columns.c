@@ -2,9 +2,8 @@
 #include "partition/folder_columns.h"
 
 #include "partition/csv/detect/inference.h"
+#include "udaf/text/ascii.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <strings.h>
 
 typedef struct {
@@ -72,9 +71,9 @@ static csv_field field_of(rf_arena *arena, const table_file *file, const table_c
     size_t length = 0;
     for (size_t i = 0; i < value.length; i++) {
         const char *c = value.data + i;
-        bool is_escape = *c == '%' && isxdigit((uint8_t)c[1]) && isxdigit((uint8_t)c[2]);
-        text[length++] = is_escape ? (char)strtol((char[]){c[1], c[2], 0}, NULL, 16) : *c;
-        i += is_escape ? 2 : 0;
+        int64_t escaped = *c == '%' && i + 2 < value.length ? hex_number((rf_text){c + 1, 2}) : -1;
+        text[length++] = escaped >= 0 ? (char)escaped : *c;
+        i += escaped >= 0 ? 2 : 0;
     }
     return (csv_field){{text, length}, false};
 }
@@ -149,12 +148,19 @@ static void find_type(input_table *table, table_column *column, rf_arena *arena)
     }
 }
 
+const table_column *folder_columns(const input_table *table, size_t *count) {
+    const table_column *end = &table->columns[table->column_count - 1], *first = end;
+    while (first > table->columns && first[-1].origin == COLUMN_FROM_FOLDER)
+        first--;
+    *count = (size_t)(end - first);
+    return first;
+}
+
 rf_status find_folder_values(const input_table *table, rf_arena *arena, table_file *file,
                              rf_error *error) {
-    const table_column *end = &table->columns[table->column_count - 1], *column = end;
-    while (column > table->columns && column[-1].origin == COLUMN_FROM_FOLDER)
-        column--;
-    rf_value *value = ARENA_ARRAY(arena, rf_value, (size_t)(end - column));
+    size_t count;
+    const table_column *column = folder_columns(table, &count), *end = column + count;
+    rf_value *value = ARENA_ARRAY(arena, rf_value, count);
     for (file->folder_values = value; column < end; column++) {
         csv_field field = field_of(arena, file, column);
         if (!decode(column, field, value++))

@@ -20,6 +20,8 @@ bool is_inner_folder_key(const input_table *table, rf_text name);
 // Adds a column for each key, with each file's value, and then the one behind input_file_name().
 MUST_CHECK rf_status add_folder_columns(input_table *table, const folder_request *request,
                                         rf_error *error);
+// They stand together, just before the last column.
+const table_column *folder_columns(const input_table *table, size_t *count);
 // For a file that the table gains later.
 MUST_CHECK rf_status find_folder_values(const input_table *table, rf_arena *arena, table_file *file,
                                         rf_error *error);

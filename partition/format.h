@@ -14,6 +14,9 @@
 #define UNKNOWN_OFFSET UINT64_MAX
 #define NEW_FIELD SIZE_MAX
 
+// Bytes of text for each compressed one, for a table's estimated size.
+enum { USUAL_COMPRESSION_RATIO = 4 };
+
 // A part of a split that starts at a record.
 typedef struct {
     rf_text text;

@@ -171,8 +171,7 @@ double table_sample_read(rf_text sample, rf_arena *arena, const rf_column *colum
                          size_t column_count, rf_batch **spots, size_t *spot_count) {
     double rows;
     memcpy(&rows, sample.data + sample.length - sizeof rows, sizeof rows);
-    char *aligned = arena_allocate(arena, sample.length + READ_PADDING);
-    memcpy(aligned, sample.data, sample.length);
+    const char *aligned = arena_copy(arena, sample.data, sample.length);
     for (rf_cursor in = cursor_over((rf_text){aligned, sample.length - sizeof rows}); in.left;)
         ARENA_APPEND(arena, *spots, *spot_count, batch_read(&in, arena, columns, column_count));
     return rows;

@@ -2,6 +2,7 @@
 // bytes, followed by whatever it points to.
 #include "partition/format.h"
 
+#include "partition/folder_columns.h"
 #include "udaf/base/memory.h"
 
 static void *read_array(rf_cursor *in, rf_arena *arena, size_t size) {
@@ -22,15 +23,6 @@ static void read_column(rf_cursor *in, rf_arena *arena, table_column *column) {
     column->type = type_read(in, arena);
     if (column->fallback)
         column->fallback = read_array(in, arena, sizeof *column->fallback);
-}
-
-// The columns from folders stand together, just before the last.
-static const table_column *folder_columns(const input_table *table, size_t *count) {
-    const table_column *end = &table->columns[table->column_count - 1], *first = end;
-    while (first > table->columns && first[-1].origin == COLUMN_FROM_FOLDER)
-        first--;
-    *count = (size_t)(end - first);
-    return first;
 }
 
 static void write_files(rf_bytes *out, const input_table *table) {

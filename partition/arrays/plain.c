@@ -16,7 +16,8 @@
     X(RF_FLOAT32, float)                                                                           \
     X(RF_FLOAT64, double)
 
-size_t plain_width(const rf_array *array) {
+// Of one value; 0 if the array names no element, or RF_CHARS without a width.
+static size_t plain_width(const rf_array *array) {
 #define WIDTH(element, type) [element] = sizeof(type),
     static const size_t widths[] = {NUMBER_ELEMENTS(WIDTH) WIDTH(RF_C_STRING, char *)
                                         WIDTH(RF_TEXT, rf_text)};

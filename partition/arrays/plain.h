@@ -4,8 +4,6 @@
 #include "librankfold.h"
 #include "udaf/value/vector.h"
 
-// Of one value; 0 if the array names no element, or RF_CHARS without a width.
-size_t plain_width(const rf_array *array);
 char *plain_address(const rf_array *array, size_t row);
 
 // Whether the array can fill the column.

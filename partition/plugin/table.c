@@ -6,8 +6,6 @@
 #include <errno.h>
 #include <strings.h>
 
-enum { TEXT_PER_COMPRESSED_BYTE = 4 };
-
 typedef struct {
     input_table *table;
     rf_arena arena;
@@ -108,7 +106,7 @@ static rf_status look_at_files(table_opening *self, const table_context *context
         table_file file = table->files[i];
         RF_TRY(context_check(self->error));
         RF_TRY(look_at_file(self, &file, &probes[i]));
-        table->estimated_size += file.size * (probes[i].is_plain ? 1 : TEXT_PER_COMPRESSED_BYTE);
+        table->estimated_size += file.size * (probes[i].is_plain ? 1 : USUAL_COMPRESSION_RATIO);
         if (file.row_count > 0)
             table->files[table->file_count++] = file;
     }

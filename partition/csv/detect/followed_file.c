@@ -9,7 +9,9 @@ static rf_status make_shape(table_opening *opening, const input_table *table, rf
     file_shape *shape = ARENA_NEW(arena, file_shape);
     *shape =
         (file_shape){.dialect = dialect_copy(arena, &preamble->dialect), .width = preamble->width};
-    shape_map_fields(shape, arena, columns, table->column_count);
+    shape_place_fields(opening->source, shape, columns);
+    // Fields that the table lacks became further columns of the scratch table, and are left out.
+    shape->fields = arena_copy(arena, shape->fields, table->column_count * sizeof *shape->fields);
     RF_TRY(find_folder_values(table, arena, file, opening->error));
     file->shape = shape;
     file->data_offset = preamble->data_offset;

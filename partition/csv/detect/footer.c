@@ -12,8 +12,7 @@ static rf_status read_tail(file_reader *reader, uint64_t *offset, rf_bytes *tail
         RF_TRY(context_check(error));
         if (tail->size > FOOTER_BYTES) {
             *offset += tail->size - FOOTER_BYTES;
-            memmove(tail->data, tail->data + tail->size - FOOTER_BYTES, FOOTER_BYTES);
-            tail->size = FOOTER_BYTES;
+            bytes_drop_front(tail, tail->size - FOOTER_BYTES);
         }
         RF_TRY(reader_read(reader, tail, 4 * (size_t)FOOTER_BYTES, error));
     }

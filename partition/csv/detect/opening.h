@@ -6,8 +6,6 @@
 #include "partition/files/reader.h"
 #include "partition/folder_columns.h"
 
-enum { USUAL_COMPRESSION_RATIO = 4 };
-
 typedef struct {
     input_table *source;
     const table_context *context;
@@ -50,9 +48,6 @@ MUST_CHECK rf_status find_columns(table_opening *opening);
 
 // The first file decides for all that there are no headers.
 void assume_no_headers(table_settings *settings, const csv_dialect *dialect);
-// `columns` has each field's column. Those past `column_count` are left out.
-void shape_map_fields(file_shape *shape, rf_arena *arena, const size_t *columns,
-                      size_t column_count);
 
 // ---- columns.c ----
 

@@ -301,17 +301,6 @@ static rf_status search_files(shape_search *search) {
     return RF_OK;
 }
 
-void shape_map_fields(file_shape *shape, rf_arena *arena, const size_t *columns,
-                      size_t column_count) {
-    size_t *fields = ARENA_ARRAY(arena, size_t, column_count);
-    for (size_t column = 0; column < column_count; column++)
-        fields[column] = FIELD_ABSENT;
-    for (size_t field = 0; field < shape->width; field++)
-        if (columns[field] < column_count)
-            fields[columns[field]] = field;
-    shape->fields = fields;
-}
-
 rf_status find_columns(table_opening *opening) {
     shape_search search = {
         .opening = opening,
@@ -323,7 +312,6 @@ rf_status find_columns(table_opening *opening) {
     RF_TRY(complete_columns(opening));
     input_table *source = opening->source;
     for (size_t i = 0; i < source->shape_count; i++)
-        shape_map_fields((file_shape *)source->shapes[i], &source->arena,
-                         search.columns_of_shapes[i], source->column_count);
+        shape_place_fields(source, (file_shape *)source->shapes[i], search.columns_of_shapes[i]);
     return RF_OK;
 }
