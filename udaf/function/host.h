@@ -47,3 +47,11 @@ static inline host_call *host_of(rf_call *call) { return (host_call *)call; }
 static inline rf_arena *call_arena(rf_call *call) { return host_of(call)->arena; }
 // A callback may fill this in itself, as for a hint, in place of calling rf_fail.
 static inline rf_error *call_error(rf_call *call) { return host_of(call)->error; }
+
+// For `bind`.
+static inline void cast_argument(rf_call *call, size_t n, const rf_type *type) {
+    ((const rf_type **)call->argument_types)[n] = type;
+}
+
+// Zeroed settings for `bind` to fill.
+#define NEW_SETTINGS(call, type) ((type *)((call)->settings = ARENA_NEW(call_arena(call), type)))

@@ -18,6 +18,12 @@ typedef struct {
     size_t count;
 } function_set;
 
+#define FUNCTION_SET(name, topic, table) const function_set name = {topic, table, COUNT_OF(table)}
+
+// For the signatures in such a table.
+#define SQL_MONTHS "INTERVAL YEAR TO MONTH"
+#define SQL_DURATION "INTERVAL DAY TO SECOND"
+
 // One name and its overloads.
 typedef struct {
     const char *name;

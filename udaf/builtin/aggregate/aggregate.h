@@ -12,9 +12,6 @@ extern const function_set count_functions, sum_functions, extreme_functions, pic
     logic_functions, collection_functions, value_count_functions, moment_functions, shape_functions,
     distinct_sketch_functions, quantile_sketch_functions, histogram_functions;
 
-#define AGGREGATE_SET(name, topic, functions)                                                      \
-    const function_set name = {topic, functions, COUNT_OF(functions)}
-
 rf_status count_update(rf_call *call, const rf_update_batch *batch);
 // Whether its buffer starts with the number of rows in which its one argument is not NULL.
 bool buffer_starts_with_count(const bound_function *bound);

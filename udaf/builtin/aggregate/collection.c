@@ -69,7 +69,7 @@ static rf_status evaluate_list(rf_call *call, void *buffer, rf_value *result) {
 // ---- listagg: each value after a delimiter ----
 
 static rf_status bind_delimiter(rf_call *call, const rf_value *const *constants) {
-    rf_text *delimiter = call->settings = ARENA_NEW(call_arena(call), rf_text);
+    rf_text *delimiter = NEW_SETTINGS(call, rf_text);
     if (call->argument_count > 1)
         *delimiter = constants[1]->text;
     return RF_OK;
@@ -118,4 +118,4 @@ static const rf_function functions[] = {
      COLLECTION(text)},
 };
 
-AGGREGATE_SET(collection_functions, "Aggregates", functions);
+FUNCTION_SET(collection_functions, "Aggregates", functions);

@@ -54,4 +54,4 @@ static const rf_function functions[] = {
      COUNTER(count_update)},
 };
 
-AGGREGATE_SET(count_functions, "Aggregates", functions);
+FUNCTION_SET(count_functions, "Aggregates", functions);

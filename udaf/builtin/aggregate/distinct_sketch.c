@@ -2,6 +2,7 @@
 // estimator (arXiv:1702.01284). Both depend only on which values were seen.
 #include "udaf/builtin/aggregate/aggregate.h"
 #include "udaf/builtin/aggregate/packed.h"
+#include "udaf/function/host.h"
 
 #include <math.h>
 
@@ -18,7 +19,7 @@ typedef struct {
 static int precision_of(const rf_call *call) { return *(const int *)call->settings; }
 
 static rf_status bind(rf_call *call, const rf_value *const *constants) {
-    int *precision = call->settings = rf_allocate(call, sizeof(int));
+    int *precision = NEW_SETTINGS(call, int);
     double error = call->argument_count > 1 ? constants[1]->real : 1;
     double needed = ceil(2 * log2(ERROR_FACTOR / error));
     if (!(error > 0 && needed <= MOST_PRECISION))
@@ -164,4 +165,4 @@ static const rf_function functions[] = {{
     .deserialize = deserialize,
 }};
 
-AGGREGATE_SET(distinct_sketch_functions, "Statistics", functions);
+FUNCTION_SET(distinct_sketch_functions, "Statistics", functions);

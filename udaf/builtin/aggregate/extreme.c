@@ -177,4 +177,4 @@ static const rf_function functions[] = {
      OF_VALUES(max, 2)},
 };
 
-AGGREGATE_SET(extreme_functions, "Aggregates", functions);
+FUNCTION_SET(extreme_functions, "Aggregates", functions);

@@ -16,8 +16,7 @@ static rf_status bind(rf_call *call, const rf_value *const *constants) {
     if (constants[1]->is_null || bins < 2 || bins > MOST_BUCKETS)
         return rf_fail(call, "the number of bins must be between 2 and %d", MOST_BUCKETS);
     rf_arena *arena = call_arena(call);
-    settings wanted = {{MAX((size_t)bins, DEFAULT_BUCKETS)}, (size_t)bins};
-    call->settings = arena_copy(arena, &wanted, sizeof wanted);
+    *NEW_SETTINGS(call, settings) = (settings){{MAX((size_t)bins, DEFAULT_BUCKETS)}, (size_t)bins};
     const rf_column fields[] = {{"x", call->argument_types[0]}, {"y", type_of(RF_DOUBLE)}};
     call->result_type = type_array(arena, type_struct(arena, fields, COUNT_OF(fields)));
     return RF_OK;
@@ -113,4 +112,4 @@ static const rf_function functions[] = {
      SKETCH_CALLBACKS},
 };
 
-AGGREGATE_SET(histogram_functions, "Statistics", functions);
+FUNCTION_SET(histogram_functions, "Statistics", functions);

@@ -81,4 +81,4 @@ static const rf_function functions[] = {
      FOLD(BIGINT, xor)},
 };
 
-AGGREGATE_SET(logic_functions, "Aggregates", functions);
+FUNCTION_SET(logic_functions, "Aggregates", functions);

@@ -167,4 +167,4 @@ static const rf_function functions[] = {
                           "otherwise 1 where y is."),
 };
 
-AGGREGATE_SET(moment_functions, "Statistics", functions);
+FUNCTION_SET(moment_functions, "Statistics", functions);

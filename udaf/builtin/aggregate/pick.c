@@ -67,4 +67,4 @@ static const rf_function functions[] = {
      PICK(first)},
 };
 
-AGGREGATE_SET(pick_functions, "Aggregates", functions);
+FUNCTION_SET(pick_functions, "Aggregates", functions);

@@ -21,7 +21,7 @@ typedef struct {
 rf_status sketch_bind_values(rf_call *call) {
     const rf_type *type = call->argument_types[0];
     if (type->kind == RF_STRING || type->kind == RF_NULL)
-        ((const rf_type **)call->argument_types)[0] = type = type_of(RF_DOUBLE);
+        cast_argument(call, 0, type_of(RF_DOUBLE));
     if (type->kind == RF_BOOLEAN || type_is_nested(type))
         return rf_fail(call, "needs numbers, dates, times or intervals, not %s",
                        type_name(call_arena(call), type));
@@ -34,7 +34,7 @@ static rf_status bind(rf_call *call, const rf_value *const *constants) {
     bool several = call->argument_types[1]->kind == RF_ARRAY && !constants[1]->is_null;
     call->result_type = several ? type_array(call_arena(call), type) : type;
 
-    settings *wanted = call->settings = rf_allocate(call, sizeof(settings));
+    settings *wanted = NEW_SETTINGS(call, settings);
     wanted->fractions = several ? constants[1]->items : (rf_items){constants[1], 1};
     for (size_t i = 0; i < wanted->fractions.count; i++) {
         const rf_value *fraction = &wanted->fractions.values[i];
@@ -49,8 +49,7 @@ static rf_status bind(rf_call *call, const rf_value *const *constants) {
 }
 
 static int compare_ranks(const void *a, const void *b) {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 // Sorts by the bits from `shift` up, and says which of the two arrays holds the outcome.
@@ -238,4 +237,4 @@ static const rf_function functions[] = {
     {SKETCH("percentages CONSTANT ARRAY<DOUBLE>", "ARRAY<T>")},
 };
 
-AGGREGATE_SET(quantile_sketch_functions, "Statistics", functions);
+FUNCTION_SET(quantile_sketch_functions, "Statistics", functions);

@@ -226,4 +226,4 @@ static const rf_function functions[] = {
      .example = "SELECT kurtosis(x) FROM VALUES (1), (2), (6) AS t(x) -> -1.5"},
 };
 
-AGGREGATE_SET(shape_functions, "Statistics", functions);
+FUNCTION_SET(shape_functions, "Statistics", functions);

@@ -258,9 +258,6 @@ bool buffer_starts_with(const bound_function *whole, const bound_function *part)
         .merge = merge_##kind##s, .evaluate = (finish), __VA_ARGS__                                \
     }
 
-#define MONTHS "INTERVAL YEAR TO MONTH"
-#define DURATION "INTERVAL DAY TO SECOND"
-
 // DOUBLE comes first, as the overload for text and for NULL.
 #define OVERLOADS(function, of_doubles, of_integers, integer_result, of_decimals, bind_decimal,    \
                   ...)                                                                             \
@@ -268,8 +265,8 @@ bool buffer_starts_with(const bound_function *whole, const bound_function *part)
         TOTAL(function, "BIGINT", integer_result, integer, of_integers, __VA_ARGS__),              \
         TOTAL(function, "DECIMAL", "DECIMAL", decimal, of_decimals, .bind = (bind_decimal),        \
               __VA_ARGS__),                                                                        \
-        TOTAL(function, MONTHS, MONTHS, integer, of_integers, __VA_ARGS__),                        \
-        TOTAL(function, DURATION, DURATION, integer, of_integers, __VA_ARGS__)
+        TOTAL(function, SQL_MONTHS, SQL_MONTHS, integer, of_integers, __VA_ARGS__),                \
+        TOTAL(function, SQL_DURATION, SQL_DURATION, integer, of_integers, __VA_ARGS__)
 
 static const rf_function functions[] = {
     OVERLOADS("sum", sum_doubles, sum_integers, "BIGINT", sum_decimals, bind_decimal_sum,
@@ -291,4 +288,4 @@ static const rf_function functions[] = {
               .example = "SELECT try_avg(x) FROM VALUES (1), (2) AS t(x) -> 1.5"),
 };
 
-AGGREGATE_SET(sum_functions, "Aggregates", functions);
+FUNCTION_SET(sum_functions, "Aggregates", functions);

@@ -130,8 +130,7 @@ static rf_status bind_mode(rf_call *call, const rf_value *const *constants) {
     for (size_t i = 1; i < call->argument_count; i++)
         if (constants[i]->is_null)
             return rf_fail(call, "its options must be true or false, not NULL");
-    int *winning_order = call->settings = rf_allocate(call, sizeof *winning_order);
-    *winning_order = 0;
+    int *winning_order = NEW_SETTINGS(call, int);
     if (call->argument_count > 1 && constants[1]->boolean)
         *winning_order = call->argument_count > 2 && constants[2]->boolean ? 1 : -1;
     return RF_OK;
@@ -178,4 +177,4 @@ static const rf_function functions[] = {
      VALUE_COUNTS(evaluate_mode)},
 };
 
-AGGREGATE_SET(value_count_functions, "Aggregates", functions);
+FUNCTION_SET(value_count_functions, "Aggregates", functions);

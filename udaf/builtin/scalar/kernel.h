@@ -17,11 +17,6 @@
         .name = (name_), .arguments = (arguments_), .returns = (returns_), .compute = (compute_),  \
         __VA_ARGS__                                                                                \
     }
-#define FUNCTION_SET(name, topic, table) const function_set name = {topic, table, COUNT_OF(table)}
-
-#define SQL_MONTHS "INTERVAL YEAR TO MONTH"
-#define SQL_DURATION "INTERVAL DAY TO SECOND"
-
 // ---- Batch loops ----
 
 typedef rf_status (*kernel)(rf_call *, const rf_vector *arguments, size_t count, rf_vector *result);
@@ -151,14 +146,6 @@ static inline rf_text optional_text(const rf_call *call, rf_row row, size_t n, r
 static inline void append_text(rf_bytes *out, rf_text text) {
     out->size = copy_padded(bytes_reserve(out, text.length + READ_PADDING), text) - out->data;
 }
-
-// For `bind`.
-static inline void cast_argument(rf_call *call, size_t n, const rf_type *type) {
-    ((const rf_type **)call->argument_types)[n] = type;
-}
-
-// Zeroed settings for `bind` to fill.
-#define NEW_SETTINGS(call, type) ((type *)((call)->settings = ARENA_NEW(call_arena(call), type)))
 
 // The type that every `step`th argument from `first` on widens to. They are cast to it.
 MUST_CHECK rf_status unify_arguments(rf_call *call, size_t first, size_t step,
