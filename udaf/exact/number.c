@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-__extension__ typedef unsigned __int128 uint128;
-
 static void trim(exact_number *number) {
     while (number->count > 0 && number->digits[number->count - 1] == 0)
         number->count--;
@@ -21,7 +19,7 @@ static void trim(exact_number *number) {
 }
 
 void exact_from_integer(exact_number *number, rf_int128 value, int power) {
-    uint128 magnitude = value < 0 ? -(uint128)value : (uint128)value;
+    uint128 magnitude = int128_magnitude(value);
     number->negative = value < 0;
     number->exponent = (int)floor_divide(power, EXACT_DIGIT_BITS);
     int shift = power - number->exponent * EXACT_DIGIT_BITS;
@@ -153,10 +151,10 @@ double exact_ratio(const exact_number *dividend, const exact_number *divisor) {
     return dividend->negative != divisor->negative ? -size : size;
 }
 
-double exact_to_double(const exact_number *number) {
-    exact_number one;
-    exact_from_integer(&one, 1, 0);
-    return exact_ratio(number, &one);
+double exact_mean(const exact_number *sum, int64_t count) {
+    exact_number divisor;
+    exact_from_integer(&divisor, count, 0);
+    return exact_ratio(sum, &divisor);
 }
 
 double exact_root_of_ratio(const exact_number *dividend, const exact_number *divisor) {

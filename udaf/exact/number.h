@@ -3,6 +3,12 @@
 
 #include "udaf/base/base.h"
 
+__extension__ typedef unsigned __int128 uint128;
+
+static inline uint128 int128_magnitude(rf_int128 value) {
+    return value < 0 ? -(uint128)value : (uint128)value;
+}
+
 // Room for the largest number in use: the cube of a second moment, in skewness.
 enum { EXACT_DIGIT_BITS = 32, EXACT_CAPACITY = 448 };
 
@@ -29,8 +35,8 @@ void exact_add_multiple(exact_number *result, const exact_number *a, const exact
 void exact_multiply(exact_number *result, const exact_number *a, const exact_number *b);
 
 // These round once, to nearest. The divisor must not be 0.
-double exact_to_double(const exact_number *number);
 double exact_ratio(const exact_number *dividend, const exact_number *divisor);
+double exact_mean(const exact_number *sum, int64_t count);
 // The square root of the rounded ratio, as if a double's exponent had no limits.
 double exact_root_of_ratio(const exact_number *dividend, const exact_number *divisor);
 

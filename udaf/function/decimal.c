@@ -1,14 +1,13 @@
 // Intermediate results take 256 bits, with short cuts for those that fit a machine word or two.
 #include "udaf/function/decimal.h"
 
+#include "udaf/exact/number.h"
 #include "udaf/text/charconv.h"
 #include "udaf/text/parse_number.h"
 #include "udaf/text/print.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-typedef unsigned __int128 uint128;
 
 #define TEN_TO_10 ((rf_int128)10000000000)
 #define NINE_POWERS(first)                                                                         \
@@ -23,8 +22,6 @@ const rf_int128 decimal_powers[] = {TEN_POWERS((rf_int128)1), TEN_POWERS(TEN_TO_
 typedef struct {
     uint128 high, low;
 } uint256;
-
-static uint128 magnitude(rf_int128 value) { return value < 0 ? -(uint128)value : (uint128)value; }
 
 static bool wide_less(uint256 a, uint256 b) {
     return a.high != b.high ? a.high < b.high : a.low < b.low;
@@ -48,7 +45,7 @@ ALWAYS_INLINE uint256 wide_product(uint128 a, uint128 b) {
 
 // The magnitude of `a` at a scale no smaller than its own, and at most 38 larger.
 static uint256 wide_at_scale(decimal a, int scale) {
-    return wide_product(magnitude(a.unscaled), decimal_power(scale - a.scale));
+    return wide_product(int128_magnitude(a.unscaled), decimal_power(scale - a.scale));
 }
 
 // Replaces the dividend with the quotient, and returns the remainder.
@@ -114,7 +111,7 @@ bool decimal_add(decimal a, decimal b, const rf_type *type, rf_int128 *result) {
 }
 
 bool decimal_multiply(decimal a, decimal b, const rf_type *type, rf_int128 *result) {
-    return narrow(wide_product(magnitude(a.unscaled), magnitude(b.unscaled)),
+    return narrow(wide_product(int128_magnitude(a.unscaled), int128_magnitude(b.unscaled)),
                   (a.unscaled < 0) != (b.unscaled < 0), a.scale + b.scale - type->scale, type,
                   result);
 }
@@ -123,7 +120,7 @@ bool decimal_divide(decimal a, decimal b, const rf_type *type, rf_int128 *result
     bool negative = (a.unscaled < 0) != (b.unscaled < 0);
     int shift = type->scale + b.scale - a.scale;
     if (shift < 0) {
-        uint256 quotient = {0, magnitude(a.unscaled) / magnitude(b.unscaled)};
+        uint256 quotient = {0, int128_magnitude(a.unscaled) / int128_magnitude(b.unscaled)};
         return narrow(quotient, negative, -shift, type, result);
     }
     if (shift > DECIMAL_MAX_PRECISION) {
@@ -133,8 +130,9 @@ bool decimal_divide(decimal a, decimal b, const rf_type *type, rf_int128 *result
             return false;
         shift = DECIMAL_MAX_PRECISION;
     }
-    uint256 dividend = wide_product(magnitude(a.unscaled), decimal_power(shift));
-    return narrow(wide_divide_rounding(dividend, magnitude(b.unscaled)), negative, 0, type, result);
+    uint256 dividend = wide_product(int128_magnitude(a.unscaled), decimal_power(shift));
+    return narrow(wide_divide_rounding(dividend, int128_magnitude(b.unscaled)), negative, 0, type,
+                  result);
 }
 
 // The remainder is at the larger of the two scales.
@@ -189,7 +187,7 @@ decimal decimal_shortest(double value) {
 enum { EXACT_SCALE = 18 };
 
 double decimal_to_double(decimal a) {
-    if (LIKELY(a.scale <= EXACT_SCALE && magnitude(a.unscaled) >> 53 == 0))
+    if (LIKELY(a.scale <= EXACT_SCALE && int128_magnitude(a.unscaled) >> 53 == 0))
         return (double)(int64_t)a.unscaled / (double)(int64_t)decimal_power(a.scale);
     char text[PRINT_ROOM + READ_PADDING];
     double value = 0;

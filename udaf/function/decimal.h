@@ -17,6 +17,14 @@ static inline bool decimal_fits(rf_int128 unscaled, unsigned precision) {
     return unscaled < decimal_power(precision) && unscaled > -decimal_power(precision);
 }
 
+// At least 1.
+static inline unsigned decimal_digit_count(rf_int128 unscaled) {
+    unsigned digits = 1;
+    while (!decimal_fits(unscaled, digits))
+        digits++;
+    return digits;
+}
+
 // Spark's type for a result that would need more than 38 digits: it gives up fractional ones.
 const rf_type *decimal_adjusted_type(int precision, int scale);
 

@@ -204,13 +204,12 @@ bool sum_to_exact(const rf_sum *sum, exact_number *number) {
 }
 
 static double divide_exactly(const rf_sum *sum, int64_t count) {
-    exact_number total, divisor;
+    exact_number total;
     if (!sum_to_exact(sum, &total)) {
         unsigned specials = wide_of(sum)->specials;
         return specials == SAW_NAN ? NAN : specials == SAW_INFINITY ? INFINITY : -INFINITY;
     }
-    exact_from_integer(&divisor, count, 0);
-    return exact_ratio(&total, &divisor);
+    return exact_mean(&total, count);
 }
 
 double sum_value(rf_call *call, const rf_sum *sum) {

@@ -24,10 +24,10 @@ Test(exact, one_operation_rounds_as_the_hardware_does) {
         exact_from_double(&y, b);
         cr_assert(exact_ratio(&x, &y) == a / b, "%a / %a", a, b);
         exact_multiply(&result, &x, &y);
-        cr_assert(exact_to_double(&result) == a * b, "%a * %a", a, b);
+        cr_assert(exact_mean(&result, 1) == a * b, "%a * %a", a, b);
         cr_assert(exact_ratio(&result, &y) == a);
         exact_subtract(&result, &x, &y);
-        cr_assert(exact_to_double(&result) == a - b, "%a - %a", a, b);
+        cr_assert(exact_mean(&result, 1) == a - b, "%a - %a", a, b);
     }
 }
 

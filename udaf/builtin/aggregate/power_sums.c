@@ -231,10 +231,9 @@ double power_sums_mean(const rf_call *call, const void *buffer, size_t column) {
     int64_t count = power_sums_count(buffer);
     if (holds_doubles(call))
         return sum_mean(&((const double_sums *)buffer)->sums[column][VALUE], count);
-    exact_number sum, divisor;
+    exact_number sum;
     power_sums_get(call, buffer, column ? SUM_B : SUM_A, &sum);
-    exact_from_integer(&divisor, count, 0);
-    return exact_ratio(&sum, &divisor);
+    return exact_mean(&sum, count);
 }
 
 // ---- A variance in pairs of doubles ----

@@ -6,7 +6,7 @@
 #include <math.h>
 
 // With columns a and b, in this order. One column has only the first two.
-typedef enum { SUM_A, SUM_AA, SUM_B, SUM_BB, SUM_AB, POWER_SUM_COUNT } power_sum;
+typedef enum { SUM_A, SUM_AA, SUM_B, SUM_BB, SUM_AB } power_sum;
 
 // It starts as a double_total does.
 typedef struct {

@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-__extension__ typedef unsigned __int128 uint128;
-
 // A double is a signed 64-bit integer times 2^(BAND_BITS * band + LEAST_POWER). Within a band the
 // powers of those integers add up without a shift.
 enum { BAND_BITS = 11, LEAST_POWER = -1074, POWERS = 4 };

@@ -7,8 +7,6 @@
 #include "udaf/function/exact_sum.h"
 #include "udaf/function/host.h"
 
-__extension__ typedef unsigned __int128 uint128;
-
 // ---- DOUBLE ----
 
 rf_status double_total_update(rf_call *call, const rf_update_batch *batch) {
@@ -142,10 +140,9 @@ static rf_status average_integers(rf_call *call, void *buffer, rf_value *result)
     } else if (sum > -(INT64_C(1) << 53) && sum < INT64_C(1) << 53) {
         result->real = (double)total->sum.low / (double)total->count;
     } else {
-        exact_number dividend, divisor;
+        exact_number dividend;
         exact_from_integer(&dividend, sum, 0);
-        exact_from_integer(&divisor, total->count, 0);
-        result->real = exact_ratio(&dividend, &divisor);
+        result->real = exact_mean(&dividend, total->count);
     }
     return RF_OK;
 }

@@ -219,12 +219,8 @@ typedef struct {
 static digit_counts operand_digits(rf_call *call, const rf_value *const *constants, size_t n) {
     const rf_type *type = call->argument_types[n];
     if (constants[n] && !constants[n]->is_null &&
-        type_equal(type, type_as_decimal(type_of(RF_BIGINT)))) {
-        unsigned precision = 1;
-        while (!decimal_fits(constants[n]->decimal, precision))
-            precision++;
-        type = type_decimal(precision, 0);
-    }
+        type_equal(type, type_as_decimal(type_of(RF_BIGINT))))
+        type = type_decimal(decimal_digit_count(constants[n]->decimal), 0);
     return (digit_counts){type->precision - type->scale, type->scale};
 }
 

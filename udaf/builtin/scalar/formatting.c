@@ -190,9 +190,7 @@ static directive take_directive(rf_text *rest) {
 }
 
 static void append_scientific(rf_bytes *out, decimal value, int places) {
-    int digits = 1;
-    while (!decimal_fits(value.unscaled, digits))
-        digits++;
+    int digits = (int)decimal_digit_count(value.unscaled);
     int exponent = value.unscaled ? digits - 1 - value.scale : 0;
     fixed_digits number;
     exact_digits((decimal){value.unscaled, digits - 1}, places, ROUND_HALF_UP, &number);
