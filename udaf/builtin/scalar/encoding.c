@@ -40,10 +40,6 @@ PER_ROW_TEXT(unbase64) {
     return RF_OK;
 }
 
-PER_ROW_VALUE(count_bytes, int64_t, rf_string(row, 0).length)
-
-PER_ROW_VALUE(count_bits, int64_t, 8 * rf_string(row, 0).length)
-
 PER_ROW(slice_bytes, rf_text) {
     rf_text bytes = rf_string(row, 0);
     int64_t start = rf_bigint(row, 1);
@@ -70,10 +66,6 @@ static const rf_function functions[] = {
     OVERLOAD("base64", "bytes BINARY", "STRING", base64),
     FUNCTION("unbase64", "text STRING", "BINARY", unbase64, "The bytes that this is the Base64 of.",
              "CAST(unbase64('cmFua2ZvbGQ=') AS STRING) -> rankfold"),
-    OVERLOAD("length", "bytes BINARY", "BIGINT", count_bytes,
-             .aliases = "len, char_length, character_length"),
-    OVERLOAD("octet_length", "bytes BINARY", "BIGINT", count_bytes),
-    OVERLOAD("bit_length", "bytes BINARY", "BIGINT", count_bits),
     OVERLOAD("substring", "bytes BINARY, start BIGINT, length OPTIONAL BIGINT", "BINARY",
              slice_bytes, .aliases = "substr"),
     OVERLOAD("concat", "first BINARY, others BINARY...", "BINARY", join_bytes),

@@ -311,7 +311,7 @@ static const rf_function functions[] = {
              "named_struct('x', 1).x -> 1", .bind = bind_field),
     OVERLOAD("field", "items ARRAY, name CONSTANT STRING", "ARRAY", field_of_each,
              .bind = bind_field),
-    OVERLOAD("field", "entries MAP, key ANY", "ANY", lookup, .bind = bind_lookup),
+    BY_KEY("field"),
     FUNCTION("size", "items ARRAY", "BIGINT", array_size, "The number of elements or entries.",
              "size(array(7, 8, 9)) -> 3", .aliases = "cardinality, array_size"),
     OVERLOAD("size", "entries MAP", "BIGINT", map_size),

@@ -210,10 +210,13 @@ PER_ROW(levenshtein, int64_t) {
 static const rf_function functions[] = {
     FUNCTION("length", "text STRING", "BIGINT", length, "The number of characters.",
              "length('广州 ') -> 3", .aliases = "len, char_length, character_length"),
+    OVERLOAD("length", "bytes BINARY", "BIGINT", octet_length),
     FUNCTION("octet_length", "text STRING", "BIGINT", octet_length, "The number of bytes in UTF-8.",
              "octet_length('广州') -> 6"),
+    OVERLOAD("octet_length", "bytes BINARY", "BIGINT", octet_length),
     FUNCTION("bit_length", "text STRING", "BIGINT", bit_length, "The number of bits in UTF-8.",
              "bit_length('ab') -> 16"),
+    OVERLOAD("bit_length", "bytes BINARY", "BIGINT", bit_length),
     FUNCTION("ascii", "text STRING", "BIGINT", first_code,
              "The code point of the first character; 0 for empty text.", "ascii('A') -> 65"),
     FUNCTION("contains", "text STRING, part STRING", "BOOLEAN", contains,
