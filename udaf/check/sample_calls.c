@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { MOST_CALLS = 48, SMALL_CALLS = 12, BIND_ATTEMPTS = 150 };
+enum { MOST_CALLS = 48, BIND_ATTEMPTS = 150 };
 #define LARGEST_BUFFER (4 * MIB)
 
 typedef struct {

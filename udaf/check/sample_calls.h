@@ -3,6 +3,8 @@
 
 #include "udaf/check/sample.h"
 
+enum { SMALL_CALLS = 12 }; // at most
+
 // Calls of one overload that its `bind` accepts, all different, with the small ones first.
 // If there is none, `error` has the last refusal.
 sample_call *sample_calls(rf_arena *arena, const function_entry *entry, size_t overload,

@@ -342,7 +342,7 @@ static void fill_column(sampler *from, const table_shape *table, size_t index, r
 rf_batch sample_rows(rf_arena *arena, const sample_call *call, const dictionary *known,
                      const table_shape *shape) {
     const rf_call *bound = &call->function->call;
-    size_t count = shape->part_rows[0] + shape->part_rows[1] + shape->part_rows[2], varying = 0;
+    size_t count = shape_row_count(shape), varying = 0;
     rf_vector *columns = ARENA_ARRAY(arena, rf_vector, bound->argument_count);
     for (size_t i = 0; i < bound->argument_count; i++) {
         const rf_type *type = bound->argument_types[i];

@@ -17,7 +17,6 @@ typedef enum {
     STYLE_BOUNDS,   // next to powers of two, and to the dictionary's numbers
     STYLE_HUGE,     // so large or so close that a double can hardly tell them apart
     STYLE_EXTREME,  // NaN, infinities, -0.0, and the limits of each type
-    STYLE_COUNT,
 } value_style;
 
 typedef enum {
@@ -51,6 +50,10 @@ typedef struct {
     uint64_t seed;
     column_shape columns[SHAPED_COLUMNS];
 } table_shape;
+
+static inline size_t shape_row_count(const table_shape *shape) {
+    return shape->part_rows[0] + shape->part_rows[1] + shape->part_rows[2];
+}
 
 // A column for each argument.
 rf_batch sample_rows(rf_arena *arena, const sample_call *call, const dictionary *known,

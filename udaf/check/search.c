@@ -3,6 +3,7 @@
 #include "udaf/check/search.h"
 
 #include "udaf/base/clock.h"
+#include "udaf/check/sample_calls.h"
 
 #include <math.h>
 
@@ -91,7 +92,7 @@ static bool stage_is_over(const search *self) {
 
 // A large buffer is worth its cost only with many rows.
 static size_t draw_subject(search *self) {
-    enum { SMALL_CALLS = 12, ATTEMPTS = 8 };
+    enum { ATTEMPTS = 8 };
     // Small constants go with the first, small values, where a fault is easiest to read.
     size_t count = stages[self->stage].flags == SMALL_VALUES ? MIN(self->subject_count, SMALL_CALLS)
                                                              : self->subject_count;

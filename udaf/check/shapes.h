@@ -15,10 +15,6 @@ typedef struct {
 #define SMALL_STYLES (1U << STYLE_SMALL)
 #define USUAL_STYLES ((1U << STYLE_HUGE) - 1)
 
-static inline size_t shape_row_count(const table_shape *shape) {
-    return shape->part_rows[0] + shape->part_rows[1] + shape->part_rows[2];
-}
-
 table_shape shape_draw(const shaper *how);
 // Changes a little, and whatever does not fit `how`.
 table_shape shape_vary(const shaper *how, table_shape shape);

@@ -2,6 +2,7 @@
 #include "udaf/check/trial.h"
 
 #include "udaf/text/print.h"
+#include "udaf/text/utf8.h"
 
 #include <malloc.h>
 #include <stdio.h>
@@ -42,9 +43,9 @@ static void log_answers(trial_state *self) {
         const char *text = bytes_string(&texts[side]);
         size_t start = same < SHOWN - BEFORE_DIFFERENCE ? 0 : same - BEFORE_DIFFERENCE;
         size_t end = MIN(start + SHOWN, texts[side].size);
-        while (start < end && (text[start] & 0xc0) == 0x80)
+        while (start < end && utf8_is_continuation(text[start]))
             start++;
-        while (end > start && (text[end] & 0xc0) == 0x80)
+        while (end > start && utf8_is_continuation(text[end]))
             end--;
         snprintf(self->log->answers[side], ANSWER_TEXT_SIZE, "%s%.*s%s", start ? "..." : "",
                  (int)(end - start), text + start, end < texts[side].size ? "..." : "");
