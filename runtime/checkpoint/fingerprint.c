@@ -4,6 +4,7 @@
 #include "partition/arrays/array_table.h"
 #include "runtime/join/layout.h"
 #include "runtime/scan/file_columns.h"
+#include "udaf/builtin/aggregate/sorted.h"
 #include "udaf/builtin/builtins.h"
 #include "udaf/plugin/loader.h"
 
@@ -43,6 +44,12 @@ static void put_call(description *out, const bound_function *bound,
         put_string(out, type_declaration(&out->arena, bound->call.argument_types[i]));
     if (function->flags & RF_NONDETERMINISTIC)
         out->result.obstacle = "it calls a function that is not deterministic";
+    const sorted_call *sorted = as_sorted_call(bound);
+    if (sorted) {
+        put_call(out, sorted->aggregate, arguments);
+        for (size_t i = 0; i < sorted->key_count; i++)
+            put_number(out, sorted->keys[i].descending << 1 | sorted->keys[i].nulls_first);
+    }
 }
 
 static void put_expression(description *out, const expression *node) {

@@ -138,6 +138,20 @@ def test_another_query_option_plugin_or_lookup_shares_nothing(rankfold):
     assert resume(rankfold, "SELECT list_median(n) FROM 'd'", "--load", plugin)[0] == 8
 
 
+def test_aggregates_that_sort_their_own_rows_share_nothing(rankfold):
+    """Two different orders in one query make each call sort the rows of its groups."""
+    rankfold.write("d/a.csv", "k,n\na,1\na,2\n")
+    rankfold.write("w.csv", "k,w,y,z\na,,,3\na,10,1,2\na,200,2,1\n")
+    lookup = "(SELECT k, {} AS w, first(w ORDER BY z) AS other FROM 'w.csv' GROUP BY k) w"
+    for call, total in [("last(w ORDER BY y)", "1000"), ("last(w ORDER BY y DESC NULLS FIRST)", "430"),
+                        ("last(w ORDER BY y DESC)", ""), ("first(w ORDER BY y DESC)", "1000")]:
+        query = f"SELECT sum(n * w + other) AS v FROM 'd' d JOIN {lookup.format(call)} ON d.k = w.k"
+        assert rankfold.sql(query, "--checkpoint", "saved") == f"v\n{total}\n"
+    for call, value in [("mode(w ORDER BY y)", "10"), ("first(w ORDER BY y)", "")]:
+        query = f"SELECT {call} AS v, first(w ORDER BY z) AS other FROM 'w.csv'"
+        assert rankfold.sql(query, "--checkpoint", "saved") == f"v,other\n{value},200\n"
+
+
 def test_one_query_over_two_tables_keeps_the_pieces_of_both(rankfold):
     rankfold.write("a.csv", "n\n1\n")
     rankfold.write("b.csv", "n\n20\n")

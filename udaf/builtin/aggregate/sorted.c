@@ -5,12 +5,6 @@
 
 #include <stdlib.h>
 
-typedef struct {
-    const bound_function *aggregate;
-    const row_order_key *keys;
-    size_t key_count;
-} settings;
-
 // A buffer is an rf_list of bytes: the rows one after another, as value_write gives their values.
 
 static bool is_shown(const bound_function *aggregate, rf_row row) {
@@ -24,7 +18,7 @@ static rf_status update(rf_call *call, const rf_update_batch *batch) {
     rf_bytes bytes = {0};
     rf_status status = RF_OK;
     for (rf_row row = {batch->arguments, 0}; row.index < batch->count && !status; row.index++) {
-        if (!is_shown(((const settings *)call->settings)->aggregate, row))
+        if (!is_shown(((const sorted_call *)call->settings)->aggregate, row))
             continue;
         bytes.size = 0;
         for (size_t n = 0; n < call->argument_count; n++) {
@@ -54,7 +48,7 @@ typedef struct {
 } held_row;
 
 static int compare_rows(const void *left, const void *right, void *context) {
-    const settings *order = context;
+    const sorted_call *order = context;
     const held_row *a = left, *b = right;
     for (size_t i = 0, n = order->aggregate->call.argument_count; i < order->key_count; i++, n++) {
         const row_order_key *key = &order->keys[i];
@@ -69,7 +63,7 @@ static int compare_rows(const void *left, const void *right, void *context) {
 
 static rf_status run_aggregate(rf_call *call, const held_row *rows, size_t count, rf_arena *scratch,
                                buffer_pool *pool, rf_value *result) {
-    const bound_function *aggregate = ((const settings *)call->settings)->aggregate;
+    const bound_function *aggregate = ((const sorted_call *)call->settings)->aggregate;
     rf_error *error = call_error(call);
     size_t width = aggregate->call.argument_count, size = aggregate->call.buffer_size;
     char *buffer = arena_zeroed(scratch, size);
@@ -133,9 +127,13 @@ const bound_function *aggregate_sorted(rf_arena *arena, const bound_function *ag
                              arena_copy(arena, &function, sizeof function),
                              .call = aggregate->call};
     sorted.call.settings =
-        arena_copy(arena, &(settings){aggregate, keys, key_count}, sizeof(settings));
+        arena_copy(arena, &(sorted_call){aggregate, keys, key_count}, sizeof(sorted_call));
     sorted.call.argument_count += key_count;
     sorted.call.argument_types = types;
     sorted.call.buffer_size = function.buffer_size;
     return arena_copy(arena, &sorted, sizeof sorted);
+}
+
+const sorted_call *as_sorted_call(const bound_function *bound) {
+    return bound->function->update == update ? bound->call.settings : NULL;
 }
