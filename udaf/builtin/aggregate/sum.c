@@ -7,8 +7,6 @@
 #include "udaf/function/exact_sum.h"
 #include "udaf/function/host.h"
 
-__extension__ typedef unsigned __int128 uint128;
-
 // ---- DOUBLE ----
 
 rf_status double_total_update(rf_call *call, const rf_update_batch *batch) {
@@ -33,14 +31,12 @@ static rf_status merge_doubles(rf_call *call, void *into, const void *from) {
     total->count += other->count;
     // Frames merge three times a row. Adding the two lows beside the two highs takes half as long
     // as adding one after the other.
-    double a = total->sum.high, b = other->sum.high, high = a + b, added = high - a;
-    double lost = (a - (high - added)) + (b - added);
-    double a_low = total->sum.low, b_low = other->sum.low, lows = a_low + b_low, low = lows + lost;
-    if (UNLIKELY(lows - a_low != b_low || lows - b_low != a_low || low - lows != lost ||
-                 low - lost != lows))
+    rf_sum highs = two_sum(total->sum.high, other->sum.high);
+    double a = total->sum.low, b = other->sum.low, lows = a + b, low = lows + highs.low;
+    if (UNLIKELY(lows - a != b || lows - b != a || low - lows != highs.low ||
+                 low - highs.low != lows))
         return rf_sum_merge(call, &total->sum, &other->sum);
-    total->sum.high = high;
-    total->sum.low = low;
+    total->sum = (rf_sum){highs.high, low};
     return RF_OK;
 }
 
@@ -144,10 +140,9 @@ static rf_status average_integers(rf_call *call, void *buffer, rf_value *result)
     } else if (sum > -(INT64_C(1) << 53) && sum < INT64_C(1) << 53) {
         result->real = (double)total->sum.low / (double)total->count;
     } else {
-        exact_number dividend, divisor;
+        exact_number dividend;
         exact_from_integer(&dividend, sum, 0);
-        exact_from_integer(&divisor, total->count, 0);
-        result->real = exact_ratio(&dividend, &divisor);
+        result->real = exact_mean(&dividend, total->count);
     }
     return RF_OK;
 }
@@ -260,9 +255,6 @@ bool buffer_starts_with(const bound_function *whole, const bound_function *part)
         .merge = merge_##kind##s, .evaluate = (finish), __VA_ARGS__                                \
     }
 
-#define MONTHS "INTERVAL YEAR TO MONTH"
-#define DURATION "INTERVAL DAY TO SECOND"
-
 // DOUBLE comes first, as the overload for text and for NULL.
 #define OVERLOADS(function, of_doubles, of_integers, integer_result, of_decimals, bind_decimal,    \
                   ...)                                                                             \
@@ -270,8 +262,8 @@ bool buffer_starts_with(const bound_function *whole, const bound_function *part)
         TOTAL(function, "BIGINT", integer_result, integer, of_integers, __VA_ARGS__),              \
         TOTAL(function, "DECIMAL", "DECIMAL", decimal, of_decimals, .bind = (bind_decimal),        \
               __VA_ARGS__),                                                                        \
-        TOTAL(function, MONTHS, MONTHS, integer, of_integers, __VA_ARGS__),                        \
-        TOTAL(function, DURATION, DURATION, integer, of_integers, __VA_ARGS__)
+        TOTAL(function, SQL_MONTHS, SQL_MONTHS, integer, of_integers, __VA_ARGS__),                \
+        TOTAL(function, SQL_DURATION, SQL_DURATION, integer, of_integers, __VA_ARGS__)
 
 static const rf_function functions[] = {
     OVERLOADS("sum", sum_doubles, sum_integers, "BIGINT", sum_decimals, bind_decimal_sum,
@@ -293,4 +285,4 @@ static const rf_function functions[] = {
               .example = "SELECT try_avg(x) FROM VALUES (1), (2) AS t(x) -> 1.5"),
 };
 
-AGGREGATE_SET(sum_functions, "Aggregates", functions);
+FUNCTION_SET(sum_functions, "Aggregates", functions);
