@@ -56,20 +56,12 @@ static rf_status store_chunk(bucket_store *store, size_t bucket, rf_bytes *bytes
                        ((const chunk_header *)bytes->data)->position, packed);
 }
 
-ALWAYS_INLINE void hash_rows(const row_format *format, const packed_rows rows, unsigned level,
-                             size_t words, bool has_long_text, uint64_t *restrict hashes) {
-    for (size_t i = 0; i < rows.count; i++)
-        hashes[i] =
-            shuffle_mix(row_hash(format, packed_row(&rows, i), words, has_long_text), level);
-}
-
-VECTORISED void buckets_hash(const bucket_store *store, const packed_rows *rows, uint64_t *hashes) {
+void buckets_hash(const bucket_store *store, const packed_rows *rows, uint64_t *hashes) {
     const row_format *format = &store->layout->key_format;
-    size_t words = store->route == ROUTE_BY_KEY ? format->words : store->layout->group_words;
-    if (rows->has_long_text)
-        hash_rows(format, *rows, store->level, words, true, hashes);
-    else
-        hash_rows(format, *rows, store->level, words, false, hashes);
+    rows_hash(format, rows,
+              store->route == ROUTE_BY_KEY ? format->words : store->layout->group_words, hashes);
+    for (size_t i = 0, count = rows->count, level = store->level; i < count; i++)
+        hashes[i] = shuffle_mix(hashes[i], (unsigned)level);
 }
 
 // `starts` is as list_by_partition leaves it. The caller frees the block that it returns.
@@ -162,6 +154,13 @@ rf_status buckets_seal(bucket_store *store) {
     return RF_OK;
 }
 
+// All open chunks together are larger than a core's cache.
+ALWAYS_INLINE void prefetch_end(const rf_bytes *bytes) {
+    for (size_t ahead = 0; ahead < 3 * CACHE_LINE; ahead += CACHE_LINE)
+        __builtin_prefetch((const char *)((uintptr_t)bytes->data + bytes->size + ahead),
+                           1); // NOLINT(performance-no-int-to-ptr)
+}
+
 rf_status buckets_add_inputs(bucket_store *store, size_t stage, const packed_rows *rows,
                              const uint64_t *hashes, uint64_t position) {
     if (store->open_header.stage != stage || store->open_header.position != position)
@@ -174,14 +173,18 @@ rf_status buckets_add_inputs(bucket_store *store, size_t stage, const packed_row
         store->open = NEW_ARRAY(open_chunk, store->count);
     open_chunk *open = store->open;
     for (size_t i = 0; i < rows->count; i++) {
+        enum { AHEAD = 8 };
+        const open_chunk *soon =
+            &open[partition_of_hash(hashes[MIN(i + AHEAD, rows->count - 1)], store->count)];
+        prefetch_end(&soon->rows);
+        if (rows->has_long_text)
+            prefetch_end(&soon->texts);
         open_chunk *into = &open[partition_of_hash(hashes[i], store->count)];
         if (UNLIKELY(into->rows.size == 0))
             bytes_extend(&into->rows, sizeof(chunk_header));
         char *row = bytes_extend(&into->rows, stride);
         for (size_t done = 0; done < stride; done += 32)
             memcpy(row + done, (const char *)packed_row(rows, i) + done, 32);
-        __builtin_prefetch(row + stride + 64, 1);
-        __builtin_prefetch(row + stride + 128, 1);
         if (rows->has_long_text) {
             append_long_texts(keys, (uint64_t *)row, rows->text_base, &into->texts, 0);
             append_long_texts(&store->layout->stages[stage].argument_format,

@@ -62,17 +62,15 @@ static bool reserve_slots(group_table *table, size_t groups, void *(*allocate)(s
         return false;
     for (size_t first = 0; first < table->rows.count; first += BATCH_ROWS) {
         packed_rows rows = packed_slice(&table->rows, first, BATCH_ROWS);
-        uint32_t hashes[BATCH_ROWS];
-        for (size_t i = 0; i < rows.count; i++) {
-            hashes[i] = (uint32_t)row_hash(table->format, packed_row(&rows, i),
-                                           table->format->words, rows.has_long_text);
+        uint64_t hashes[BATCH_ROWS];
+        rows_hash(table->format, &rows, table->format->words, hashes);
+        for (size_t i = 0; i < rows.count; i++)
             __builtin_prefetch(&table->slots[hashes[i] & mask]);
-        }
         for (size_t i = 0; i < rows.count; i++) {
             uint32_t place = hashes[i] & mask;
             while (table->slots[place])
                 place = (place + 1) & mask;
-            table->slots[place] = tag_of(hashes[i], mask) | (uint32_t)(first + i);
+            table->slots[place] = tag_of((uint32_t)hashes[i], mask) | (uint32_t)(first + i);
         }
     }
     return true;
@@ -160,6 +158,7 @@ ALWAYS_INLINE uint32_t add_row(group_table *table, const uint64_t *key, uintptr_
         memcpy((char *)row + done, (const char *)key + done, STEP);
     for (size_t done = 8 * words; done < rows->stride; done += STEP)
         memcpy((char *)row + done, zeros, STEP);
+    __builtin_prefetch((char *)row + 8 * CACHE_LINE, 1);
     if (has_long_text)
         adopt_long_texts(table, row, key_base);
     return (uint32_t)rows->count++;
@@ -203,20 +202,23 @@ static bool fits_cache(const group_table *table) {
 }
 
 ALWAYS_INLINE void guess_groups(const group_table *table, const packed_rows keys,
-                                uint32_t *restrict hashes, uint32_t *restrict groups, size_t words,
+                                uint64_t *restrict hashes, uint32_t *restrict groups, size_t words,
                                 bool has_long_text) {
     const uint32_t *slots = table->slots, mask = table->slot_mask;
     const packed_rows rows = table->rows;
-    const bool is_cached = fits_cache(table);
+    const bool is_cached = fits_cache(table), is_narrow = __builtin_constant_p(words);
+    if (!is_narrow)
+        rows_hash(table->format, &keys, words, hashes);
     for (size_t i = 0; i < keys.count; i++) {
-        hashes[i] = (uint32_t)row_hash(table->format, packed_row(&keys, i), words, has_long_text);
+        if (is_narrow)
+            hashes[i] = row_hash(table->format, packed_row(&keys, i), words, has_long_text);
         if (is_cached)
-            groups[i] = guess_group(slots, mask, hashes[i]);
+            groups[i] = guess_group(slots, mask, (uint32_t)hashes[i]);
         else
             __builtin_prefetch(&slots[hashes[i] & mask]);
     }
     for (size_t i = 0; !is_cached && i < keys.count; i++) {
-        groups[i] = guess_group(slots, mask, hashes[i]);
+        groups[i] = guess_group(slots, mask, (uint32_t)hashes[i]);
         prefetch_row(&rows, groups[i]);
     }
 }
@@ -245,7 +247,7 @@ static void check_long_texts(const group_table *table, const packed_rows *keys,
 
 ALWAYS_INLINE void look_up_with(group_table *table, const packed_rows keys, uint32_t *groups,
                                 bool inserts, size_t words, bool has_long_text) {
-    uint32_t hashes[BATCH_ROWS];
+    uint64_t hashes[BATCH_ROWS];
     bool is_wrong[BATCH_ROWS];
     guess_groups(table, keys, hashes, groups, words, has_long_text);
     const packed_rows rows = table->rows;
@@ -263,8 +265,8 @@ ALWAYS_INLINE void look_up_with(group_table *table, const packed_rows keys, uint
         if (!*wrong && !(wrong = memchr(wrong, true, (size_t)(end - wrong))))
             break;
         size_t i = (size_t)(wrong - is_wrong);
-        groups[i] = probe(table, packed_row(&keys, i), keys.text_base, hashes[i], inserts, words,
-                          has_long_text);
+        groups[i] = probe(table, packed_row(&keys, i), keys.text_base, (uint32_t)hashes[i], inserts,
+                          words, has_long_text);
     }
 }
 
@@ -282,13 +284,31 @@ ALWAYS_INLINE void look_up_by_width(group_table *table, const packed_rows *keys,
         look_up_with(table, *keys, groups, inserts, words, has_long_text);
 }
 
+// Where nearly all keys are new, a guess would only be wrong.
+static void insert_new_keys(group_table *table, const packed_rows keys, uint32_t *groups) {
+    enum { AHEAD = 8 };
+    uint64_t hashes[BATCH_ROWS + AHEAD];
+    size_t words = table->format->words;
+    rows_hash(table->format, &keys, words, hashes);
+    memset(hashes + keys.count, 0, AHEAD * sizeof *hashes);
+    for (size_t i = 0; i < keys.count; i++) {
+        __builtin_prefetch(&table->slots[hashes[i + AHEAD] & table->slot_mask]);
+        groups[i] = probe(table, packed_row(&keys, i), keys.text_base, (uint32_t)hashes[i], true,
+                          words, keys.has_long_text);
+    }
+}
+
 VECTORISED static void look_up(group_table *table, const packed_rows *keys, uint32_t *groups,
                                bool inserts) {
     reserve_slots(table, table->rows.count, memory_zeroed);
-    if (keys->has_long_text)
+    size_t known = table->rows.count;
+    if (inserts && table->expects_new_keys)
+        insert_new_keys(table, *keys, groups);
+    else if (keys->has_long_text)
         look_up_by_width(table, keys, groups, inserts, true);
     else
         look_up_by_width(table, keys, groups, inserts, false);
+    table->expects_new_keys = table->rows.count - known > keys->count / 4 * 3;
 }
 
 // A slice at a time, so that its packed keys stay in the first-level cache.

@@ -17,6 +17,7 @@ typedef struct {
     uint32_t slot_mask;
     key_index index, number_index; // by the keys, and by numbers that stand for them
     bool is_sparse;                // it holds a few of the keys in their range, so no index pays
+    bool expects_new_keys;         // as most of the last ones were
     rf_arena texts, scratch;
 } group_table;
 

@@ -5,11 +5,13 @@
 #include "udaf/base/cpu.h"
 #include "udaf/base/memory.h"
 #include "udaf/text/print.h"
+#include "udaf/text/print_column.h"
 
 #include <ctype.h>
+#include <math.h>
 
 // The cells of so many rows stay in the fastest caches.
-enum { TILE_CELLS = 1024, MAX_TILE_ROWS = 256 };
+enum { TILE_CELLS = 1024, MAX_TILE_ROWS = MOST_PRINTED_VALUES };
 
 // A cell for each row of the tile, and the character that follows each.
 typedef struct {
@@ -36,36 +38,28 @@ static bool is_json(const line_format *self) { return self->settings.format == F
 
 // ---- Cells ----
 
-ALWAYS_INLINE char *print_kind(char *out, rf_kind kind, const rf_vector *column, size_t row) {
-    rf_row cell = {column, row};
-    switch (kind) {
-    case RF_BIGINT:
-        return print_bigint(out, rf_bigint(cell, 0));
-    case RF_DOUBLE:
-        return print_double(out, rf_double(cell, 0));
-    case RF_DECIMAL:
-        return print_decimal(out, rf_decimal(cell, 0), column->type->scale);
-    case RF_DATE:
-        return print_date(out, rf_date(cell, 0));
-    default:
-        return print_timestamp(out, rf_timestamp(cell, 0));
-    }
-}
-
 // Like the two below, it returns the size of all cells.
-ALWAYS_INLINE size_t print_cells(line_format *self, rf_kind kind, rf_vector column, size_t count,
-                                 rf_text *cells) {
-    // A place of its own lets a cell be printed before the last one's length is known.
-    enum { CELL_BYTES = 48 };
-    char *next = arena_allocate(&self->scratch, count * CELL_BYTES + PRINT_ROOM);
-    size_t size = 0;
-    for (size_t row = 0; row < count; row++, next += CELL_BYTES) {
-        rf_text cell = self->null_text;
-        if (!vector_is_null(&column, row))
-            cell = (rf_text){next, (size_t)(print_kind(next, kind, &column, row) - next)};
-        cells[row] = cell;
-        size += cell.length;
+static size_t print_cells(line_format *self, rf_vector column, size_t count, rf_text *cells) {
+    if (column.nulls) {
+        uint32_t *rows = arena_allocate(&self->scratch, count * sizeof *rows);
+        size_t present = 0;
+        for (size_t row = 0; row < count; row++) {
+            cells[row] = self->null_text;
+            rows[present] = (uint32_t)row;
+            present += !column.nulls[row];
+        }
+        column.nulls = NULL;
+        column = vector_gather(&self->scratch, &column, rows, present);
+        rf_text printed[MAX_TILE_ROWS];
+        print_column(column.type, column.values, present, &self->scratch, printed);
+        for (size_t i = 0; i < present; i++)
+            cells[rows[i]] = printed[i];
+    } else {
+        print_column(column.type, column.values, count, &self->scratch, cells);
     }
+    size_t size = 0;
+    for (size_t row = 0; row < count; row++)
+        size += cells[row].length;
     return size;
 }
 
@@ -103,24 +97,30 @@ static size_t any_cells(line_format *self, rf_vector column, size_t count, rf_te
     return size;
 }
 
+// JSON has no dates and no NaN, so it quotes them.
+static bool are_json_numbers(rf_vector column, size_t count) {
+    bool are_finite = true;
+    for (size_t row = 0; column.type->kind == RF_DOUBLE && row < count; row++)
+        are_finite &=
+            vector_is_null(&column, row) || isfinite(((const double *)column.values)[row]);
+    return are_finite && type_is_number(column.type);
+}
+
 static size_t make_cells(line_format *self, rf_vector column, size_t count, rf_text *cells) {
     rf_kind kind = column.type->kind;
     if (type_is_binary(column.type) ||
-        (is_json(self) ? kind != RF_BIGINT : self->numbers_need_escape && kind != RF_STRING))
+        (is_json(self) ? !are_json_numbers(column, count)
+                       : self->numbers_need_escape && kind != RF_STRING))
         return any_cells(self, column, count, cells);
     switch (kind) {
     case RF_STRING:
         return text_cells(self, column, count, cells);
     case RF_BIGINT:
-        return print_cells(self, RF_BIGINT, column, count, cells);
     case RF_DOUBLE:
-        return print_cells(self, RF_DOUBLE, column, count, cells);
     case RF_DECIMAL:
-        return print_cells(self, RF_DECIMAL, column, count, cells);
     case RF_DATE:
-        return print_cells(self, RF_DATE, column, count, cells);
     case RF_TIMESTAMP:
-        return print_cells(self, RF_TIMESTAMP, column, count, cells);
+        return print_cells(self, column, count, cells);
     default:
         return any_cells(self, column, count, cells);
     }

@@ -218,3 +218,28 @@ void append_long_texts(const row_format *format, uint64_t *row, uintptr_t text_b
         copy_padded(bytes_extend(out, text.length), text);
     }
 }
+
+// With a format of its own, the loop keeps the address bits in registers.
+ALWAYS_INLINE void hash_words(const packed_rows rows, const uint64_t *address_bits, size_t words,
+                              bool has_long_text, uint64_t *restrict hashes) {
+    const row_format pair = {.address_bits =
+                                 (uint64_t[]){address_bits[0], address_bits[words - 1]}};
+    for (size_t i = 0; i < rows.count; i++)
+        hashes[i] = hash_pair(hashes[i], &pair, packed_row(&rows, i), 0, words, has_long_text);
+}
+
+FUSED void rows_hash(const row_format *format, const packed_rows *rows, size_t words,
+                     uint64_t *hashes) {
+    packed_rows rest = *rows;
+    for (size_t i = 0; i < rest.count; i++)
+        hashes[i] = FIRST_HASH;
+    for (size_t word = 0; word < words; word += 2, rest.data += sizeof(word_pair)) {
+        const uint64_t *bits = format->address_bits + word;
+        if (word + 1 == words)
+            hash_words(rest, bits, 1, true, hashes);
+        else if (rest.has_long_text && (bits[0] | bits[1]))
+            hash_words(rest, bits, 2, true, hashes);
+        else
+            hash_words(rest, bits, 2, false, hashes);
+    }
+}

@@ -80,14 +80,24 @@ ALWAYS_INLINE uint64_t fold_product(uint64_t a, uint64_t b) {
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+#define FIRST_HASH UINT64_C(0x9e3779b97f4a7c15)
+
+// Takes in the word and the next, if the row has `words` enough.
+ALWAYS_INLINE uint64_t hash_pair(uint64_t hash, const row_format *format, const uint64_t *row,
+                                 size_t word, size_t words, bool has_long_text) {
+    uint64_t next = word + 1 < words ? word_identity(format, row, word + 1, has_long_text) : 0;
+    return fold_product(word_identity(format, row, word, has_long_text) ^ 0xd6e8feb86659fd93U,
+                        next ^ hash);
+}
+
 // The same on every rank. `words` is the format's, passed so that a caller can make it constant.
 ALWAYS_INLINE uint64_t row_hash(const row_format *format, const uint64_t *row, size_t words,
                                 bool has_long_text) {
-    uint64_t hash = 0x9e3779b97f4a7c15U;
-    for (size_t word = 0; word < words; word += 2) {
-        uint64_t next = word + 1 < words ? word_identity(format, row, word + 1, has_long_text) : 0;
-        hash = fold_product(word_identity(format, row, word, has_long_text) ^ 0xd6e8feb86659fd93U,
-                            next ^ hash);
-    }
+    uint64_t hash = FIRST_HASH;
+    for (size_t word = 0; word < words; word += 2)
+        hash = hash_pair(hash, format, row, word, words, has_long_text);
     return hash;
 }
+
+// The row_hash of each. It is quicker wherever `words` is not a small constant.
+void rows_hash(const row_format *format, const packed_rows *rows, size_t words, uint64_t *hashes);

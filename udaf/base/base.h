@@ -17,11 +17,14 @@
 // and error on all of them.
 #define COLLECTIVE
 
-// Compiles a plain loop twice, so that the compiler may use AVX2 where the CPU has it.
+// Compiles a plain loop twice, so that the compiler may use AVX2 where the CPU has it. In a FUSED
+// one, `fma` and the counting of bits become single instructions too.
 #if defined(__x86_64__) && !defined(__clang__)
 #define VECTORISED __attribute__((target_clones("avx2", "default")))
+#define FUSED __attribute__((target_clones("arch=x86-64-v3", "default")))
 #else
 #define VECTORISED
+#define FUSED
 #endif
 
 // Every text value, and every block from an arena or an rf_bytes, is followed by this many

@@ -7,13 +7,6 @@
 #include "udaf/exact/number.h"
 #include "udaf/function/pool.h"
 
-// As VECTORISED, and `fma` becomes one instruction.
-#if defined(__x86_64__) && !defined(__clang__)
-#define FUSED __attribute__((target_clones("arch=x86-64-v3", "default")))
-#else
-#define FUSED
-#endif
-
 // Knuth's two-sum: a + b rounded, and what that lost. The NaN of a wide sum makes both NaN.
 static inline rf_sum two_sum(double a, double b) {
     double high = a + b, added = high - a;

@@ -4,38 +4,38 @@
 #include "udaf/text/ascii.h"
 #include "udaf/text/charconv.h"
 #include "udaf/text/date_parts.h"
+#include "udaf/text/digits.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#define TEN_TO_8 UINT64_C(100000000)
-#define TEN_TO_16 (TEN_TO_8 * TEN_TO_8)
-
-static const uint64_t powers_of_five[] = {1,
-                                          5,
-                                          25,
-                                          125,
-                                          625,
-                                          3125,
-                                          15625,
-                                          78125,
-                                          390625,
-                                          1953125,
-                                          9765625,
-                                          48828125,
-                                          244140625,
-                                          1220703125,
-                                          6103515625,
-                                          30517578125,
-                                          152587890625,
-                                          762939453125,
-                                          3814697265625,
-                                          19073486328125,
-                                          95367431640625};
-
-ALWAYS_INLINE uint64_t power_of_ten(unsigned exponent) {
-    return powers_of_five[exponent] << exponent;
-}
+const uint64_t powers_of_five[] = {1,
+                                   5,
+                                   25,
+                                   125,
+                                   625,
+                                   3125,
+                                   15625,
+                                   78125,
+                                   390625,
+                                   1953125,
+                                   9765625,
+                                   48828125,
+                                   244140625,
+                                   1220703125,
+                                   6103515625,
+                                   30517578125,
+                                   152587890625,
+                                   762939453125,
+                                   3814697265625,
+                                   19073486328125,
+                                   95367431640625,
+                                   476837158203125,
+                                   2384185791015625,
+                                   11920928955078125,
+                                   59604644775390625,
+                                   298023223876953125,
+                                   1490116119384765625};
 
 // The four digits of each number below 10,000: one in each byte, the leading one in the lowest.
 static uint32_t four_digits[10000];
@@ -96,41 +96,61 @@ char *print_padded(char *out, uint32_t value, unsigned width) {
     return put_padded(out, value % TEN_TO_8, width);
 }
 
-// The shortest decimal that reads back as `mantissa / 2^shift`, in units of 10^-places. The places
-// make the gap between doubles 1 to 10 units wide, so at most one multiple of ten is near enough,
-// and failing that the nearest unit is. All of it is exact in 128 bits.
-ALWAYS_INLINE uint64_t shortest_units(uint64_t mantissa, unsigned shift, unsigned places) {
+// The value is units / 10^places. There are 16 or 17 digits, which may end in zeros.
+typedef struct {
+    uint64_t units;
+    unsigned places;
+} shortest_digits;
+
+#define LEAST_QUICK_DOUBLE 0x1p-32
+
+// For magnitudes from LEAST_QUICK_DOUBLE up to PLAIN_DOUBLES_END, but for powers of two below
+// LEAST_PLAIN_DOUBLE. All of it is exact in 128 bits.
+ALWAYS_INLINE shortest_digits shortest_digits_of(double magnitude) {
+    uint64_t raw;
+    memcpy(&raw, &magnitude, sizeof raw);
+    uint64_t mantissa = (raw & ((UINT64_C(1) << 52) - 1)) | UINT64_C(1) << 52;
+    unsigned shift = 1075 - (unsigned)(raw >> 52);
+    unsigned places = places_for_gap(shift);
     uint64_t gap = powers_of_five[places];
     unsigned bits = (shift - places) & 63;
     unsigned __int128 scaled = (unsigned __int128)mantissa * gap;
     uint64_t units = (uint64_t)(scaled >> bits), one = UINT64_C(1) << bits;
     uint64_t rest = (uint64_t)scaled & (one - 1);
     uint64_t last = units % 10, past_ten = last * one + rest;
-    bool down = 2 * past_ten < gap, up = 2 * (10 * one - past_ten) < gap;
-    uint64_t nearest = units + (2 * rest + (units & 1) > one);
-    return (down | up) ? units - last + 10 * up : nearest;
+    uint64_t down = 2 * past_ten < gap, up = 2 * (10 * one - past_ten) < gap;
+    uint64_t to_nearest = 2 * rest + (units & 1) > one, to_ten = 10 * up - last;
+    return (shortest_digits){units + (to_nearest ^ ((to_nearest ^ to_ten) & -(down | up))), places};
 }
 
-// For magnitudes from 1e-4 up to 2^51.
-__attribute__((noinline)) static char *put_everyday_double(char *out, double magnitude) {
-    uint64_t bits;
-    memcpy(&bits, &magnitude, sizeof bits);
-    uint64_t mantissa = (bits & ((UINT64_C(1) << 52) - 1)) | UINT64_C(1) << 52;
-    unsigned shift = 1075 - (unsigned)(bits >> 52);
-    unsigned places = (shift * 1233 >> 12) + 1; // 1233 / 4096 is log10(2)
-    uint64_t units = shortest_units(mantissa, shift, places);
+// Of the last sixteen digits.
+ALWAYS_INLINE unsigned trailing_zeros(uint64_t middle, uint64_t last) {
+    return LIKELY(last) ? __builtin_clzll(last) / 8 : middle ? 8 + __builtin_clzll(middle) / 8 : 16;
+}
+
+static char *put_plain_double(char *out, double magnitude) {
+    shortest_digits shortest = shortest_digits_of(magnitude);
     out = put_unsigned(out, (uint64_t)(int64_t)magnitude);
     *out++ = '.';
     // Three words of digits end at the last place, so the fraction is found with no branch.
-    uint64_t upper = units / TEN_TO_8, last = eight_digits(units % TEN_TO_8);
+    uint64_t upper = shortest.units / TEN_TO_8, last = eight_digits(shortest.units % TEN_TO_8);
     uint64_t middle = eight_digits(upper % TEN_TO_8);
     uint64_t digits[6] = {upper / TEN_TO_8 << 56 | EACH_BYTE('0'), middle | EACH_BYTE('0'),
                           last | EACH_BYTE('0')};
-    memcpy(out, (const char *)digits + 24 - places, 24);
-    unsigned zeros = LIKELY(last) ? __builtin_clzll(last) / 8
-                     : middle     ? 8 + __builtin_clzll(middle) / 8
-                                  : 16;
-    return out + MAX((int)places - (int)zeros, 1);
+    memcpy(out, (const char *)digits + 24 - shortest.places, 24);
+    return out + MAX((int)shortest.places - (int)trailing_zeros(middle, last), 1);
+}
+
+static char *put_small_double(char *out, double magnitude) {
+    shortest_digits shortest = shortest_digits_of(magnitude);
+    unsigned is_shorter = shortest.units < TEN_TO_8 * TEN_TO_8;
+    uint64_t units = shortest.units * (1 + 9 * is_shorter), upper = units / TEN_TO_8;
+    uint64_t middle = eight_digits(upper % TEN_TO_8), last = eight_digits(units % TEN_TO_8);
+    out[0] = (char)('0' + upper / TEN_TO_8);
+    out[1] = '.';
+    unsigned zeros = trailing_zeros(middle, last);
+    out = put_last_digits(put_last_digits(out + 2, middle, 8), last, 8) - zeros - (zeros == 16);
+    return put_padded(stpcpy(out, "e-"), shortest.places + is_shorter - 16, 2);
 }
 
 static char *put_rare_double(char *out, double magnitude) {
@@ -144,28 +164,16 @@ static char *put_rare_double(char *out, double magnitude) {
     return stpcpy(put_unsigned(out, whole), (double)whole == magnitude ? ".0" : ".5");
 }
 
-// NULL if it has more decimal places. No two decimals of 15 digits share a double, so one that
-// reads back is the shortest.
-ALWAYS_INLINE char *put_if_short(char *out, double magnitude, unsigned places) {
-    double one = (double)power_of_ten(places);
-    int64_t units = (int64_t)(magnitude * one + 0.5), whole = (int64_t)magnitude;
-    if ((double)units / one != magnitude)
-        return NULL;
-    out = places == 8 ? put_short(out, whole) : put_unsigned(out, whole);
-    *out = '.';
-    return put_fraction(out + 1, (units - whole * power_of_ten(places)) * power_of_ten(8 - places));
-}
-
 char *print_double(char *out, double value) {
     double magnitude = fabs(value);
     out = put_sign(out, signbit(value) && !isnan(value));
-    char *end = LIKELY(magnitude >= 1e-4 && magnitude < 1e7) ? put_if_short(out, magnitude, 8)
-                : magnitude >= 1e7 && magnitude < 1e11       ? put_if_short(out, magnitude, 4)
-                                                             : NULL;
-    if (end)
-        return end;
-    if (LIKELY(magnitude >= 1e-4 && magnitude < 0x1p51))
-        return put_everyday_double(out, magnitude);
+    if (magnitude >= LEAST_PLAIN_DOUBLE && magnitude < PLAIN_DOUBLES_END)
+        return put_plain_double(out, magnitude);
+    uint64_t raw;
+    memcpy(&raw, &value, sizeof raw);
+    bool is_power_of_two = raw << 12 == 0;
+    if (magnitude >= LEAST_QUICK_DOUBLE && magnitude < LEAST_PLAIN_DOUBLE && !is_power_of_two)
+        return put_small_double(out, magnitude);
     return put_rare_double(out, magnitude);
 }
 

@@ -29,16 +29,26 @@ static int ascending(const void *left, const void *right) {
     return COMPARE(a, b);
 }
 
-static uint64_t place_of(const percentile_settings *settings, double position, uint64_t count) {
+// The positions of the values on either side, which are the same if it falls on one.
+typedef struct {
+    int64_t ends[2];
+} bracket;
+
+static bracket bracket_of(double position) {
+    int64_t floor = (int64_t)position;
+    return (bracket){{floor, floor + ((double)floor < position)}};
+}
+
+static uint64_t place_of(const percentile_settings *settings, int64_t position, uint64_t count) {
     return settings->is_descending ? count - 1 - (uint64_t)position : (uint64_t)position;
 }
 
 // Two places for each fraction.
 static void list_places(const percentile_settings *settings, uint64_t count, uint64_t *places) {
     for (size_t i = 0; i < settings->count; i++) {
-        double position = position_of(settings, settings->fractions[i], count);
-        uint64_t a = place_of(settings, floor(position), count);
-        uint64_t b = place_of(settings, ceil(position), count);
+        bracket around = bracket_of(position_of(settings, settings->fractions[i], count));
+        uint64_t a = place_of(settings, around.ends[0], count);
+        uint64_t b = place_of(settings, around.ends[1], count);
         places[2 * i] = MIN(a, b);
         places[2 * i + 1] = MAX(a, b);
     }
@@ -46,45 +56,64 @@ static void list_places(const percentile_settings *settings, uint64_t count, uin
         qsort(places, 2 * settings->count, sizeof *places, ascending);
 }
 
-// An interval is cut to whole months or microseconds.
-static rf_value value_of_type(const rf_type *type, double value) {
-    if (type->kind == RF_DOUBLE)
-        return (rf_value){.real = value};
-    return (rf_value){.bigint = value >= 0x1p63 ? INT64_MAX : (int64_t)fmax(value, -0x1p63)};
+// The place is among them. No branch depends on it.
+static size_t find_place(const uint64_t *places, size_t count, uint64_t place) {
+    size_t first = 0;
+    for (size_t half; (half = count / 2) > 0; count -= half)
+        first += half * (places[first + half] <= place);
+    return first;
 }
 
-static rf_value result_from(const rf_call *call, uint64_t count, const uint64_t *places,
-                            const uint64_t *found, rf_arena *arena) {
+// An interval is cut to whole months or microseconds.
+ALWAYS_INLINE void set_value(const rf_type *type, double number, rf_value *value) {
+    if (type->kind == RF_DOUBLE)
+        value->real = number;
+    else
+        value->bigint = number >= 0x1p63 ? INT64_MAX : (int64_t)fmax(number, -0x1p63);
+}
+
+ALWAYS_INLINE double number_at(const percentile_settings *settings, double fraction, uint64_t count,
+                               const uint64_t *places, const uint64_t *found) {
+    double position = position_of(settings, fraction, count), values[2];
+    bracket around = bracket_of(position);
+    for (size_t end = 0; end < 2; end++)
+        values[end] = double_of_rank(found[find_place(
+            places, 2 * settings->count, place_of(settings, around.ends[end], count))]);
+    double between = ((double)around.ends[1] - position) * values[0] +
+                     (position - (double)around.ends[0]) * values[1];
+    bool are_same = (around.ends[0] == around.ends[1]) | (values[0] == values[1]);
+    return ((const double[]){between, values[0]})[are_same];
+}
+
+ALWAYS_INLINE void set_result(const rf_call *call, uint64_t count, const uint64_t *places,
+                              const uint64_t *found, rf_arena *arena, rf_value *result) {
     const percentile_settings *settings = call->settings;
-    rf_value *results = ARENA_ARRAY(arena, rf_value, settings->count);
-    for (size_t i = 0; i < settings->count; i++) {
-        double position = position_of(settings, settings->fractions[i], count);
-        double ends[] = {floor(position), ceil(position)}, values[2];
-        for (size_t end = 0; end < 2; end++) {
-            uint64_t place = place_of(settings, ends[end], count);
-            const uint64_t *at = bsearch(&place, places, 2 * settings->count, 8, ascending);
-            values[end] = double_of_rank(found[at - places]);
-        }
-        double between = ends[0] == ends[1] || values[0] == values[1]
-                             ? values[0]
-                             : (ends[1] - position) * values[0] + (position - ends[0]) * values[1];
-        results[i] = value_of_type(call->argument_types[0], between);
+    rf_value *values = result;
+    result->is_null = false;
+    if (call->result_type->kind == RF_ARRAY) {
+        values = ARENA_ARRAY(arena, rf_value, settings->count);
+        result->items = (rf_items){values, settings->count};
     }
-    if (call->result_type->kind == RF_ARRAY)
-        return (rf_value){.items = {results, settings->count}};
-    return results[0];
+    for (size_t i = 0; i < settings->count; i++)
+        set_value(call->argument_types[0],
+                  number_at(settings, settings->fractions[i], count, places, found), &values[i]);
 }
 
 // It rearranges the values. `places` has room for twice those of list_places.
-static rf_value select_result(const rf_call *call, uint64_t *values, size_t count, uint64_t *places,
-                              rf_arena *arena) {
+ALWAYS_INLINE void select_result(const rf_call *call, uint64_t *values, size_t count,
+                                 uint64_t *places, rf_arena *arena, rf_value *result) {
     const percentile_settings *settings = call->settings;
     size_t place_count = 2 * settings->count;
-    if (count == 0 || place_count == 0)
-        return NULL_VALUE;
+    result->is_null = count == 0 || place_count == 0;
+    if (result->is_null)
+        return;
+    if (count == 1 && call->result_type->kind != RF_ARRAY) {
+        set_value(call->argument_types[0], double_of_rank(*values), result);
+        return;
+    }
     list_places(settings, count, places);
     select_in_memory(values, count, places, place_count, places + place_count);
-    return result_from(call, count, places, places + place_count, arena);
+    set_result(call, count, places, places + place_count, arena, result);
 }
 
 bool percentile_evaluate(const bound_function *percentile, const char *buffers, size_t stride,
@@ -100,8 +129,8 @@ bool percentile_evaluate(const bound_function *percentile, const char *buffers, 
         if (held_values_are_spread(buffers))
             is_complete = false;
         else
-            value = select_result(&percentile->call, (uint64_t *)values.data,
-                                  values.size / sizeof(uint64_t), places, arena);
+            select_result(&percentile->call, (uint64_t *)values.data,
+                          values.size / sizeof(uint64_t), places, arena, &value);
         rf_put(result, row, &value);
     }
     bytes_release(&values);
@@ -170,8 +199,8 @@ rf_status percentiles_resolve(execution *run, value_store *store) {
     for (size_t i = 0; status == RF_OK && i < own_count; i++) {
         const request_receiver *to = &receivers[i];
         const selection_task *task = &tasks[first_own + i];
-        rf_value value =
-            result_from(&to->percentile->call, to->count, task->places, task->found, to->arena);
+        rf_value value = NULL_VALUE;
+        set_result(&to->percentile->call, to->count, task->places, task->found, to->arena, &value);
         rf_put(to->cell, 0, &value);
     }
     arena_release(&arena);
@@ -206,7 +235,7 @@ static rf_status evaluate_listed(rf_call *call, void *buffer, rf_value *result) 
     const percentile_settings *settings = call->settings;
     const rf_list *list = buffer;
     uint64_t *places = rf_allocate(call, 4 * settings->count * sizeof *places);
-    *result = select_result(call, list->items, list->count, places, call_arena(call));
+    select_result(call, list->items, list->count, places, call_arena(call), result);
     return RF_OK;
 }
 
@@ -274,7 +303,7 @@ static rf_status evaluate_repeated(rf_call *call, void *buffer, rf_value *result
             below += items[at++].frequency;
         found[i] = items[at].value;
     }
-    *result = result_from(call, (uint64_t)total, places, found, call_arena(call));
+    set_result(call, (uint64_t)total, places, found, call_arena(call), result);
     return RF_OK;
 }
 

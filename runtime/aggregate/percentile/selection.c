@@ -30,11 +30,31 @@ static size_t places_below(const uint64_t *places, size_t count, uint64_t end) {
     return below;
 }
 
+// Insertion without a branch on the values.
+static void sort_few(uint64_t *values, size_t count) {
+    for (size_t sorted = 1; sorted < count; sorted++) {
+        uint64_t carried = values[sorted];
+        for (size_t i = 0; i < sorted; i++) {
+            uint64_t held = values[i];
+            values[i] = MIN(held, carried);
+            carried = MAX(held, carried);
+        }
+        values[sorted] = carried;
+    }
+}
+
 // Quickselect over values[first] to values[end].
 static void select_between(uint64_t *values, size_t first, size_t end, const uint64_t *places,
                            size_t place_count, uint64_t *found) {
     uint64_t random = values[first] + end;
     while (place_count > 0) {
+        enum { FEW = 8 };
+        if (end - first <= FEW) {
+            sort_few(values + first, end - first);
+            for (size_t i = 0; i < place_count; i++)
+                found[i] = values[places[i]];
+            return;
+        }
         uint64_t pivot = choose_pivot(values + first, end - first, &random);
         size_t split = first + move_below(values + first, end - first, pivot), below;
         if (split == first) {

@@ -1,6 +1,8 @@
 // Printing, against the C library.
 #include "udaf/text/print.h"
 #include "udaf/base/random.h"
+#include "udaf/text/print_column.h"
+#include "udaf/value/vector.h"
 
 #include <criterion/criterion.h>
 #include <inttypes.h>
@@ -51,7 +53,7 @@ Test(print, doubles_are_the_shortest_and_nearest_that_read_back) {
     for (int i = 0; i < TRIALS; i++) {
         double digits = (double)(random_next(&state) >> (11 + random_below(&state, 50)) | 1);
         double value = i % 2 ? digits / pow(10, (double)random_below(&state, 20))
-                             : ldexp(digits, 5 - (int)random_below(&state, 75));
+                             : ldexp(digits, 5 - (int)random_below(&state, 95));
         *print_double(text, value) = '\0';
         char nearest[PRINT_ROOM], shorter[PRINT_ROOM];
         int count = significant_digits(text);
@@ -75,6 +77,8 @@ Test(print, doubles_take_the_forms_of_python_and_java) {
         {240, "240.0", "240.0"},
         {1e-4, "0.0001", "1.0E-4"},
         {9.5e-5, "9.5e-05", "9.5E-5"},
+        {1e-5, "1e-05", "1.0E-5"},
+        {0x1p-30, "9.313225746154785e-10", "9.313225746154785E-10"},
         {1e7, "10000000.0", "1.0E7"},
         {1e16, "1e+16", "1.0E16"},
         {0x1p51 + 0.5, "2251799813685248.5", "2.2517998136852485E15"},
@@ -86,6 +90,48 @@ Test(print, doubles_take_the_forms_of_python_and_java) {
         cr_expect(printed(print_double(text, cases[i].value), cases[i].python), "%s", text);
         cr_expect(printed(print_double_as_java(text, cases[i].value), cases[i].java), "%s", text);
     }
+}
+
+// Each column has its own range of sizes, and some have only short numbers.
+Test(print, a_column_gives_what_its_values_give_alone) {
+    uint64_t state = 4;
+    rf_arena arena = {0};
+    for (int trial = 0; trial < 5000; trial++) {
+        const rf_type *types[] = {type_of(RF_BIGINT), type_of(RF_DOUBLE), type_of(RF_DOUBLE),
+                                  type_of(RF_DATE),
+                                  type_decimal(38, (unsigned)random_below(&state, 22))};
+        const rf_type *type = types[trial % COUNT_OF(types)];
+        size_t count = random_below(&state, MOST_PRINTED_VALUES + 1);
+        uint64_t least_shift = random_below(&state, 64), most_places = random_below(&state, 30);
+        rf_vector column = vector_new_nullable(&arena, type, count);
+        for (size_t i = 0; i < count; i++) {
+            int64_t digits = (int64_t)random_next(&state) >>
+                             (least_shift + random_below(&state, 64 - least_shift));
+            static const double odd[] = {NAN, -INFINITY, -0.0, 1e-4, 0x1p51, 1e7, 0x1p-20, 1e300};
+            rf_value value = {.bigint = i == 200 ? INT64_MIN : digits};
+            if (type->kind == RF_DECIMAL)
+                value.decimal = (rf_int128)value.bigint * (i % 50 ? 1 : 1000003);
+            if (type->kind == RF_DOUBLE)
+                value.real = i >= 240 ? odd[i % COUNT_OF(odd)]
+                                      : (double)digits /
+                                            pow(10, (double)random_below(&state, most_places + 1));
+            if (trial % COUNT_OF(types) == 2)
+                value.real = ldexp((double)(digits | 1), -(int)random_below(&state, 80));
+            if (type->kind == RF_DATE)
+                value.bigint = digits % (trial % 2 ? 700000 : 5000000);
+            rf_put(&column, i, &value);
+        }
+        rf_text texts[MOST_PRINTED_VALUES];
+        print_column(type, column.values, count, &arena, texts);
+        for (size_t i = 0; i < count; i++) {
+            rf_value value = vector_get(&column, i);
+            rf_text alone = {text, (size_t)(print_fixed_width(text, type, &value) - text)};
+            if (!text_equal(texts[i], alone))
+                cr_assert_fail("%.*s, not %.*s", TEXT_ARGS(texts[i]), TEXT_ARGS(alone));
+        }
+        arena_reset(&arena);
+    }
+    arena_release(&arena);
 }
 
 Test(print, timestamps_match_gmtime) {
