@@ -79,8 +79,12 @@ COLLECTIVE static rf_status agree_on_routes(aggregator *self) {
     size_t count = self->layout->stage_count;
     enum { ROUTES = ROUTE_BY_KEY + 1 };
     uint64_t(*chosen)[ROUTES] = arena_zeroed(&self->arena, count * sizeof *chosen);
-    for (size_t stage = 1; stage < count; stage++)
-        chosen[stage][self->parts[stage].buckets.route] = true;
+    for (size_t stage = 1; stage < count; stage++) {
+        partial *part = &self->parts[stage];
+        if (group_set_count(&part->live) > MOST_GROUPS_SORTED) // too many to go up the tree
+            buckets_choose_route(&part->buckets, &part->live.table.rows);
+        chosen[stage][part->buckets.route] = true;
+    }
     comm_all_combine(self->run->ranks, COMBINE_MAX, *chosen, count * ROUTES);
     for (size_t stage = 1; stage < count; stage++) {
         bool is_by_group = chosen[stage][ROUTE_BY_GROUP] && !chosen[stage][ROUTE_BY_KEY];

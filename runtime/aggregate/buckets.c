@@ -3,7 +3,7 @@
 #include "runtime/aggregate/bit_packing.h"
 #include "udaf/base/memory.h"
 
-enum { FEWEST_BUCKETS = 128, SLICE_GROUPS_PER_BUCKET = 40 };
+enum { FEWEST_BUCKETS = 128, SLICE_GROUPS_PER_BUCKET = 40, SAMPLED_GROUPS_PER_BUCKET = 160 };
 
 bucket_store buckets_new(execution *run, const group_layout *layout, unsigned level) {
     size_t count = round_up(FEWEST_BUCKETS, level ? 1 : (size_t)run->ranks->size);
@@ -81,15 +81,19 @@ static uint32_t *list_by_bucket(const bucket_store *store, const packed_rows *ro
     return buckets;
 }
 
-// By group, unless that makes one bucket a large part of a rank's share.
-static bucket_route choose_route(const bucket_store *store, const packed_rows *rows) {
-    uint32_t *order, *starts, *buckets = list_by_bucket(store, rows, &order, &starts), largest = 0;
+// By group, if there are groups for every bucket and none is a large part of a rank's share.
+void buckets_choose_route(bucket_store *store, const packed_rows *groups) {
+    if (store->route != ROUTE_UNDECIDED || groups->count == 0)
+        return;
+    packed_rows sample = packed_slice(groups, 0, SAMPLED_GROUPS_PER_BUCKET * store->count);
+    size_t most =
+        2 * sample.count / store->count + sample.count / 4 / (size_t)store->run->ranks->size;
+    uint32_t *order, *starts, *buckets = list_by_bucket(store, &sample, &order, &starts);
+    store->route = ROUTE_BY_GROUP;
     for (size_t i = 0; i < store->count; i++)
-        largest = MAX(largest, starts[i + 1] - starts[i]);
+        if (starts[i + 1] == starts[i] || starts[i + 1] - starts[i] > most)
+            store->route = ROUTE_BY_KEY;
     memory_free(buckets);
-    size_t allowed =
-        2 * rows->count / store->count + rows->count / 4 / (size_t)store->run->ranks->size;
-    return largest <= allowed ? ROUTE_BY_GROUP : ROUTE_BY_KEY;
 }
 
 static rf_status add_slice(bucket_store *store, const live_groups *groups, uint64_t position,
@@ -117,10 +121,7 @@ rf_status buckets_add_groups(bucket_store *store, const live_groups *groups, uin
                              size_t part, size_t parts) {
     RF_TRY(buckets_seal(store));
     size_t step = SLICE_GROUPS_PER_BUCKET * store->count;
-    if (store->route == ROUTE_UNDECIDED && groups->rows.count > 0) {
-        packed_rows sample = packed_slice(&groups->rows, 0, 4 * step);
-        store->route = choose_route(store, &sample);
-    }
+    buckets_choose_route(store, &groups->rows);
     for (size_t first = 0; first < groups->rows.count; first += step) {
         live_groups slice = *groups;
         slice.rows = packed_slice(&groups->rows, first, step);

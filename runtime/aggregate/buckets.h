@@ -31,6 +31,8 @@ bucket_store buckets_new(execution *run, const group_layout *layout, unsigned le
 // Leaves it empty and ready.
 void buckets_release(bucket_store *store);
 
+// Does nothing once the route is decided.
+void buckets_choose_route(bucket_store *store, const packed_rows *groups);
 void buckets_hash(const bucket_store *store, const packed_rows *rows, uint64_t *hashes);
 
 // Only those whose buckets lie in the given one of `parts` equal parts.
