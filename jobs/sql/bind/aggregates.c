@@ -140,9 +140,7 @@ static rf_status note_row_order(const aggregate_parts *parts, grouping *groups) 
 
 static const expression *with_modifiers(const aggregate_parts *parts, const expression *call) {
     rf_arena *arena = parts->names->binder->arena;
-    expression_list operands = {0};
-    for (size_t i = 0; i < call->operand_count; i++)
-        expression_list_add(arena, &operands, call->operands[i]);
+    expression_list operands = expression_list_of(arena, call->operands, call->operand_count);
     const expression *filter = expression_all_of(arena, parts->conditions);
     expression_list_add(arena, &operands, filter ? filter : expression_boolean(arena, true));
     expression_list_add(arena, &operands, expression_boolean(arena, parts->node->call.distinct));

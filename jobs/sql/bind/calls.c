@@ -185,8 +185,7 @@ static rf_status bind_function(binder *binder, sql_span span, const function_ent
     if (awaits && reads_constants(entry)) {
         if (!entry->resource && pick_overload(binder, entry, *arguments, bound) == RF_OK)
             return RF_OK;
-        arguments->items =
-            arena_copy(binder->arena, arguments->items, arguments->count * sizeof(expression *));
+        *arguments = expression_list_of(binder->arena, arguments->items, arguments->count);
         for (size_t i = 0; i < arguments->count; i++)
             if (awaits_subqueries(arguments->items[i]))
                 RF_TRY(run_subqueries_now(binder, span, &arguments->items[i]));

@@ -11,9 +11,8 @@ typedef struct {
 
 static expression_list joined(rf_arena *arena, expression_list first, expression_list second) {
     expression_list both = {0};
-    for (size_t i = 0; i < first.count + second.count; i++)
-        expression_list_add(arena, &both,
-                            i < first.count ? first.items[i] : second.items[i - first.count]);
+    expression_list_append(arena, &both, first);
+    expression_list_append(arena, &both, second);
     return both;
 }
 
@@ -54,8 +53,8 @@ static rf_status bind_subtotals(const scope *names, const ast_expression *node, 
         expression_list keys = {0};
         for (size_t i = 0; i < count; i++) {
             bool is_dropped = is_cube ? set >> (count - 1 - i) & 1 : i >= count - set;
-            for (size_t k = 0; !is_dropped && k < parts[i].count; k++)
-                expression_list_add(arena, &keys, parts[i].items[k]);
+            if (!is_dropped)
+                expression_list_append(arena, &keys, parts[i]);
         }
         RF_TRY(add_set(names, node->span, sets, keys));
     }

@@ -84,8 +84,7 @@ static const plan *expand_sets(const grouping *groups, const plan *input, expres
     rf_arena *arena = groups->binder->arena;
     expression_list passed = node_columns(arena, input), lists = {0};
     for (size_t set = 0; set < groups->set_count; set++) {
-        for (size_t i = 0; i < passed.count; i++)
-            expression_list_add(arena, &lists, passed.items[i]);
+        expression_list_append(arena, &lists, passed);
         for (size_t i = 0; i < keys->count; i++) {
             const expression *key = keys->items[i];
             expression_list_add(

@@ -76,12 +76,10 @@ typedef struct {
 static const expression *with_operands(const over_parts *parts, over_call call, const rf_type *type,
                                        const expression *filter, expression_list arguments) {
     binder *binder = parts->names->binder;
-    expression_list operands = {0};
-    for (size_t i = 0; i < OPERAND_ARGUMENTS; i++)
-        expression_list_add(binder->arena, &operands,
-                            i == OPERAND_FILTER ? filter : parts->operands[i]);
-    for (size_t i = 0; i < arguments.count; i++)
-        expression_list_add(binder->arena, &operands, arguments.items[i]);
+    expression_list operands =
+        expression_list_of(binder->arena, parts->operands, OPERAND_ARGUMENTS);
+    operands.items[OPERAND_FILTER] = filter;
+    expression_list_append(binder->arena, &operands, arguments);
     call.operands = operands.items;
     call.operand_count = operands.count;
     return over_expression(binder, type, &parts->window, &call);

@@ -50,8 +50,7 @@ const expression *over_expression(binder *binder, const rf_type *type, const bou
     *term = (over_term){{"over", .function = function_for(binder, window, call)}, *window, *call};
     term->function.call.result_type = type;
     expression_list operands = {0};
-    for (size_t i = 0; i < window->keys.values.count; i++)
-        expression_list_add(binder->arena, &operands, window->keys.values.items[i]);
+    expression_list_append(binder->arena, &operands, window->keys.values);
     for (size_t i = 0; i < call->operand_count; i++)
         if (call->operands[i])
             expression_list_add(binder->arena, &operands, call->operands[i]);

@@ -104,9 +104,7 @@ static const expression *add_filter(void *context, const expression *node) {
     const pivot_case *only = context;
     if (!is_aggregate(node))
         return NULL;
-    expression_list operands = {
-        arena_copy(only->arena, node->operands, node->operand_count * sizeof *node->operands),
-        node->operand_count};
+    expression_list operands = expression_list_of(only->arena, node->operands, node->operand_count);
     const expression **filter = &operands.items[operands.count - 2];
     *filter = aggregate_call_of(node).filter
                   ? expression_all_of(only->arena, EXPRESSIONS(only->condition, *filter))

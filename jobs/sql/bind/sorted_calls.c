@@ -10,9 +10,7 @@ rf_status sort_within_groups(const scope *names, const ast_expression *node,
     inside.item_count = 0;
     ordering order = {0};
     RF_TRY(bind_order_by(&inside, node->call.within_group, &order));
-    expression_list operands = {0};
-    for (size_t i = 0; i < (*call)->operand_count; i++)
-        expression_list_add(arena, &operands, (*call)->operands[i]);
+    expression_list operands = expression_list_of(arena, (*call)->operands, (*call)->operand_count);
     row_order_key *keys = ARENA_ARRAY(arena, row_order_key, order.values.count);
     for (size_t i = 0; i < order.values.count; i++) {
         const expression *key = order.values.items[i];

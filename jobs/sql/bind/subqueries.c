@@ -24,9 +24,7 @@ static subquery_kind kind_of(const ast_expression *node) {
 const expression *constant_subquery(binder *binder, plan_subquery asked, const plan *rows,
                                     const expression *value) {
     rf_arena *arena = binder->arena;
-    expression_list values = {0};
-    expression_list_add(arena, &values, value);
-    rows = node_project(arena, rows, values, NULL);
+    rows = node_project(arena, rows, expression_list_of(arena, &value, 1), NULL);
     rows = asked.kind == SUBQUERY_LIST
                ? node_distinct(arena, rows)
                : node_limit(arena, rows, (plan_limit){0, asked.kind == SUBQUERY_SCALAR ? 2 : 1});
@@ -72,8 +70,7 @@ static const expression *make_subquery(binder *binder, const inner_query *inner,
     if (!inner->operands.count)
         return constant_subquery(binder, (plan_subquery){kind_of(inner->node), locate, inner->node},
                                  inner->rows.plan, value);
-    expression_list columns = {0};
-    expression_list_add(binder->arena, &columns, value);
+    expression_list columns = expression_list_of(binder->arena, &value, 1);
     return joined_subquery(binder, inner, columns, (expression_list){0}, binder->subquery_count++);
 }
 
@@ -299,8 +296,7 @@ rf_status run_subqueries_now(binder *binder, sql_span span, const expression **v
         return RF_OK;
     rf_arena *arena = binder->arena;
     const plan *query, *ready;
-    expression_list values = {0};
-    expression_list_add(arena, &values, *value);
+    expression_list values = expression_list_of(arena, value, 1);
     if (expression_any(*value, varies_by_row, NULL))
         return refuse(binder, span, "this needs a constant, not a value for each row",
                       "in place of VALUES, write SELECT ... UNION ALL SELECT ...");

@@ -70,8 +70,7 @@ static rf_status join_unknowns(subquery_join *self, join_kind kind, const expres
     RF_TRY(any_is_null(self, self->sought, &seeks_null));
     RF_TRY(any_is_null(self, columns, &offers_null));
     if (columns.count == 1) {
-        expression_list verdict = {0};
-        expression_list_add(arena, &verdict, offers_null);
+        expression_list verdict = expression_list_of(arena, &offers_null, 1);
         const plan *verdicts =
             node_distinct(arena, node_project(arena, self->query, verdict, NULL));
         return join_exists(self, kind, verdicts,

@@ -193,8 +193,8 @@ static rf_status unnest_projection(outer_rows *outer, const plan *node, unnested
 
 void take_new_columns(rf_arena *arena, unnested *rows, const plan *node, bool keeps_values) {
     expression_list values = {0}, all = node_columns(arena, node);
-    for (size_t i = 0; keeps_values && i < rows->values.count; i++)
-        expression_list_add(arena, &values, rows->values.items[i]);
+    if (keeps_values)
+        expression_list_append(arena, &values, rows->values);
     for (size_t i = rows->plan->column_count; i < all.count; i++)
         expression_list_add(arena, &values, all.items[i]);
     rows->plan = node;

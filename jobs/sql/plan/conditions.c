@@ -168,9 +168,7 @@ static void factor(rf_arena *arena, const expression *either, expression_list *p
             return;
         expression_list_add(arena, &rests, expression_all_of(arena, rest));
     }
-    expression_list_add(
-        arena, parts,
-        rests.count ? expression_node(arena, EXPRESSION_OR, either->type, NULL, rests) : either);
+    expression_list_add(arena, parts, rests.count ? expression_any_of(arena, rests) : either);
 }
 
 void split_and_factor(rf_arena *arena, const expression *condition, expression_list *parts) {
@@ -198,6 +196,6 @@ const expression *implied_part(rf_arena *arena, const expression *condition,
         else if (condition->kind == EXPRESSION_OR)
             return NULL;
     }
-    return parts.count < 2 ? expression_all_of(arena, parts)
-                           : expression_node(arena, condition->kind, condition->type, NULL, parts);
+    return condition->kind == EXPRESSION_AND ? expression_all_of(arena, parts)
+                                             : expression_any_of(arena, parts);
 }

@@ -5,6 +5,13 @@ static const expression *copy(rf_arena *arena, expression node) {
     return arena_copy(arena, &node, sizeof node);
 }
 
+expression_list expression_list_of(rf_arena *arena, const expression *const *items, size_t count) {
+    expression_list list = {0};
+    for (size_t i = 0; i < count; i++)
+        expression_list_add(arena, &list, items[i]);
+    return list;
+}
+
 const expression *expression_bigint(rf_arena *arena, int64_t value) {
     return expression_constant(arena, type_of(RF_BIGINT), (rf_value){.bigint = value});
 }
@@ -45,10 +52,18 @@ void expression_split(rf_arena *arena, const expression *condition, expression_l
             expression_split(arena, condition->operands[i], parts);
 }
 
-const expression *expression_all_of(rf_arena *arena, expression_list parts) {
+static const expression *chain(rf_arena *arena, expression_kind kind, expression_list parts) {
     if (parts.count < 2)
         return parts.count ? parts.items[0] : NULL;
-    return expression_node(arena, EXPRESSION_AND, type_of(RF_BOOLEAN), NULL, parts);
+    return expression_node(arena, kind, type_of(RF_BOOLEAN), NULL, parts);
+}
+
+const expression *expression_all_of(rf_arena *arena, expression_list parts) {
+    return chain(arena, EXPRESSION_AND, parts);
+}
+
+const expression *expression_any_of(rf_arena *arena, expression_list parts) {
+    return chain(arena, EXPRESSION_OR, parts);
 }
 
 typedef struct {

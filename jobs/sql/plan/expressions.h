@@ -20,6 +20,9 @@ static inline void expression_list_append(rf_arena *arena, expression_list *list
         expression_list_add(arena, list, more.items[i]);
 }
 
+// A list of its own, which may grow.
+expression_list expression_list_of(rf_arena *arena, const expression *const *items, size_t count);
+
 const expression *expression_bigint(rf_arena *arena, int64_t value);
 const expression *expression_boolean(rf_arena *arena, bool value);
 const expression *expression_string(rf_arena *arena, const char *value);
@@ -43,8 +46,9 @@ static inline bool expression_is_plain(const expression *node) {
 
 // Adds the parts that ANDs join. The condition may be NULL.
 void expression_split(rf_arena *arena, const expression *condition, expression_list *parts);
-// The AND of the parts, or NULL if there is none.
+// The AND and the OR of the parts, or NULL if there is none.
 const expression *expression_all_of(rf_arena *arena, expression_list parts);
+const expression *expression_any_of(rf_arena *arena, expression_list parts);
 
 // For an expression over columns `first` and up: renumbers them from 0.
 const expression *expression_shift(rf_arena *arena, const expression *node, size_t first);

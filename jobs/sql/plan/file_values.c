@@ -41,11 +41,9 @@ static const expression *hoist(void *context, const expression *node) {
     const expression *first = expression_rewrite(arena, node->operands[0], hoist, work);
     if (first == node->operands[0])
         return node;
-    const expression **operands =
-        arena_copy(arena, node->operands, node->operand_count * sizeof *operands);
-    operands[0] = first;
-    return expression_node(arena, node->kind, node->type, NULL,
-                           (expression_list){operands, node->operand_count});
+    expression_list operands = expression_list_of(arena, node->operands, node->operand_count);
+    operands.items[0] = first;
+    return expression_node(arena, node->kind, node->type, NULL, operands);
 }
 
 static void add_file_values(optimizer *self, plan *scan, expression_list values) {

@@ -221,11 +221,7 @@ static expression_list demanded_rows(rf_arena *arena, const plan *root,
     for (size_t i = 0; demands->reader_count && i < root->column_count; i++) {
         expression_list wanted = demands->wanted[i];
         if (wanted.count == demands->reader_count)
-            expression_list_add(
-                arena, &conditions,
-                wanted.count == 1
-                    ? wanted.items[0]
-                    : expression_node(arena, EXPRESSION_OR, type_of(RF_BOOLEAN), NULL, wanted));
+            expression_list_add(arena, &conditions, expression_any_of(arena, wanted));
     }
     return conditions;
 }

@@ -114,10 +114,7 @@ static const plan *wanted_rows(optimizer *self, const table_uses *table, plan *s
         expression_set_add(self->arena, &wishes, wish.filter);
     }
     plan *filter = derive_columns(self, node_over(self->arena, PLAN_FILTER, scan, NULL, 0));
-    filter->filter =
-        wishes.list.count == 1
-            ? wishes.list.items[0]
-            : expression_node(self->arena, EXPRESSION_OR, type_of(RF_BOOLEAN), NULL, wishes.list);
+    filter->filter = expression_any_of(self->arena, wishes.list);
     return 2 * estimate_node(self, filter)->rows < scan->rows ? filter : scan;
 }
 
