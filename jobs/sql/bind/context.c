@@ -62,22 +62,31 @@ relation relation_extended(binder *binder, const relation *input, const plan *no
     return extended;
 }
 
-relation relation_narrowed(binder *binder, const relation *input, expression_list columns) {
-    const char **names = ARENA_ARRAY(binder->arena, const char *, columns.count);
-    scope_column *kept = ARENA_ARRAY(binder->arena, scope_column, columns.count);
-    for (size_t i = 0; i < columns.count; i++) {
-        kept[i] = input->columns[columns.items[i]->column];
-        names[i] = kept[i].name;
-    }
-    return (relation){node_project(binder->arena, input->plan, columns, names), .columns = kept};
+relation relation_projected(rf_arena *arena, const plan *rows, expression_list values,
+                            scope_column *columns) {
+    const char **names = ARENA_ARRAY(arena, const char *, values.count);
+    for (size_t i = 0; i < values.count; i++)
+        names[i] = columns[i].name;
+    return (relation){node_project(arena, rows, values, names), .columns = columns};
+}
+
+expression_list relation_shown_columns(rf_arena *arena, const relation *input) {
+    expression_list shown = {0};
+    for (size_t i = 0; i < input->plan->column_count; i++)
+        if (input->columns[i].visibility == SHOWN)
+            expression_list_add(arena, &shown,
+                                expression_column(arena, i, input->plan->columns[i].type));
+    return shown;
 }
 
 relation relation_without_hidden(binder *binder, const relation *input) {
-    expression_list all = node_columns(binder->arena, input->plan), shown = {0};
-    for (size_t i = 0; i < all.count; i++)
-        if (input->columns[i].visibility == SHOWN)
-            expression_list_add(binder->arena, &shown, all.items[i]);
-    return shown.count == all.count ? *input : relation_narrowed(binder, input, shown);
+    expression_list shown = relation_shown_columns(binder->arena, input);
+    if (shown.count == input->plan->column_count)
+        return *input;
+    scope_column *kept = ARENA_ARRAY(binder->arena, scope_column, shown.count);
+    for (size_t i = 0; i < shown.count; i++)
+        kept[i] = input->columns[shown.items[i]->column];
+    return relation_projected(binder->arena, input->plan, shown, kept);
 }
 
 rf_status relation_rename(binder *binder, relation *table, size_t first, const ast_alias *alias,

@@ -109,8 +109,10 @@ relation relation_extended(binder *binder, const relation *input, const plan *no
 // With the columns of a table function, whose call is bound.
 relation relation_generated(binder *binder, const relation *input, const expression *call,
                             bool outer);
-// The listed columns alone.
-relation relation_narrowed(binder *binder, const relation *input, expression_list columns);
+// The values over the rows, under the names of `columns`.
+relation relation_projected(rf_arena *arena, const plan *rows, expression_list values,
+                            scope_column *columns);
+expression_list relation_shown_columns(rf_arena *arena, const relation *input);
 relation relation_without_hidden(binder *binder, const relation *input);
 // Gives the shown columns from `first` on the alias's names.
 MUST_CHECK rf_status relation_rename(binder *binder, relation *table, size_t first,

@@ -79,18 +79,16 @@ static relation with_keys_first(const join_parts *join, const plan *rows) {
                            i < join->keys.count ? join->keys.items[i]
                                                 : all.items[i - join->keys.count]);
     scope_column *columns = ARENA_ARRAY(arena, scope_column, values.list.count);
-    const char **names = ARENA_ARRAY(arena, const char *, values.list.count);
     for (size_t i = 0; i < values.list.count; i++) {
         size_t source;
         expression_any(values.list.items[i], find_column, &source);
         columns[i] = join->both.columns[source];
-        names[i] = columns[i].name;
         if (values.list.items[i]->kind != EXPRESSION_COLUMN) {
             columns[i].table = columns[i].pair = NULL;
             columns[i].visibility = SHOWN;
         }
     }
-    return (relation){node_project(arena, rows, values.list, names), .columns = columns};
+    return relation_projected(arena, rows, values.list, columns);
 }
 
 // A table that uses the columns to its left is a correlated subquery.

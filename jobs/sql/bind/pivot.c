@@ -27,15 +27,13 @@ static bool note_column(void *is_used, const expression *node) {
 // The result as it is put together.
 typedef struct {
     expression_list values;
-    const char **names;
     scope_column *columns;
 } output;
 
 static void add_output(rf_arena *arena, output *result, const expression *value,
                        scope_column column) {
-    size_t names = result->values.count, columns = names;
-    ARENA_APPEND(arena, result->names, names, column.name);
-    ARENA_APPEND(arena, result->columns, columns, column);
+    size_t count = result->values.count;
+    ARENA_APPEND(arena, result->columns, count, column);
     expression_list_add(arena, &result->values, value);
 }
 
@@ -50,11 +48,6 @@ static output other_columns(const scope *names, expression_list used) {
         if (!is_used[i] && input->columns[i].visibility == SHOWN)
             add_output(names->binder->arena, &result, scope_column_at(names, i), input->columns[i]);
     return result;
-}
-
-static relation finish(rf_arena *arena, const plan *rows, const output *result) {
-    return (relation){node_project(arena, rows, result->values, result->names),
-                      .columns = result->columns};
 }
 
 // ---- PIVOT ----
@@ -169,7 +162,7 @@ rf_status bind_pivot(binder *binder, const ast_from *from, relation *out) {
     }
     const plan *rows = input.plan;
     RF_TRY(grouping_plan(&names, from->span, &rows));
-    *out = finish(binder->arena, rows, &result);
+    *out = relation_projected(binder->arena, rows, result.values, result.columns);
     return RF_OK;
 }
 
@@ -240,7 +233,8 @@ rf_status bind_unpivot(binder *binder, const ast_from *from, relation *out) {
         if (i > 0)
             expression_list_add(arena, &present, is_present);
     }
-    *out = finish(arena, relation_generated(binder, &input, repeat, false).plan, &result);
+    const plan *repeated = relation_generated(binder, &input, repeat, false).plan;
+    *out = relation_projected(arena, repeated, result.values, result.columns);
     if (!from->outer)
         out->plan = node_filter(
             arena, out->plan,

@@ -63,14 +63,6 @@ typedef struct {
     expression_list values; // its shown columns, then the twins of quotients
 } union_branch;
 
-static union_branch open_branch(binder *binder, const relation *rows, sql_span span) {
-    union_branch branch = {scope_new(binder, rows, "UNION"), .span = span};
-    for (size_t i = 0; i < rows->plan->column_count; i++)
-        if (rows->columns[i].visibility == SHOWN)
-            expression_list_add(binder->arena, &branch.values, scope_column_at(&branch.names, i));
-    return branch;
-}
-
 // Gives all branches one type in this column, and says what the union's column is.
 static rf_status unite_column(binder *binder, union_branch *branches, size_t count, size_t column,
                               scope_column *name, bool *has_quotient) {
@@ -99,37 +91,35 @@ static rf_status unite(binder *binder, const ast_query *const *queries, const re
     rf_arena *arena = binder->arena;
     union_branch *branches = ARENA_ARRAY(arena, union_branch, count);
     for (size_t b = 0; b < count; b++) {
-        branches[b] = open_branch(binder, &inputs[b], queries[b]->span);
+        branches[b] = (union_branch){scope_new(binder, &inputs[b], "UNION"), queries[b]->span,
+                                     relation_shown_columns(arena, &inputs[b])};
         if (branches[b].values.count != branches->values.count)
             return wrong_width(binder, queries[b]->span, branches[b].values.count,
                                branches->values.count);
     }
     size_t width = branches->values.count;
     scope_column *names = ARENA_ARRAY(arena, scope_column, 2 * width);
-    const char **labels = ARENA_ARRAY(arena, const char *, 2 * width);
     for (size_t i = 0; i < width; i++) {
         names[i] = inputs->columns[branches->values.items[i]->column];
         names[i].pair = NULL;
-        labels[i] = names[i].name;
         bool has_quotient = false;
         RF_TRY(unite_column(binder, branches, count, i, &names[i], &has_quotient));
         if (!has_quotient)
             continue;
         names[i].pair = &names[i];
-        labels[branches->values.count] = labels[i];
         names[branches->values.count] =
-            (scope_column){.name = labels[i], .visibility = HIDDEN, .pair = names[i].pair};
+            (scope_column){.name = names[i].name, .visibility = HIDDEN, .pair = names[i].pair};
         for (union_branch *branch = branches; branch < branches + count; branch++) {
             const expression *twin = branch->values.items[i];
             RF_TRY(coerce(&branch->names, branch->span, type_of(RF_DOUBLE), &twin));
             expression_list_add(arena, &branch->values, twin);
         }
     }
-    plan *node = node_over(arena, PLAN_UNION,
-                           node_project(arena, inputs->plan, branches->values, labels), NULL, 0);
+    const plan *first = relation_projected(arena, inputs->plan, branches->values, names).plan;
+    plan *node = node_over(arena, PLAN_UNION, first, NULL, 0);
     for (size_t b = 1; b < count; b++)
         ARENA_APPEND(arena, node->children, node->child_count,
-                     node_project(arena, inputs[b].plan, branches[b].values, labels));
+                     relation_projected(arena, inputs[b].plan, branches[b].values, names).plan);
     *out = (relation){node, .columns = names};
     return RF_OK;
 }

@@ -70,6 +70,13 @@ const expression *scope_column_at(const scope *names, size_t position) {
     return expression_column(names->binder->arena, position, type);
 }
 
+const expression *scope_file_name(const scope *names) {
+    for (size_t i = 0; i < names->input->plan->column_count; i++)
+        if (names->input->columns[i].visibility == HIDDEN_FILE_NAME)
+            return scope_column_at(names, i);
+    return NULL;
+}
+
 const text_fallback *scope_fallback(const scope *names, const expression *value) {
     if (value->kind == EXPRESSION_OUTER && names->outer)
         return scope_fallback(names->outer, names->outer->taken->list.items[value->column]);

@@ -43,6 +43,8 @@ scope scope_new(binder *binder, const relation *input, const char *clause);
 void scope_set_items(scope *names, const select_item *items, size_t count);
 
 const expression *scope_column_at(const scope *names, size_t position);
+// The hidden column behind input_file_name(), or NULL.
+const expression *scope_file_name(const scope *names);
 // The reason that a plain column's text must not be taken for numbers or dates, or NULL.
 const text_fallback *scope_fallback(const scope *names, const expression *value);
 

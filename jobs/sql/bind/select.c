@@ -185,14 +185,11 @@ static rf_status apply_distinct(selection *work) {
 
 // input_file_name() reaches through a subquery that keeps its rows apart.
 static void pass_file_name(selection *work) {
-    for (size_t i = 0; i < work->input.plan->column_count; i++) {
-        if (work->input.columns[i].visibility == HIDDEN_FILE_NAME) {
-            work->outputs[work->values.count] = work->input.columns[i];
-            expression_list_add(work->binder->arena, &work->values,
-                                scope_column_at(&work->names, i));
-            return;
-        }
-    }
+    const expression *file_name = scope_file_name(&work->names);
+    if (!file_name)
+        return;
+    work->outputs[work->values.count] = work->input.columns[file_name->column];
+    expression_list_add(work->binder->arena, &work->values, file_name);
 }
 
 static rf_status apply_order(selection *work) {
@@ -253,10 +250,6 @@ rf_status bind_select(binder *binder, const ast_select *select, const ast_query 
         pass_file_name(&work);
     RF_TRY(apply_order(&work));
 
-    const char **names = ARENA_ARRAY(binder->arena, const char *, work.values.count);
-    for (size_t i = 0; i < work.values.count; i++)
-        names[i] = work.outputs[i].name;
-    *out = (relation){node_project(binder->arena, work.rows, work.values, names),
-                      .columns = work.outputs};
+    *out = relation_projected(binder->arena, work.rows, work.values, work.outputs);
     return RF_OK;
 }

@@ -81,12 +81,9 @@ static rf_status bind_now(const scope *names, const ast_expression *call, const 
 
 static rf_status bind_file_name(const scope *names, const ast_expression *call,
                                 const expression **out) {
-    for (size_t i = 0; i < names->input->plan->column_count; i++) {
-        if (names->input->columns[i].visibility == HIDDEN_FILE_NAME) {
-            *out = scope_column_at(names, i);
-            return RF_OK;
-        }
-    }
+    *out = scope_file_name(names);
+    if (*out)
+        return RF_OK;
     return refuse(names->binder, call->span, "these rows do not come straight from files",
                   "select input_file_name() in the query that reads the files");
 }

@@ -85,9 +85,7 @@ static rf_status bind_rows(const scope *names, inner_query *inner) {
             "read a file here");
     inner->number = binder->subquery_count++;
     scope inside = scope_new(binder, &inner->rows, "a subquery");
-    for (size_t i = 0; i < inner->rows.plan->column_count; i++)
-        if (inner->rows.columns[i].visibility == SHOWN)
-            expression_list_add(binder->arena, &inner->columns, scope_column_at(&inside, i));
+    inner->columns = relation_shown_columns(binder->arena, &inner->rows);
     if (kind_of(node) == SUBQUERY_EXISTS)
         inner->value = make_subquery(binder, inner, expression_boolean(binder->arena, true));
     if (kind_of(node) != SUBQUERY_SCALAR)
