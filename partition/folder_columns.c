@@ -46,19 +46,31 @@ static bool find_value(const table_file *file, rf_text name, bool is_declared, r
     return is_found;
 }
 
-static bool has_key(const input_table *table, rf_text name, bool may_be_spelt) {
+static bool has_key(const table_file *file, rf_text name, bool may_be_spelt) {
     folder_pair pair;
-    for (size_t i = 0; i < table->file_count; i++)
-        for (size_t offset = 0; next_pair(&table->files[i], &offset, &pair);)
-            if ((may_be_spelt || !pair.was_spelt) && is_same_name(pair.key, name))
-                return true;
+    for (size_t offset = 0; next_pair(file, &offset, &pair);)
+        if ((may_be_spelt || !pair.was_spelt) && is_same_name(pair.key, name))
+            return true;
     return false;
 }
 
-bool is_folder_key(const input_table *table, rf_text name) { return has_key(table, name, true); }
+static bool has_file(const input_table *table, rf_text name, bool may_be_spelt, bool with_key) {
+    for (size_t i = 0; i < table->file_count; i++)
+        if (has_key(&table->files[i], name, may_be_spelt) == with_key)
+            return true;
+    return false;
+}
+
+bool is_folder_key(const input_table *table, rf_text name) {
+    return has_file(table, name, true, true);
+}
 
 bool is_inner_folder_key(const input_table *table, rf_text name) {
-    return has_key(table, name, false);
+    return has_file(table, name, false, true);
+}
+
+bool is_key_of_all_files(const input_table *table, rf_text name) {
+    return table->file_count > 0 && !has_file(table, name, false, false);
 }
 
 // Empty where the file has no such folder, or Hive's name for NULL.

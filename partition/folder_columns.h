@@ -17,6 +17,8 @@ typedef struct {
 bool is_folder_key(const input_table *table, rf_text name);
 // The same, but for the folders that the user spelt out.
 bool is_inner_folder_key(const input_table *table, rf_text name);
+// The same, if no file is without it.
+bool is_key_of_all_files(const input_table *table, rf_text name);
 // Adds a column for each key, with each file's value, and then the one behind input_file_name().
 MUST_CHECK rf_status add_folder_columns(input_table *table, const folder_request *request,
                                         rf_error *error);

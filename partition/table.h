@@ -3,6 +3,7 @@
 #pragma once
 
 #include "udaf/base/context.h"
+#include "udaf/base/name_index.h"
 #include "udaf/value/vector.h"
 
 // ---- What the user asks for ----
@@ -117,9 +118,11 @@ typedef struct {
     bool missing_columns_are_null, skips_bad_rows;
     const char *rejects_path;
 
-    // Its columns come from a sample, so later records may have other fields. Scans add those only
-    // if it shows all fields, as under a `*`.
+    // Its columns come from a sample, so later records may have other fields. Scans add the awaited
+    // ones, and the rest only if it shows all fields, as under a `*`. Each rank's binder says
+    // which.
     bool may_lack_fields, shows_all_fields;
+    name_index awaited;
 
     // What scans have learnt, the same on all ranks.
     bool misleads_guesses; // a rank took a place inside a record for the start of one

@@ -1,8 +1,11 @@
 // CACHE TABLE. A cached name stands for its rows, until a statement of this engine changes a table
-// that they came from.
+// or a folder that they came from.
 #include "jobs/catalog/state.h"
 
+#include "partition/files/listing.h"
+#include "partition/files/written.h"
 #include "runtime/cache/cached_rows.h"
+#include "runtime/output/target.h"
 #include "runtime/stream/stream.h"
 #include "udaf/base/memory.h"
 
@@ -14,9 +17,8 @@ typedef struct cached_table {
     const char *database; // that was current
     cached_rows *rows;    // NULL while it is outdated
     const plan *node;
-    name_index sources; // the table_key of each table that the query named
-    kept_result kept;
-    rf_arena arena;
+    name_index sources;        // the table_key of each table that the query named
+    kept_result kept;          // its arena holds the key and the sources too
     struct cached_table *next; // in the order of their making
 } cached_table;
 
@@ -24,6 +26,12 @@ static void drop_rows(cached_table *cache) {
     cached_rows_free(cache->rows);
     cache->rows = NULL;
     cache->node = NULL;
+}
+
+static void cache_free(cached_table *cache) {
+    drop_rows(cache);
+    arena_release(&cache->kept.arena);
+    memory_free(cache);
 }
 
 const plan *cache_find(const catalog *catalog, const char *key) {
@@ -40,9 +48,7 @@ void caches_forget(catalog *catalog, const char *key) {
             continue;
         }
         *link = cache->next;
-        drop_rows(cache);
-        arena_release(&cache->arena);
-        memory_free(cache);
+        cache_free(cache);
     }
 }
 
@@ -61,8 +67,50 @@ void caches_outdate_database(catalog *catalog, const char *database) {
     const char *start = table_key(catalog, &catalog->statement_arena, database, "");
     for (const cached_table *cache = catalog->caches; cache; cache = cache->next)
         for (size_t i = 0; i < cache->sources.count; i++)
-            if (strncasecmp(cache->sources.names[i].data, start, strlen(start)) == 0)
+            if (name_has_prefix(cache->sources.names[i].data, start))
                 caches_outdate(catalog, cache->key);
+}
+
+// A path may lie in the folder, or lead to it from above.
+static bool reaches_folder(rf_arena *arena, const char *path, const char *folder) {
+    if (path_is_within(target_resolve_folder(arena, glob_folder(arena, path)), folder))
+        return true;
+    file_list listed;
+    if (list_files(arena, &(table_spec){&path, .path_count = 1}, &listed, &(rf_error){0}) != RF_OK)
+        return false;
+    for (size_t i = 0; i < listed.count; i++)
+        if (path_is_within(target_resolve(arena, listed.files[i].path), folder))
+            return true;
+    return false;
+}
+
+typedef struct {
+    const catalog_task *task;
+    const char *folder;
+} written_folder;
+
+static rf_status list_readers(void *context, rf_bytes *keys, rf_error *error) {
+    (void)error;
+    const written_folder *written = context;
+    rf_arena *arena = written->task->arena;
+    const char *folder = target_resolve_folder(arena, written->folder);
+    for (const cached_table *cache = written->task->catalog->caches; cache; cache = cache->next)
+        for (size_t i = 0; i < cache->kept.paths.count; i++)
+            if (reaches_folder(arena, cache->kept.paths.names[i].data, folder))
+                bytes_write_string(keys, cache->key);
+    return RF_OK;
+}
+
+rf_status caches_outdate_folder(catalog_task *task, const char *folder) {
+    if (!task->catalog->caches)
+        return RF_OK;
+    rf_bytes keys = {0};
+    rf_status status = comm_share(task->catalog->host->ranks, list_readers,
+                                  &(written_folder){task, folder}, &keys, task->error);
+    for (rf_cursor in = cursor_over(bytes_text(&keys)); status == RF_OK && in.left > 0;)
+        caches_outdate(task->catalog, cursor_string(&in, task->arena));
+    bytes_release(&keys);
+    return status;
 }
 
 static rf_status keep_rows(void *context, execution *run, const plan *query) {
@@ -80,8 +128,8 @@ static rf_status fill(catalog *catalog, cached_table *cache, rf_error *error) {
     RF_TRY(host->run_query((void *)host->parameters.context, cache->query,
                            &(query_target){keep_rows, cache, .kept = &cache->kept}, error));
     for (size_t i = 0; i < catalog->asked_for.count; i++)
-        name_add(&cache->sources, &cache->arena,
-                 arena_text(&cache->arena, catalog->asked_for.names[i]));
+        name_add(&cache->sources, &cache->kept.arena,
+                 arena_text(&cache->kept.arena, catalog->asked_for.names[i]));
     return cached_rows_finish(cache->rows, host->ranks, &cache->node, error);
 }
 
@@ -119,15 +167,13 @@ rf_status cache_table(catalog_task *task) {
     *cache = (cached_table){.query = statement->query, .database = catalog->database};
     rf_status status = fill(catalog, cache, task->error);
     if (status != RF_OK) {
-        drop_rows(cache);
-        arena_release(&cache->arena);
-        memory_free(cache);
+        cache_free(cache);
         return status;
     }
     if (statement->temporary)
         catalog_declare(catalog, task->name,
                         &(catalog_table){TABLE_VIEW, .view = statement->query});
-    cache->key = arena_string(&cache->arena, key_of(task));
+    cache->key = arena_string(&cache->kept.arena, key_of(task));
     while (*link)
         link = &(*link)->next;
     *link = cache;

@@ -35,13 +35,6 @@ void catalog_refresh(catalog *catalog) {
     loads_release(catalog);
 }
 
-const char *name_in_lower_case(rf_arena *arena, const char *name) {
-    char *copy = arena_string(arena, name);
-    for (char *c = copy; *c; c++)
-        *c = ascii_lower(*c);
-    return copy;
-}
-
 const char *path_from_root(rf_arena *arena, const char *path) {
     char working[PATH_MAX];
     const char *folder = arena_string(arena, getcwd(working, sizeof working) ? working : ".");
@@ -68,6 +61,7 @@ rf_status catalog_run(catalog *catalog, rf_arena *arena, const ast_statement *st
         [STATEMENT_USE] = use_database,
         [STATEMENT_CREATE_TABLE] = create_table,
         [STATEMENT_CREATE_VIEW] = create_view,
+        [STATEMENT_RENAME_TABLE] = rename_table,
         [STATEMENT_DROP_TABLE] = drop_table,
         [STATEMENT_DROP_VIEW] = drop_table,
         [STATEMENT_SHOW_TABLES] = show_tables,

@@ -1,4 +1,4 @@
-// CREATE TABLE, DROP TABLE and DROP VIEW.
+// CREATE TABLE, ALTER TABLE ... RENAME, DROP TABLE and DROP VIEW.
 #include "jobs/catalog/state.h"
 
 rf_status refuse_existing_table(const catalog_task *task, rf_error *error) {
@@ -70,7 +70,7 @@ static rf_status insert_table(store *store, const void *context) {
     return stored_table_insert(store, made->task, made->table, &(bool){false});
 }
 
-// After a stored table is dropped or replaced.
+// After a stored table is dropped, renamed or replaced.
 static rf_status forget_stored(catalog_task *task) {
     const char *key = table_key(task->catalog, task->arena, task->database, task->name);
     caches_outdate(task->catalog, key);
@@ -83,16 +83,78 @@ rf_status create_stored_table(catalog_task *task, const catalog_table *table) {
     return task->statement->or_replace ? forget_stored(task) : RF_OK;
 }
 
+static const char *copy_of(rf_arena *arena, const char *text) {
+    return text ? arena_string(arena, text) : NULL;
+}
+
+// The other table's columns and format, without its rows.
+static rf_status table_like(catalog_task *task, catalog_table *table) {
+    rf_arena *lasting = &task->catalog->arena;
+    ast_name other = task->statement->other;
+    const catalog_table *model;
+    RF_TRY(table_find(task->catalog, task->arena, other.database, other.name, &model, task->error));
+    if (model->kind != TABLE_FILES || !table_option_value(&model->spec, "schema")) {
+        error_set(task->error, "%s is not a table with a list of columns", other.name);
+        return error_hint(task->error, "use CREATE TABLE ... AS SELECT * FROM %s LIMIT 0",
+                          other.name);
+    }
+    const table_spec *spec = &model->spec;
+    table_option *options = ARENA_ARRAY(lasting, table_option, spec->option_count);
+    for (size_t i = 0; i < spec->option_count; i++)
+        options[i] = (table_option){copy_of(lasting, spec->options[i].name),
+                                    copy_of(lasting, spec->options[i].value)};
+    const char *const *location = &task->statement->table.location;
+    *table = (catalog_table){TABLE_FILES,
+                             {location, *location != NULL, NULL, options, spec->option_count,
+                              spec->is_hive_text, .format = copy_of(lasting, spec->format),
+                              .partition_schema = copy_of(lasting, spec->partition_schema)},
+                             .location = *location,
+                             .compression = copy_of(lasting, model->compression),
+                             .overwrite_mode = copy_of(lasting, model->overwrite_mode)};
+    table->spec.may_be_empty = table_may_be_empty(table);
+    return RF_OK;
+}
+
+static rf_status table_as_declared(catalog_task *task, catalog_table *table) {
+    RF_TRY(table_from(&task->catalog->arena, &task->statement->table, table, task->error));
+    if (!table->spec.is_hive_text || task->statement->table.columns.count > 0)
+        return RF_OK;
+    error_set(task->error, "a Hive table needs a list of columns");
+    return error_hint(task->error, "give one, or have them detected with USING csv");
+}
+
 rf_status create_table(catalog_task *task) {
     catalog_table table;
-    RF_TRY(table_from(&task->catalog->arena, &task->statement->table, &table, task->error));
-    if (table.spec.is_hive_text && task->statement->table.columns.count == 0) {
-        error_set(task->error, "a Hive table needs a list of columns");
-        return error_hint(task->error, "give one, or have them detected with USING csv");
-    }
+    RF_TRY((task->statement->other.name ? table_like : table_as_declared)(task, &table));
     table.spec.base_folder = task->catalog->host->base_folder;
     return task->statement->temporary ? create_temporary_table(task, &table)
                                       : create_stored_table(task, &table);
+}
+
+static rf_status change_name(store *store, const void *context) {
+    const catalog_task *task = context;
+    ast_name other = task->statement->other;
+    catalog_task renamed = *task;
+    renamed.name = name_in_lower_case(task->arena, other.name);
+    if (other.database)
+        renamed.database = name_in_lower_case(task->arena, other.database);
+    RF_TRY(database_check_in(store, renamed.database));
+    const catalog_table *taken;
+    RF_TRY(stored_table_find_in(store, &renamed, &taken));
+    if (taken)
+        return error_set(store->error, "the table or view %s exists already", renamed.name);
+    store_rows changed;
+    RF_TRY(store_run(
+        store, "UPDATE tables SET db = ?3, name = ?4 WHERE db = ?1 AND name = ?2 RETURNING 1",
+        STORE_ARGUMENTS(task->database, task->name, renamed.database, renamed.name), &changed));
+    return changed.count ? RF_OK : error_set(store->error, "%s is not a stored table", task->name);
+}
+
+rf_status rename_table(catalog_task *task) {
+    if (!task->statement->name.database && temporary_table_find(task->catalog, task->name))
+        return error_set(task->error, "%s is temporary, so it cannot be renamed", task->name);
+    RF_TRY(store_change(task->catalog->host, change_name, task, task->error));
+    return forget_stored(task);
 }
 
 rf_status drop_table(catalog_task *task) {

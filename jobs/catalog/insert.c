@@ -161,27 +161,24 @@ static rf_status run(insertion *self) {
     catalog_task *task = self->task;
     rf_status status = write_and_commit(self);
     folder_draft_close(&self->draft);
-    if (status == RF_OK && task->name)
+    RF_TRY(status);
+    if (task->name)
         caches_outdate(task->catalog, insertion_key(self));
-    return status;
+    return self->folder.path ? caches_outdate_folder(task, self->folder.path) : RF_OK;
 }
 
 static rf_status choose_folder(insertion *self, const char *base_folder, const char *name) {
     rf_arena *arena = self->task->arena;
     if (!name)
         return RF_OK;
-    if (!is_directory(self) &&
-        (!*name || strcmp(name, "-") == 0 || strstr(name, "://") || strpbrk(name, "*?[{"))) {
+    if (!is_directory(self) && (!*name || strcmp(name, "-") == 0 || strpbrk(name, "*?[{"))) {
         error_set(self->task->error, "rows cannot be written to '%s'", name);
         return error_hint(self->task->error, "the LOCATION must be one folder");
     }
-    const char *path = strncmp(name, "~/", 2) == 0 && !is_directory(self)
-                           ? path_join(arena, getenv("HOME"), name + 2)
-                           : path_join(arena, base_folder, name);
-    char *real = realpath(path, NULL);
+    const char *path = path_as_typed(arena, base_folder, name);
+    RF_TRY(output_check_local(path, self->task->error));
     self->folder.name = name;
-    self->folder.path = real ? arena_string(arena, real) : target_resolve(arena, path);
-    free(real);
+    self->folder.path = target_resolve_folder(arena, path);
     return RF_OK;
 }
 
@@ -218,6 +215,11 @@ static rf_status find_target(insertion *self) {
         return error_hint(task->error, "use CREATE TABLE ... AS, or INSERT OVERWRITE DIRECTORY");
     }
 
+    if (task->statement->drops_partitions && table->location) {
+        error_set(task->error, "a partition of %s is a folder at its LOCATION, which DROP leaves",
+                  task->name);
+        return error_hint(task->error, "to delete its rows, use TRUNCATE TABLE ... PARTITION");
+    }
     if (task->statement->overwrite && table->location && table->spec.path_count > 1) {
         error_set(task->error,
                   "%s has both a LOCATION and loaded files, which cannot be replaced at once",
@@ -339,10 +341,12 @@ rf_status insert_into_directory(catalog_task *task) {
     RF_TRY(catalog_directory_output(task->catalog, task->arena, statement, &output, task->error));
     // One file that replaces one needs no draft of a folder, and a killed job leaves nothing of it.
     if (statement->table.partition_columns.count == 0 &&
-        comm_share(host->ranks, check_plain_folder, &output, NULL, task->error) == RF_OK)
-        return host->run_query((void *)host->parameters.context, statement->query,
+        comm_share(host->ranks, check_plain_folder, &output, NULL, task->error) == RF_OK) {
+        RF_TRY(host->run_query((void *)host->parameters.context, statement->query,
                                &(query_target){write_plain_folder, &output, .output = &output},
-                               task->error);
+                               task->error));
+        return caches_outdate_folder(task, output.path);
+    }
     insertion self = {task, .definition = &statement->table, .replaces = true,
                       .files.settings = output};
     self.files.settings.is_folder = false;

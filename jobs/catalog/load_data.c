@@ -5,18 +5,36 @@
 #include "partition/files/listing.h"
 #include "udaf/base/files.h"
 
+#include "partition/formats.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static rf_status list_input(const catalog_task *task, file_list *files, rf_error *error) {
+// One file of the other kind would leave the whole table unreadable.
+static rf_status check_format(const table_spec *table, const table_file *file, rf_error *error) {
+    struct stat status;
+    if (stat(file->path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0 &&
+        !path_has_suffix(file->name, ".parquet"))
+        return RF_OK;
+    bool is_parquet = same_name(format_of_files(&(table_spec){0}, file, 1)->name, "parquet");
+    if (is_parquet == same_name(table->format, "parquet"))
+        return RF_OK;
+    error_set(error, "%s is%s Parquet, but the table is%s", file->name, is_parquet ? "" : " not",
+              is_parquet ? " not" : "");
+    return error_hint(error, "LOAD DATA converts nothing; use INSERT INTO ... SELECT");
+}
+
+static rf_status list_input(const catalog_task *task, const table_spec *table, file_list *files,
+                            rf_error *error) {
     table_spec spec = {.paths = &task->statement->path,
                        .path_count = 1,
                        .base_folder = task->catalog->host->base_folder};
     RF_TRY(list_files(task->arena, &spec, files, error));
-    for (size_t i = 0; i < files->count; i++)
+    for (size_t i = 0; i < files->count; i++) {
+        RF_TRY(check_format(table, &files->files[i], error));
         RF_TRY(guard_read(task->catalog->host->guard, files->files[i].path, error));
+    }
     return RF_OK;
 }
 
@@ -52,9 +70,10 @@ static rf_status copy_file(const table_file *file, const char *copy, rf_error *e
 }
 
 // The numbers keep the files' order, and keep equal names apart.
-static rf_status copy_files(const catalog_task *task, const char *folder, rf_error *error) {
+static rf_status copy_files(const catalog_task *task, const table_spec *table, const char *folder,
+                            rf_error *error) {
     file_list list;
-    RF_TRY(list_input(task, &list, error));
+    RF_TRY(list_input(task, table, &list, error));
     RF_TRY(folder_make(folder, S_IRWXU, error));
     for (size_t i = 0; i < list.count; i++)
         RF_TRY(copy_file(
@@ -91,7 +110,7 @@ static rf_status load_stored(store *store, const void *context) {
         RF_TRY(loads_delete(store, task, &partition.choice, INT64_MAX));
     const char *folder;
     RF_TRY(load_add(store, task, partition.name, &folder));
-    rf_status status = copy_files(task, folder, store->error);
+    rf_status status = copy_files(task, &table->spec, folder, store->error);
     if (status != RF_OK)
         folder_remove(folder);
     return status;
@@ -110,7 +129,7 @@ void temporary_table_add(catalog *catalog, temporary_table *temporary, const cha
         if (!replaced || !partition_has_chosen_file(
                              replaced, arena_printf(&catalog->statement_arena, "%s/", path)))
             all[kept++] = path;
-        else if (own && strncmp(path, own, strlen(own)) == 0)
+        else if (own && has_prefix(path, own))
             folder_remove(path);
     }
     for (size_t i = 0; i < count; i++)
@@ -119,10 +138,11 @@ void temporary_table_add(catalog *catalog, temporary_table *temporary, const cha
     spec->path_count = kept;
 }
 
-static rf_status check_input(void *task, rf_bytes *fact, rf_error *error) {
+static rf_status check_input(void *context, rf_bytes *fact, rf_error *error) {
     (void)fact;
-    file_list files;
-    return list_input(task, &files, error);
+    const catalog_task *task = context;
+    const temporary_table *temporary = temporary_table_find(task->catalog, task->name);
+    return list_input(task, &temporary->table.spec, &(file_list){0}, error);
 }
 
 static rf_status load_temporary(catalog_task *task, temporary_table *temporary) {

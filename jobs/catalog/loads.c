@@ -96,7 +96,7 @@ static rf_status remove_unused(store *store, const void *nothing) {
     int readers_file = open_readers_file(&store->arena);
     rf_status status = RF_OK;
     for (const struct dirent *entry; status == RF_OK && (entry = readdir(folder));) {
-        if (strncmp(entry->d_name, LOAD_PREFIX, strlen(LOAD_PREFIX)) != 0)
+        if (!has_prefix(entry->d_name, LOAD_PREFIX))
             continue;
         const char *id = entry->d_name + strlen(LOAD_PREFIX);
         store_rows found;

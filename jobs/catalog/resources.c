@@ -58,11 +58,7 @@ static rf_status load(catalog *catalog, const char *path, fact_producer read, rf
 
 rf_status resource_add(catalog *catalog, const char *path, const char *base_folder,
                        const resource **added, rf_error *error) {
-    if (strncmp(path, "file://", strlen("file://")) == 0)
-        path += strlen("file://");
-    bool is_url = path[strcspn(path, ":/")] == ':';
-    RF_TRY(load(catalog, is_url ? path : path_join(&catalog->arena, base_folder, path),
-                read_library, error));
+    RF_TRY(load(catalog, path_as_typed(&catalog->arena, base_folder, path), read_library, error));
     *added = &catalog->resources[catalog->resource_count - 1];
     return RF_OK;
 }

@@ -4,6 +4,7 @@
 #include "jobs/catalog/catalog.h"
 #include "jobs/catalog/store.h"
 #include "jobs/sql/ast.h"
+#include "jobs/sql/names.h"
 #include "partition/partition_names.h"
 #include "runtime/output/folder_draft.h"
 #include "udaf/base/name_index.h"
@@ -84,7 +85,6 @@ typedef struct {
 
 // ---- catalog.c ----
 
-const char *name_in_lower_case(rf_arena *arena, const char *name);
 // The absolute form of a path, or of the working folder for NULL.
 const char *path_from_root(rf_arena *arena, const char *path);
 
@@ -158,6 +158,7 @@ COLLECTIVE rf_status create_stored_table(catalog_task *task, const catalog_table
 // `is_made` stays false where IF NOT EXISTS has met a table.
 MUST_CHECK rf_status stored_table_insert(store *store, const catalog_task *task,
                                          const catalog_table *table, bool *is_made);
+rf_status rename_table(catalog_task *task);
 rf_status drop_table(catalog_task *task);
 
 // ---- views.c ----
@@ -230,6 +231,7 @@ const plan *cache_find(const catalog *catalog, const char *key);
 // The table's rows have changed, and so have those of the caches that read it.
 void caches_outdate(catalog *catalog, const char *key);
 void caches_outdate_database(catalog *catalog, const char *database);
+COLLECTIVE MUST_CHECK rf_status caches_outdate_folder(catalog_task *task, const char *folder);
 void caches_forget(catalog *catalog, const char *key); // NULL for all
 rf_status cache_table(catalog_task *task);
 rf_status uncache_table(catalog_task *task);

@@ -35,7 +35,8 @@ static const synonym SPARK_OPTIONS[] = {
     {"dateFormat", "date_format"}, {"timestampFormat", "timestamp_format"},
     {"charset", "encoding"},       {"inferSchema", NULL},
     {"multiLine", NULL},           {"enforceSchema", NULL},
-    {"mergeSchema", NULL},         {0},
+    {"mergeSchema", NULL},         {"samplingRatio", NULL},
+    {"recursiveFileLookup", NULL}, {0},
 };
 
 static const synonym *synonym_of(const synonym *list, const char *name) {

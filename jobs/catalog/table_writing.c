@@ -3,6 +3,7 @@
 
 #include "jobs/sql/names.h"
 #include "runtime/output/parts.h"
+#include "runtime/output/settings.h"
 #include "udaf/base/files.h"
 
 static void take_default_codec(const catalog_host *host, output_settings *output) {
@@ -96,7 +97,7 @@ rf_status catalog_directory_output(const catalog *catalog, rf_arena *arena,
     if (choose_folder_format(&statement->table, output, error) || parts_check(output, error))
         return span_locate(statement->span, error);
     take_default_codec(catalog->host, output);
-    output->path = path_join(arena, catalog->host->base_folder, statement->path);
+    output->path = path_as_typed(arena, catalog->host->base_folder, statement->path);
     output->is_folder = true;
-    return RF_OK;
+    return output_check_local(output->path, error) ? span_locate(statement->span, error) : RF_OK;
 }

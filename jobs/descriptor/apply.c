@@ -20,7 +20,7 @@ rf_status descriptor_path(const job_descriptor *job, engine *engine, const docum
     if (node == job->output_path && strcmp(*path, "-") == 0)
         *path = NULL;
     else
-        *path = path_join(&engine->arena, job->folder, *path);
+        *path = path_as_typed(&engine->arena, job->folder, *path);
     return RF_OK;
 }
 

@@ -5,7 +5,7 @@
 #include "runtime/output/target.h"
 #include "udaf/base/files.h"
 
-#include <ctype.h>
+#include "jobs/sql/names.h"
 #include <sys/stat.h>
 
 typedef struct claim {
@@ -81,34 +81,27 @@ rf_status claims_add_file(sweep_claims *claims, size_t combination, const char *
     return status;
 }
 
-static char *in_lower_case(rf_arena *arena, const char *name) {
-    char *lower = arena_string(arena, name);
-    for (char *c = lower; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return lower;
-}
-
 // A key without a value may stand for any partition, so only those with one tell two writes apart.
 static rf_status claim_table(script_reader *reader, const ast_statement *statement) {
     ast_name table = statement->name;
     rf_arena *scratch = reader->scratch;
     if (!table.database && name_is_known(&reader->temporary_tables, text_of(table.name)))
         return RF_OK;
-    const char *place = in_lower_case(
+    const char *place = name_in_lower_case(
         scratch, arena_printf(scratch, "the table %s.%s",
                               table.database ? table.database : reader->database, table.name));
     for (size_t i = 0; i < statement->partition.count; i++) {
         table_option key = statement->partition.items[i];
         if (key.value)
-            place = arena_printf(scratch, "%s (%s = '%s')", place, in_lower_case(scratch, key.name),
-                                 key.value);
+            place = arena_printf(scratch, "%s (%s = '%s')", place,
+                                 name_in_lower_case(scratch, key.name), key.value);
     }
     return add(reader->claims, reader->combination, place, place, true, reader->error);
 }
 
 static rf_status claim_folder(script_reader *reader, const char *path) {
     return claims_add_file(reader->claims, reader->combination,
-                           path_join(reader->scratch, reader->job->folder, path), true,
+                           path_as_typed(reader->scratch, reader->job->folder, path), true,
                            reader->error);
 }
 
@@ -130,6 +123,7 @@ static rf_status claim_statement(script_reader *reader, const ast_statement *sta
             RF_TRY(claim_folder(reader, statement->table.location));
         return claim_table(reader, statement);
     case STATEMENT_DROP_TABLE:
+    case STATEMENT_RENAME_TABLE:
         return claim_table(reader, statement);
     default:
         return RF_OK;

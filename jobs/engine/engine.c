@@ -12,6 +12,7 @@
 #include "udaf/base/suggest.h"
 #include "udaf/builtin/builtins.h"
 
+#include "jobs/sql/names.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -34,7 +35,7 @@ static rf_status run_query(void *engine, const ast_query *query, const query_tar
 static const char *without_namespace(const char *name) {
     static const char *const prefixes[] = {"hivevar:", "hiveconf:"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (strncasecmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+        if (name_has_prefix(name, prefixes[i]))
             return name + strlen(prefixes[i]);
     return name;
 }
@@ -117,7 +118,7 @@ rf_status engine_set_parameter(engine *engine, const char *name, const char *val
                                rf_error *error) {
     rf_arena *arena = &engine->arena;
     parameter fresh = {arena_string(arena, without_namespace(name)), arena_string(arena, value)};
-    if (strncasecmp(name, "hivevar:", strlen("hivevar:")) != 0)
+    if (!name_has_prefix(name, "hivevar:"))
         RF_TRY(setting_check(fresh.name, value, error));
     parameter *given = find_given(engine, name);
     if (given)

@@ -4,6 +4,7 @@
 
 #include "jobs/sql/ast.h"
 
+#include "jobs/sql/names.h"
 #include <fnmatch.h>
 #include <stdio.h>
 #include <strings.h>
@@ -42,6 +43,11 @@ static const setting_rule RULES[] = {
      "false"},
     {"spark.sql.legacy.@(timeParser|ctePrecedence)Policy|legacy_time_parser_policy",
      "CORRECTED|EXCEPTION"},
+    {"spark.sql.?(legacy.)parquet.@(datetime|int96)RebaseModeIn@(Read|Write)",
+     "CORRECTED|EXCEPTION"},
+    {"spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS"},
+    {"spark.sql.parquet.@(writeLegacyFormat|binaryAsString)", "false"},
+    {"spark.sql.parquet.int96AsTimestamp", "true"},
     // Unlike most legacy flags, these are on by default.
     {"spark.sql.legacy.@(literal.pickMinimumPrecision|followThreeValuedLogicInArrayExists|"
      "histogramNumericPropagateInputType)",
@@ -60,7 +66,8 @@ static const setting_rule RULES[] = {
      "execution|join|exchange|sort|ui|debug|constraintPropagation|windowExec|thriftserver).*|"
      "spark.sql.@(autoBroadcastJoinThreshold|broadcastTimeout|tungsten.enabled|*.compression.codec|"
      "*.filterPushdown|*.enableVectorizedReader|sources.@(bucketing|parallelPartitionDiscovery).*|"
-     "hive.@(metastorePartitionPruning|filesourcePartitionFileCacheSize))",
+     "hive.@(metastorePartitionPruning|filesourcePartitionFileCacheSize|convertMetastore*)|"
+     "parquet.mergeSchema)",
      TUNING},
     {"hive.@(auto|cbo|cli|compute|convert|enforce|exec|execution|explain|fetch|llap|log|map|"
      "mapjoin|mapred|merge|metastore|optimize|prewarm|server2|session|skewjoin|smbjoin|spark|"
@@ -81,9 +88,9 @@ static bool matches(const char *patterns, const char *text) {
 
 static const setting_rule *find_rule(const char *name) {
     // Spark hands these on to Hadoop and Hive.
-    if (strncasecmp(name, "spark.hadoop.", strlen("spark.hadoop.")) == 0)
+    if (name_has_prefix(name, "spark.hadoop."))
         name += strlen("spark.hadoop.");
-    else if (strncasecmp(name, "spark.hive.", strlen("spark.hive.")) == 0)
+    else if (name_has_prefix(name, "spark.hive."))
         name += strlen("spark.");
     for (size_t i = 0; i < COUNT_OF(RULES); i++)
         if (matches(RULES[i].names, name))

@@ -205,6 +205,7 @@ static bool concerns_written_table(const script_run *run, const ast_statement *s
     switch (statement->kind) {
     case STATEMENT_CREATE_DATABASE:
     case STATEMENT_DROP_DATABASE:
+    case STATEMENT_RENAME_TABLE:
         return run->written.count > 0;
     case STATEMENT_CREATE_TABLE:
     case STATEMENT_DROP_TABLE:

@@ -15,7 +15,7 @@ int environment_number(const char *name) {
 
 static bool starts_with_any(const char *text, const char *const *prefixes) {
     for (; *prefixes; prefixes++)
-        if (strncmp(text, *prefixes, strlen(*prefixes)) == 0)
+        if (has_prefix(text, *prefixes))
             return true;
     return false;
 }

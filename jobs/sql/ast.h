@@ -241,7 +241,8 @@ typedef enum {
     STATEMENT_DROP_DATABASE,     // `name.name`, `cascade`
     STATEMENT_SHOW_DATABASES,    // `pattern`
     STATEMENT_USE,               // `name.name`
-    STATEMENT_CREATE_TABLE,      // `name`, `table`; also CREATE TEMPORARY VIEW v USING csv
+    STATEMENT_CREATE_TABLE,      // `name`, `table`, `other` for LIKE; also a VIEW with USING
+    STATEMENT_RENAME_TABLE,      // `name`, `other`
     STATEMENT_CREATE_VIEW,       // `name`, `query`
     STATEMENT_DROP_TABLE,        // `name`
     STATEMENT_DROP_VIEW,         // `name`
@@ -262,9 +263,10 @@ typedef enum {
 typedef struct ast_statement {
     ast_statement_kind kind;
     sql_span span;
-    ast_name name;
+    ast_name name, other;
     bool temporary, or_replace, if_exists, if_not_exists, extended, overwrite, cascade, by_name;
-    bool truncates; // TRUNCATE TABLE is an INSERT OVERWRITE whose query is not run
+    bool truncates;        // TRUNCATE TABLE is an INSERT OVERWRITE whose query is not run
+    bool drops_partitions; // so is ALTER TABLE ... DROP PARTITION
     const char *path, *pattern, *value;
     const ast_query *query;
     ast_table_definition table;

@@ -7,6 +7,8 @@
 // For rows that later queries will read in place of this one. Asking for it fixes their order.
 typedef struct {
     const text_fallback **fallbacks; // one for each column; see table_column
+    name_index paths;                // that its tables of files name; each may be a glob
+    rf_arena arena;                  // holds the paths; its owner releases it
 } kept_result;
 
 // What a query has learnt of the outside world. It lasts through all attempts at the query, so

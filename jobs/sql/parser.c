@@ -169,7 +169,7 @@ static const char *syntax_hint(const tree_builder *tree) {
     }
     if (!tree->previous)
         return "a statement starts with SELECT, WITH, VALUES, DESCRIBE, EXPLAIN, SET, CREATE, "
-               "DROP, SHOW, USE, ADD, LOAD, INSERT, TRUNCATE, CACHE or SUMMARIZE";
+               "DROP, ALTER, SHOW, USE, ADD, LOAD, INSERT, TRUNCATE, CACHE or SUMMARIZE";
     if (tree->token->kind == TOKEN_DIVISION && tree->previous->kind != TOKEN_OPEN)
         return "a path goes in quotes: FROM 'data/sales.csv'";
     return NULL;

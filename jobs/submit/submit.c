@@ -67,7 +67,8 @@ static bool may_run_twice(rf_arena *arena, const sql_script *script) {
             return false;
         if (!statement)
             return true;
-        if ((statement->kind == STATEMENT_LOAD_DATA || statement->kind == STATEMENT_INSERT) &&
+        if ((statement->kind == STATEMENT_LOAD_DATA || statement->kind == STATEMENT_INSERT ||
+             statement->kind == STATEMENT_RENAME_TABLE) &&
             !statement->overwrite)
             return false;
         if (statement->kind != STATEMENT_CACHE && !statement->temporary &&

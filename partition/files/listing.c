@@ -170,7 +170,7 @@ static rf_status add_path(path_listing *listing, const char *path) {
     struct stat status = {0};
     if (strcmp(path, "-") == 0 || stat(path, &status) == 0)
         return add_entry(listing, path, S_ISDIR(status.st_mode) ? DT_DIR : DT_REG, NULL);
-    if (strstr(name, "://")) {
+    if (path_is_url(name)) {
         error_set(listing->error, "cannot read %s: it is a URL", name);
         return error_hint(listing->error, "copy or mount it, or pipe it in and read '-'");
     }
@@ -204,9 +204,7 @@ static rf_status refuse_empty(const char *name, rf_error *error) {
 rf_status list_files(rf_arena *arena, const table_spec *spec, file_list *list, rf_error *error) {
     *list = (file_list){0};
     for (size_t i = 0; i < spec->path_count; i++) {
-        const char *name = arena_string(arena, spec->paths[i]);
-        if (strncmp(name, "~/", 2) == 0)
-            name = path_join(arena, getenv("HOME"), name + 2);
+        const char *name = path_as_typed(arena, NULL, arena_string(arena, spec->paths[i]));
         if (!*name)
             return error_set(error, "a table's path is empty");
         const char *path = strcmp(name, "-") ? path_join(arena, spec->base_folder, name) : name;

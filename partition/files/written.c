@@ -37,8 +37,7 @@ part_layout marked_part_layout(const char *path) {
 
 static void let_go(void *fd) { close(*(int *)fd); }
 
-// For a glob, the folder above its first wildcard.
-static const char *folder_of(rf_arena *arena, const char *path) {
+const char *glob_folder(rf_arena *arena, const char *path) {
     char *folder = arena_string(arena, path), *wildcard = strpbrk(folder, "*?[{");
     while (wildcard && wildcard > folder && wildcard[-1] != '/')
         wildcard--;
@@ -49,8 +48,9 @@ static const char *folder_of(rf_arena *arena, const char *path) {
 
 void written_folders_hold(rf_arena *arena, const table_spec *spec) {
     for (size_t i = 0; i < MIN(spec->path_count, MOST_HELD_FOLDERS); i++) {
-        const char *mark = path_join(arena, folder_of(arena, spec->paths[i]), SUCCESS_FILE);
-        int fd = open(path_join(arena, spec->base_folder, mark), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        const char *mark = path_join(arena, glob_folder(arena, spec->paths[i]), SUCCESS_FILE);
+        int fd =
+            open(path_as_typed(arena, spec->base_folder, mark), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
         if (fd < 0)
             continue;
         fcntl(fd, F_OFD_SETLKW, &(struct flock){.l_type = F_RDLCK}); // not every system has locks

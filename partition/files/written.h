@@ -21,6 +21,9 @@ bool is_marked_part(const char *path);
 bool marked_part_has_header(const char *path);
 part_layout marked_part_layout(const char *path);
 
+// The folder above the first wildcard; without one, the path itself.
+const char *glob_folder(rf_arena *arena, const char *path);
+
 // A writer changes a folder only while it has the write lock on its SUCCESS_FILE. This takes read
 // locks on the spec's folders, until the arena is released.
 void written_folders_hold(rf_arena *arena, const table_spec *spec);

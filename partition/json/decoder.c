@@ -65,6 +65,7 @@ static void list_names(json_decoder *self) {
     members_begin(members);
     members->wanted_count = self->column_count;
     members->ignores_case = !table->may_lack_fields;
+    members->awaited = &table->awaited;
     members->refuses_others =
         table->shows_all_fields && self->new_keys.count <= MAX_INFERRED_FIELDS;
     for (size_t i = 0; i < self->column_count + table->column_count; i++) {

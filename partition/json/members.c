@@ -46,7 +46,8 @@ static void identify(member_finder *finder, json_cursor at, member_key *key) {
     if (number == NAME_UNKNOWN && finder->ignores_case)
         number = name_find(&finder->names, name);
     key->yields = number < finder->wanted_count && !text_equal(name, finder->names.names[number]);
-    key->is_refused = number == NAME_UNKNOWN && finder->refuses_others;
+    key->is_refused =
+        number == NAME_UNKNOWN && (finder->refuses_others || name_is_known(finder->awaited, name));
     key->values = finder->values + MIN(number, finder->wanted_count) * finder->row_capacity;
     arena_release(&scratch);
 }

@@ -13,6 +13,7 @@ typedef struct {
     name_index names; // the wanted ones first
     size_t wanted_count, row_capacity;
     bool ignores_case, refuses_others;
+    const name_index *awaited; // others that are refused in any case
     // For wanted name n and row r, entry n * row_capacity + r counts the tokens before the value,
     // or is 0 if the record lacks it. Whoever reads an entry sets it to 0 again.
     uint32_t *values;

@@ -11,7 +11,7 @@
 
 // The sample is larger where a key that it misses costs more: under a `*`, and in a stream.
 enum { FIRST_BYTES = 4 * KIB, SAMPLE_BYTES = 64 * KIB, LARGE_SAMPLE_BYTES = MIB };
-enum { SAMPLED_FILES = 16, SLICES = 8, WAIT_SECONDS = 1, UNPACKING_RATIO = 8 };
+enum { SAMPLED_FILES = 16, SLICES = 8, WAIT_SECONDS = 1 };
 
 typedef struct {
     input_table *table;
@@ -188,7 +188,8 @@ static void keep_file(json_opening *opening, table_file file) {
                      new_shape(&table->arena, &opening->layout, table->shape_count));
     file.shape = table->shapes[table->shape_count - 1];
     table->files[table->file_count++] = file;
-    uint64_t size = file.size * (file.compression == COMPRESSION_NONE ? 1 : UNPACKING_RATIO);
+    uint64_t size =
+        file.size * (file.compression == COMPRESSION_NONE ? 1 : USUAL_COMPRESSION_RATIO);
     if (file.is_pipe)
         size = reader_has_ended(opening->reader) ? opening->text.size : UINT64_MAX;
     table->estimated_size += MIN(size, UINT64_MAX - table->estimated_size);
@@ -226,7 +227,7 @@ static rf_status open_files(json_opening *opening) {
     return RF_OK;
 }
 
-// A declared column with the name of a key=value folder gets the folder's value.
+// A column with the name of a key=value folder gets the folder's value.
 static rf_status list_columns(json_opening *opening) {
     input_table *table = opening->table;
     const json_settings *settings = &opening->settings;
@@ -235,7 +236,8 @@ static rf_status list_columns(json_opening *opening) {
     table->columns = NULL; // for ARENA_APPEND
     table->column_count = json_details_of(table)->column_room = 0;
     for (size_t i = 0; i < inferred_count; i++)
-        ARENA_APPEND(&table->arena, table->columns, table->column_count, inferred[i]);
+        if (!is_key_of_all_files(table, text_of(inferred[i].name)))
+            ARENA_APPEND(&table->arena, table->columns, table->column_count, inferred[i]);
     rf_column *keys = NULL;
     size_t key_count = 0;
     for (size_t i = 0; i < settings->schema_count + settings->partition_count; i++) {

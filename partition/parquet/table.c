@@ -149,6 +149,28 @@ static rf_status find_shape(table_opening *opening, table_file *file) {
     return RF_OK;
 }
 
+// A field that only some files have gives way to folders of its name, which all of them have.
+static void yield_to_folders(table_opening *opening) {
+    input_table *table = opening->table;
+    const field_map *end = opening->maps + opening->map_count;
+    size_t *holders = ARENA_ARRAY(&opening->arena, size_t, table->column_count);
+    for (const field_map *map = opening->maps; map != end; map++)
+        for (size_t i = 0; i < map->shape->width; i++)
+            holders[map->columns[i]]++;
+    size_t *places = ARENA_ARRAY(&opening->arena, size_t, table->column_count), kept = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        bool yields = holders[i] < opening->map_count &&
+                      is_key_of_all_files(table, text_of(table->columns[i].name));
+        places[i] = yields ? SIZE_MAX : kept;
+        table->columns[kept] = table->columns[i];
+        kept += !yields;
+    }
+    table->column_count = kept;
+    for (const field_map *map = opening->maps; map != end; map++)
+        for (size_t i = 0; i < map->shape->width; i++)
+            map->columns[i] = places[map->columns[i]];
+}
+
 // Once all columns are known.
 static void finish_shapes(table_opening *opening) {
     input_table *table = opening->table;
@@ -228,6 +250,8 @@ static rf_status open_table(table_opening *opening, const table_spec *spec,
     }
     opening->takes_only_declared = settings->schema_count > 0;
     RF_TRY(read_files(opening));
+    if (!opening->takes_only_declared)
+        yield_to_folders(opening);
     name_index asked_for = {0};
     for (size_t i = 0; i < context->mentioned_count; i++)
         name_add(&asked_for, &opening->arena, text_of(context->mentioned[i]));

@@ -78,6 +78,9 @@ static void put_scan(description *out, const plan *node) {
     put_string(out, source->format->name);
     put_number(out, source->options_hash);
     put_number(out, source->shows_all_fields);
+    put_number(out, source->awaited.count);
+    for (size_t i = 0; i < source->awaited.count; i++)
+        put_string(out, source->awaited.names[i].data);
     for (size_t i = 0; i < scan_source_width(node); i++) {
         const table_column *column = &source->columns[node->scan.columns[i]];
         put_string(out, column->name);

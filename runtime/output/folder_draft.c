@@ -24,7 +24,7 @@ static const char LOCK[] = "lock", ASIDE[] = "aside", PLACE[] = "place";
 static int remove_if_spare(const char *path, const struct stat *file, int type, struct FTW *place) {
     if (type == FTW_DP || file->st_nlink > 1 || place->level == 1 || is_marked_part(path) ||
         strcmp(path + place->base, SUCCESS_FILE) == 0 ||
-        strncmp(path + place->base, DRAFT_PREFIX, strlen(DRAFT_PREFIX)) == 0)
+        has_prefix(path + place->base, DRAFT_PREFIX))
         remove(path);
     return 0;
 }
@@ -65,7 +65,7 @@ static void remove_dead_drafts(const char *parent) {
         return;
     rf_arena arena = {0};
     for (const struct dirent *entry; (entry = readdir(folder));)
-        if (strncmp(entry->d_name, PREFIX, strlen(PREFIX)) == 0)
+        if (has_prefix(entry->d_name, PREFIX))
             remove_if_dead(&arena, path_join(&arena, parent, entry->d_name));
     arena_release(&arena);
     closedir(folder);

@@ -164,7 +164,7 @@ rf_status guard_write_parts(file_guard *guard, const char *folder, bool may_be_r
     }
     for (size_t i = guard->statement_start; i < guard->read_count && !may_be_read; i++) {
         const char *path = guard->reads[i].path;
-        if (strncmp(basename(path), "part-", strlen("part-")) == 0 &&
+        if (has_prefix(basename(path), "part-") &&
             path_is_within(target_resolve(arena, path), folder)) {
             error_set(error, "the output '%s' is also an input of this job", path);
             return error_hint(error, "write to another folder, or to a table with this LOCATION");

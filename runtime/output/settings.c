@@ -3,6 +3,7 @@
 
 #include "partition/parquet/encoder.h"
 
+#include "udaf/base/files.h"
 #include <stdio.h>
 #include <strings.h>
 
@@ -116,8 +117,16 @@ compression_kind output_compression(const output_settings *settings) {
     return compression_of(take_extension(&name));
 }
 
+rf_status output_check_local(const char *path, rf_error *error) {
+    if (!path_is_url(path))
+        return RF_OK;
+    error_set(error, "cannot write %s: it is a URL", path);
+    return error_hint(error, "write to a local or mounted path, and copy the result from there");
+}
+
 // Refuses a name that promises what the file or folder would not hold.
 static rf_status check_name(const output_settings *settings, rf_text *extension, rf_error *error) {
+    RF_TRY(output_check_local(settings->path, error));
     rf_text name = text_of(settings->path);
     while (name.length > 0 && name.data[name.length - 1] == '/')
         name.length--;

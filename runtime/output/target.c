@@ -12,10 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static rf_status check_earlier_result(const char *path, rf_error *error) {
     DIR *folder = opendir(path);
     if (!folder)
@@ -28,7 +24,7 @@ static rf_status check_earlier_result(const char *path, rf_error *error) {
         has_part |= is_part;
         has_success |= is_success;
         has_others |= !is_part && !is_success && strcmp(name, ".") != 0 &&
-                      strcmp(name, "..") != 0 && !starts_with(name, DRAFT_PREFIX);
+                      strcmp(name, "..") != 0 && !has_prefix(name, DRAFT_PREFIX);
     }
     closedir(folder);
     if (!has_others && (has_success || !has_part))
@@ -64,6 +60,11 @@ const char *target_resolve(rf_arena *arena, const char *path) {
                : path;
 }
 
+const char *target_resolve_folder(rf_arena *arena, const char *path) {
+    char resolved[PATH_MAX];
+    return realpath(path, resolved) ? arena_string(arena, resolved) : target_resolve(arena, path);
+}
+
 bool path_is_within(const char *path, const char *folder) {
     size_t length = strlen(folder);
     return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
@@ -74,8 +75,8 @@ bool target_is_stdout(const char *path) {
 }
 
 bool target_is_descriptor(const char *path) {
-    return starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") ||
-           starts_with(path, "/proc/");
+    return has_prefix(path, "/dev/std") || has_prefix(path, "/dev/fd/") ||
+           has_prefix(path, "/proc/");
 }
 
 static rf_status find_file(const char *name, rf_arena *arena, output_target *target,

@@ -31,6 +31,8 @@ part_layout output_part_layout(const output_settings *settings);
 
 // The same for every spelling of the path, even if no file is there yet.
 const char *target_resolve(rf_arena *arena, const char *path);
+// The same for a path that may end in a dot or a slash.
+const char *target_resolve_folder(rf_arena *arena, const char *path);
 // For resolved paths. A folder is within itself.
 bool path_is_within(const char *path, const char *folder);
 bool target_is_stdout(const char *path); // takes NULL

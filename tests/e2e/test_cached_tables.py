@@ -38,7 +38,7 @@ def test_a_cache_follows_the_statements_that_change_its_tables(rankfold):
         CACHE LAZY TABLE s SELECT sum(v) AS v FROM t;
         {rewrite(2)} SELECT v FROM s; REFRESH TABLE t; SELECT v FROM s; INSERT INTO t VALUES 5; SELECT v FROM s;
         {rewrite(3)} UNCACHE TABLE t; SELECT v FROM t; SELECT v FROM s; CLEAR CACHE; SELECT v FROM s"""
-    assert rankfold.sql(script).split()[1::2] == ["1", "2", "7", "3", "7", "3"]
+    assert rankfold.sql(script).split()[1::2] == ["2", "2", "7", "3", "3", "3"]
 
 
 def test_a_cache_is_larger_than_the_memory_limit(rankfold):

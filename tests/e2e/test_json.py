@@ -109,3 +109,20 @@ def test_a_histogram_is_the_same_in_any_order_and_on_any_ranks(rankfold):
 def test_erf(rankfold):
     rows = read(rankfold, "SELECT x, erf(x) AS a, erfc(x) AS b FROM VALUES (-2e0), (1e-9), (0.5e0), (9e0) AS t(x)")
     assert [(row["a"], row["b"]) for row in rows] == [(math.erf(row["x"]), math.erfc(row["x"])) for row in rows]
+
+
+@pytest.mark.parametrize("sql, expected", [
+    ("SELECT max(k) AS late, count(late) FROM t", ["1", "1"]),
+    ("SELECT k AS late, count(late) FROM t GROUP BY k", ["1", "1"]),
+    ("SELECT (SELECT count(*) FROM t WHERE late = 5) FROM VALUES (5) o(late)", ["1"]),
+    ("SELECT count(*) FROM t NATURAL JOIN VALUES (5) o(late)", ["1"]),
+    ("SELECT count(DISTINCT struct(*)) FROM t", ["2"]),
+    ("SELECT sum(K) FROM t", ["9"]),
+    ("SELECT count(*) FROM (SELECT * FROM t UNION SELECT 1, NULL, 2, 3)", ["3"]),
+    ("SELECT sum(x) FROM t LATERAL VIEW inline(e) v AS x", ["4"]),
+])
+def test_a_late_key_counts_where_the_query_would_mean_something_without_it(rankfold, sql, expected):
+    usual = '{"k":1,"e":null}\n' * 150001
+    rankfold.write("t.jsonl", usual + '{"k":1,"e":[{"x":4}],"late":5,"K":9}\n' + usual * 2)
+    for ranks in (1, 2):
+        assert rankfold.rows(sql.replace("FROM t", "FROM 't.jsonl'"), "-n", ranks) == [expected]

@@ -127,3 +127,13 @@ def test_cached_and_inserted_rows_outlive_the_process_of_their_query(rankfold, o
     source.unlink()
     assert "unknown function" in shell.type("INSERT OVERWRITE t SELECT nope(1);\r")
     assert shell.query("INSERT INTO t SELECT v * 10 FROM c; SELECT sum(v) AS s FROM t;").endswith("s\n77\n")
+
+
+def test_refresh_shows_a_cache_what_another_program_wrote(rankfold, open_shell):
+    rankfold.write("t.csv", "v\n101\n")
+    shell = open_shell()
+    shell.query("CACHE TABLE c AS SELECT * FROM 't.csv';")
+    rankfold.write("t.csv", "v\n202\n")
+    assert shell.query("SELECT v FROM c;").endswith("v\n101\n")
+    shell.query("REFRESH TABLE c;")
+    assert shell.query("SELECT v FROM c;").endswith("v\n202\n")

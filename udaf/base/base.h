@@ -47,6 +47,14 @@ static inline bool text_equal(rf_text a, rf_text b) {
     return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
 }
 
+static inline bool text_has_prefix(rf_text text, rf_text start) {
+    return text.length >= start.length && text_equal((rf_text){text.data, start.length}, start);
+}
+
+static inline bool has_prefix(const char *string, const char *start) {
+    return strncmp(string, start, strlen(start)) == 0;
+}
+
 // Copies text in one step where it is short, so it may write READ_PADDING bytes past the end
 // that it returns.
 static inline char *copy_padded(char *out, rf_text text) {

@@ -109,6 +109,21 @@ const char *path_join(rf_arena *arena, const char *folder, const char *path) {
     return arena_printf(arena, "%s%s%s", folder, path_has_suffix(folder, "/") ? "" : "/", path);
 }
 
+const char *path_as_typed(rf_arena *arena, const char *folder, const char *path) {
+    if (has_prefix(path, "~/"))
+        return path_join(arena, getenv("HOME"), path + strlen("~/"));
+    if (has_prefix(path, "file:///"))
+        return path + strlen("file://");
+    if (has_prefix(path, "file:/") && !has_prefix(path, "file://"))
+        return path + strlen("file:");
+    return path_is_url(path) ? path : path_join(arena, folder, path);
+}
+
+bool path_is_url(const char *path) {
+    size_t scheme = strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789");
+    return scheme > 1 && has_prefix(path + scheme, ":/");
+}
+
 bool path_has_suffix(const char *path, const char *suffix) {
     size_t length = strlen(path), suffix_length = strlen(suffix);
     return length >= suffix_length && strcasecmp(path + length - suffix_length, suffix) == 0;

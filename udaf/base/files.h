@@ -26,6 +26,9 @@ void folder_remove(const char *path);
 
 // `path` itself if it is absolute or `folder` is NULL.
 const char *path_join(rf_arena *arena, const char *folder, const char *path);
+// The same for a path of the user's, which may start with ~/ or file:. A URL stays as it is.
+const char *path_as_typed(rf_arena *arena, const char *folder, const char *path);
+bool path_is_url(const char *path);                         // as s3a://bucket and hdfs:/data are
 bool path_has_suffix(const char *path, const char *suffix); // in any letter case
 
 typedef enum { HOME_DATA, HOME_CACHE } home_kind;

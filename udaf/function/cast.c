@@ -11,6 +11,7 @@
 #include "udaf/text/utf8.h"
 
 #include <math.h>
+#include <strings.h>
 
 typedef struct {
     const rf_type *from, *to;
@@ -288,8 +289,20 @@ CONVERTER(text_to_text, text, text) {
     return !type_is_binary(cast->from) || type_is_binary(cast->to) || utf8_is_valid(in->text);
 }
 
-static conversion item_conversion(const conversion *cast, size_t index) {
-    return (conversion){type_of_item(cast->from, index),
+size_t cast_source_item(const rf_type *from, const rf_type *to, cast_mode mode, size_t index) {
+    if (mode != CAST_BY_NAME || to->kind != RF_STRUCT ||
+        strcmp(from->field_names[index], to->field_names[index]) == 0)
+        return index;
+    size_t found = SIZE_MAX;
+    for (size_t i = 0; i < from->child_count; i++)
+        if ((found == SIZE_MAX ? strcasecmp : strcmp)(from->field_names[i],
+                                                      to->field_names[index]) == 0)
+            found = i;
+    return found;
+}
+
+static conversion item_conversion(const conversion *cast, size_t source, size_t index) {
+    return (conversion){type_of_item(cast->from, source),
                         type_is_nested(cast->to) ? type_of_item(cast->to, index) : cast->to,
                         cast->mode, cast->arena};
 }
@@ -300,7 +313,7 @@ CONVERTER(nested_to_text, items, text) {
     rf_bytes text = {0};
     bytes_append_char(&text, kind == RF_ARRAY ? '[' : '{');
     for (size_t i = 0; i < in->items.count; i++) {
-        conversion inner = item_conversion(cast, i);
+        conversion inner = item_conversion(cast, i, i);
         rf_value item;
         if (!convert(&inner, &in->items.values[i], &item)) {
             bytes_release(&text);
@@ -322,11 +335,12 @@ CONVERTER(nested_to_text, items, text) {
 CONVERTER(nested_to_nested, items, items) {
     rf_value *items = ARENA_ARRAY(cast->arena, rf_value, in->items.count);
     for (size_t i = 0; i < in->items.count; i++) {
-        conversion inner = item_conversion(cast, i);
+        size_t source = cast_source_item(cast->from, cast->to, cast->mode, i);
+        conversion inner = item_conversion(cast, source, i);
         bool is_key = cast->to->kind == RF_MAP && i % 2 == 0;
-        if (convert(&inner, &in->items.values[i], &items[i]))
+        if (convert(&inner, &in->items.values[source], &items[i]))
             continue;
-        if (cast->mode == CAST_OR_FAIL || is_key)
+        if (cast->mode != CAST_OR_NULL || is_key)
             return false;
         items[i] = NULL_VALUE;
     }
@@ -398,23 +412,25 @@ static rf_status keep_rows(rf_call *call, const rf_vector *arguments, size_t cou
     return RF_OK;
 }
 
-static bool can_cast(const rf_type *from, const rf_type *to) {
-    if (from->kind == RF_NULL || type_equal(from, to))
+static bool can_cast(const rf_type *from, const rf_type *to, cast_mode mode) {
+    if (from->kind == RF_NULL || (!type_is_nested(from) && type_equal(from, to)))
         return true;
     if (!converters[from->kind][to->kind].one ||
         (from->kind != to->kind && (type_is_binary(from) || type_is_binary(to))))
         return false;
     if (type_is_nested(to) && from->child_count != to->child_count)
         return false;
-    for (size_t i = 0; i < to->child_count; i++)
-        if (!can_cast(from->children[i], to->children[i]))
+    for (size_t i = 0; i < to->child_count; i++) {
+        size_t source = cast_source_item(from, to, mode, i);
+        if (source == SIZE_MAX || !can_cast(from->children[source], to->children[i], mode))
             return false;
+    }
     return true;
 }
 
-static rf_status check_cast(rf_arena *arena, const rf_type *from, const rf_type *to,
+static rf_status check_cast(rf_arena *arena, const rf_type *from, const rf_type *to, cast_mode mode,
                             rf_error *error) {
-    if (can_cast(from, to))
+    if (can_cast(from, to, mode))
         return RF_OK;
     error_set(error, "cannot cast %s to %s", type_name(arena, from), type_name(arena, to));
     if (from->kind == RF_DURATION || from->kind == RF_MONTHS)
@@ -440,7 +456,7 @@ __attribute__((constructor)) static void fill_functions(void) {
 
 rf_status cast_bind(rf_arena *arena, const rf_type *from, const rf_type *to, cast_mode mode,
                     const bound_function **bound, rf_error *error) {
-    RF_TRY(check_cast(arena, from, to, error));
+    RF_TRY(check_cast(arena, from, to, mode, error));
     const rf_function *function = &functions[mode][from->kind][to->kind];
     conversion *cast = arena_copy(arena, &(conversion){from, to, mode, NULL}, sizeof *cast);
     bound_function call = {.name = function->name,
@@ -455,7 +471,7 @@ rf_status cast_bind(rf_arena *arena, const rf_type *from, const rf_type *to, cas
 
 rf_status cast_value(rf_arena *arena, const rf_type *from, const rf_value *value, const rf_type *to,
                      rf_value *result, rf_error *error) {
-    RF_TRY(check_cast(arena, from, to, error));
+    RF_TRY(check_cast(arena, from, to, CAST_OR_FAIL, error));
     conversion cast = {from, to, CAST_OR_FAIL, arena};
     rf_value in = *value; // `result` may be the same object
     return convert(&cast, &in, result) ? RF_OK : cast_failed(&cast, &in, error);

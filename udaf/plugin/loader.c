@@ -28,7 +28,7 @@ static rf_status refuse_java(const char *path, rf_error *error) {
 }
 
 rf_status plugin_read(const char *path, rf_bytes *library, rf_error *error) {
-    if (strstr(path, "://") || strncasecmp(path, "hdfs:", strlen("hdfs:")) == 0) {
+    if (path_is_url(path)) {
         error_set(error, "cannot load '%s': a plugin must be a local .so, .c or .cpp file", path);
         return error_hint(error, "copy it to this machine, as with `hdfs dfs -get`, and give that "
                                  "path; Rankfold sends it to the other ranks itself");
@@ -39,17 +39,14 @@ rf_status plugin_read(const char *path, rf_bytes *library, rf_error *error) {
     return status != RF_OK && path_has_suffix(path, ".jar") ? refuse_java(path, error) : status;
 }
 
-static bool starts_with(rf_text bytes, const char *magic) {
-    return bytes.length >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
-}
-
 // dlopen crashes on a library that is cut short, so that is looked for first.
 static rf_status check_format(const char *path, rf_text library, rf_error *error) {
-    if (starts_with(library, "PK\3\4") || starts_with(library, "\xca\xfe\xba\xbe") ||
-        (path_has_suffix(path, ".jar") && !starts_with(library, ELFMAG)))
+    if (text_has_prefix(library, text_of("PK\3\4")) ||
+        text_has_prefix(library, text_of("\xca\xfe\xba\xbe")) ||
+        (path_has_suffix(path, ".jar") && !text_has_prefix(library, text_of(ELFMAG))))
         return refuse_java(path, error);
     Elf64_Ehdr header;
-    if (!starts_with(library, ELFMAG) || library.length < sizeof header) {
+    if (!text_has_prefix(library, text_of(ELFMAG)) || library.length < sizeof header) {
         error_set(error, "'%s' is not a plugin: it is not a shared library", path);
         return error_hint(error, "give a .so file, or source named *.c or *.cpp; " HOW_TO_START);
     }
@@ -74,7 +71,7 @@ static rf_status open_library(loaded_plugin *plugin, rf_text library, rf_error *
         return RF_OK;
     const char *reason = dlerror();
     close(fd);
-    if (starts_with(text_of(reason), name))
+    if (has_prefix(reason, name))
         reason += strlen(name) + strlen(": ");
     error_set(error, "cannot load the plugin '%s': %s", path, reason);
     return error_hint(error, "build it for this machine, with all the libraries that it calls");

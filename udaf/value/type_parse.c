@@ -155,9 +155,10 @@ static rf_status read_nested(type_reader *reader, rf_kind kind, const rf_type **
         return error_set(reader->error, "a type is nested more than %d deep", MAX_TYPE_DEPTH);
     RF_TRY(expect(reader, "<"));
     if (kind == RF_STRUCT) {
-        rf_column *fields;
-        size_t count;
-        RF_TRY(read_columns(reader, &fields, &count));
+        rf_column *fields = NULL;
+        size_t count = 0;
+        if (peek(reader) != '>')
+            RF_TRY(read_columns(reader, &fields, &count));
         *type = type_struct(reader->arena, fields, count);
     } else {
         const rf_type *first = NULL, *second = NULL;

@@ -1,5 +1,6 @@
 // Calls and casts, with their constants folded.
 #include "jobs/sql/bind/expression.h"
+#include "jobs/sql/bind/late_fields.h"
 #include "runtime/expression/evaluator.h"
 #include "udaf/function/cast.h"
 
@@ -178,7 +179,6 @@ static bool reads_constants(const function_entry *entry) {
 // plugin's `bind` may do anything with a constant, so it always gets it.
 static rf_status bind_function(binder *binder, sql_span span, const function_entry *entry,
                                expression_list *arguments, const bound_function **bound) {
-    static const char *const take_a_field[] = {"field", "subscript", NULL};
     bool awaits = false;
     for (size_t i = 0; i < arguments->count; i++)
         awaits = awaits || awaits_subqueries(arguments->items[i]);
@@ -191,7 +191,8 @@ static rf_status bind_function(binder *binder, sql_span span, const function_ent
                 RF_TRY(run_subqueries_now(binder, span, &arguments->items[i]));
     }
     rf_status status = pick_overload(binder, entry, *arguments, bound);
-    binder->lacks_name |= status == RF_FAILED && name_is_one_of(entry->name, take_a_field);
+    for (size_t i = 0; status == RF_FAILED && i < arguments->count; i++)
+        binder->may_lack_fields |= can_gain_fields(arguments->items[i]->type);
     return located(binder, span, status);
 }
 

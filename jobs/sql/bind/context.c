@@ -99,10 +99,11 @@ rf_status relation_rename(binder *binder, relation *table, size_t first, const a
         if (column->visibility == SHOWN && shown++ < alias->columns.count)
             column->name = alias->columns.items[shown - 1];
     }
-    if (alias->columns.count && alias->columns.count != shown)
-        return span_error(span, binder->error, "%zu names are given for %zu columns",
-                          alias->columns.count, shown);
-    return RF_OK;
+    if (!alias->columns.count || alias->columns.count == shown)
+        return RF_OK;
+    binder->may_lack_fields = true;
+    return span_error(span, binder->error, "%zu names are given for %zu columns",
+                      alias->columns.count, shown);
 }
 
 rf_status bind_statement_query(const sql_host *host, query_facts *facts, rf_arena *arena,
@@ -112,5 +113,6 @@ rf_status bind_statement_query(const sql_host *host, query_facts *facts, rf_aren
     relation result;
     rf_status status = bind_statement(&binder, query, &result);
     RF_TRY(status == RF_FAILED ? seek_late_fields(&binder, query->span) : status);
+    await_doubtful_names(&binder);
     return optimize(&binder, query->span, result_plan(&binder, &result), bound);
 }

@@ -41,7 +41,9 @@ typedef struct {
     name_index distinct_mentioned;
     bool takes_all_columns; // the SELECT being bound has a `*`
 
-    bool lacks_name; // of a column or a field; see late_fields.h
+    // See late_fields.h.
+    bool may_lack_fields;      // a failure may come from that
+    name_index doubtful_names; // no column is spelt so, and they were taken for something else
 
     size_t depth, work, work_allowed;
     sql_span deepest; // where STATUS_TOO_DEEP arose
@@ -139,6 +141,14 @@ COLLECTIVE MUST_CHECK rf_status bind_join(binder *binder, const ast_from *join, 
 // Adds the columns of a table function to `table`.
 COLLECTIVE MUST_CHECK rf_status bind_generator(binder *binder, const ast_expression *call,
                                                bool outer, relation *table);
+
+// `call` is set to NULL unless the item of a SELECT is a table function.
+COLLECTIVE MUST_CHECK rf_status find_generator(binder *binder, const ast_expression *item,
+                                               const ast_expression **call);
+// Whether one of the items is a table function of aggregates. Such a SELECT is bound by the next.
+COLLECTIVE MUST_CHECK rf_status generates_from_groups(binder *binder, ast_list items, bool *does);
+COLLECTIVE MUST_CHECK rf_status bind_group_generators(binder *binder, const ast_query *query,
+                                                      relation *rows);
 
 bool reads_stream(const binder *binder, const plan *rows);
 // Whether the call is read_FORMAT, read_files, read_stream or random_stream.

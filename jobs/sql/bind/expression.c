@@ -1,6 +1,7 @@
 // Binds each kind of expression, or hands it to the file that does.
 #include "jobs/sql/bind/grouping.h"
 #include "jobs/sql/bind/int_arguments.h"
+#include "jobs/sql/bind/late_fields.h"
 #include "jobs/sql/bind/summary.h"
 #include "runtime/expression/evaluator.h"
 #include "udaf/builtin/builtins.h"
@@ -64,11 +65,13 @@ static rf_status expand_arguments(const scope *names, ast_list nodes, select_ite
         const ast_expression *node = nodes.items[i];
         bool has_name = node->kind == AST_NAMED || node->kind == AST_COLUMN ||
                         node->kind == AST_FIELD || node->kind == AST_PARAMETER;
-        if (node->kind == AST_STAR)
+        if (node->kind == AST_STAR) {
+            show_all_fields(names->input);
             RF_TRY(expand_star(names, node, items, count));
-        else
+        } else {
             ARENA_APPEND(names->binder->arena, *items, *count,
                          (select_item){node, .name = has_name ? node->text : NULL});
+        }
     }
     return RF_OK;
 }

@@ -1,5 +1,6 @@
 // The joins of FROM.
 #include "jobs/sql/bind/joins.h"
+#include "jobs/sql/bind/late_fields.h"
 
 typedef struct {
     binder *binder;
@@ -21,6 +22,7 @@ static ast_list common_columns(const join_parts *join) {
     rf_arena *arena = join->binder->arena;
     scope right = scope_new(join->binder, &join->right, "USING");
     ast_list keys = {0};
+    show_all_fields(&join->both);
     for (size_t i = 0; i < join->left.plan->column_count; i++) {
         const scope_column *column = &join->left.columns[i];
         ast_expression name = {AST_COLUMN, join->from->span, .text = column->name};

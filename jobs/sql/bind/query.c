@@ -10,6 +10,7 @@ static const rf_type **null_types(rf_arena *arena, size_t count) {
 }
 
 static rf_status wrong_width(binder *binder, sql_span span, size_t width, size_t first_width) {
+    binder->may_lack_fields = true;
     return span_error(span, binder->error, "this has %zu column%s, but the first one has %zu",
                       width, width == 1 ? "" : "s", first_width);
 }
@@ -36,6 +37,11 @@ static rf_status bind_values(binder *binder, ast_list rows, relation *out) {
     for (size_t i = 0; i < rows.count * width; i++) {
         sql_span span = rows.items[i / width]->span;
         const expression **cell = &bound[i / width].items[i % width];
+        // Among numbers, '007' would lose its zeros. Spark refuses it too.
+        if ((*cell)->type->kind == RF_STRING && type_is_number(types[i % width]) &&
+            !ast_is_parameter(cells_of(&rows.items[i / width]).items[i % width]))
+            return refuse(binder, span, "this column of VALUES has both text and numbers",
+                          "put all of its values in quotes, or none");
         RF_TRY(coerce(&nothing, span, types[i % width], cell));
         RF_TRY(run_subqueries_now(binder, span, cell));
     }
@@ -181,6 +187,10 @@ static rf_status bind_input(binder *binder, const ast_query *query, relation *ou
 
 static rf_status bind_body(binder *binder, const ast_query *query, relation *out) {
     RF_TRY(bind_input(binder, query, out));
+    bool generates;
+    RF_TRY(generates_from_groups(binder, query->select.items, &generates));
+    if (generates)
+        return bind_group_generators(binder, query, out);
     if (query->kind == QUERY_SELECT)
         return bind_select(binder, &query->select, query, *out, out);
     if (!query->order_by.count && !query->range.limit && !query->range.offset)

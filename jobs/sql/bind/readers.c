@@ -8,9 +8,8 @@
 // NULL unless the function is read_FORMAT.
 static const char *format_read_by(const char *function) {
     static const char prefix[] = "read_";
-    const table_format *format = strncasecmp(function, prefix, strlen(prefix)) == 0
-                                     ? table_format_named(function + strlen(prefix))
-                                     : NULL;
+    const table_format *format =
+        name_has_prefix(function, prefix) ? table_format_named(function + strlen(prefix)) : NULL;
     return format ? format->name : NULL;
 }
 

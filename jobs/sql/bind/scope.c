@@ -58,11 +58,13 @@ static rf_status scope_find(const scope *names, const char *table, const ast_exp
         rival = *position;
         *position = i;
     }
-    if (exact != NO_COLUMN)
+    if (exact != NO_COLUMN) {
         *position = exact;
-    else if (rival != NO_COLUMN)
-        return ambiguous(names, name, &columns[*position], &columns[rival]);
-    return RF_OK;
+        return RF_OK;
+    }
+    name_add(&names->binder->doubtful_names, names->binder->arena, text_of(name->text));
+    return rival == NO_COLUMN ? RF_OK
+                              : ambiguous(names, name, &columns[*position], &columns[rival]);
 }
 
 const expression *scope_column_at(const scope *names, size_t position) {
@@ -120,7 +122,7 @@ static bool has_table(const scope *names, const char *table) {
 static rf_status unknown_column(const scope *names, const char *table, const ast_expression *name) {
     enum { LISTED_BYTES = 200 };
     binder *binder = names->binder;
-    binder->lacks_name = true;
+    binder->may_lack_fields = true;
     suggestion search = {.wanted = name->text};
     const char *listed = "";
     bool lists_all = true;
@@ -288,7 +290,7 @@ static rf_status expand_fields(const scope *names, const ast_expression *star, s
     RF_TRY(scope_find(names, NULL, &column, &position));
     const rf_type *type = position == NO_COLUMN ? NULL : scope_column_at(names, position)->type;
     if (!type || type->kind != RF_STRUCT) {
-        names->binder->lacks_name = true;
+        names->binder->may_lack_fields = true;
         return span_error(star->span, names->binder->error,
                           "'%s' is neither a table of this query nor a STRUCT", star->text);
     }

@@ -26,16 +26,6 @@ static void open_scope(selection *work) {
     work->names.windows = work->select->windows;
 }
 
-static rf_status is_generator(binder *binder, const ast_expression *node, bool *generates) {
-    const function_entry *entry;
-    *generates = false;
-    if (node->kind != AST_CALL)
-        return RF_OK;
-    RF_TRY(find_function(binder, node, &entry));
-    *generates = function_kind_of(entry->overloads[0]) == FUNCTION_TABLE;
-    return RF_OK;
-}
-
 // SELECT explode(a) is a LATERAL VIEW whose columns only this item shows.
 static rf_status add_generated_items(selection *work, const ast_expression *item,
                                      const ast_expression *call, select_item **items,
@@ -63,10 +53,10 @@ static rf_status list_items(selection *work) {
     size_t count = 0;
     for (size_t i = 0; i < work->select->items.count; i++) {
         const ast_expression *item = work->select->items.items[i];
-        bool is_alias = item->kind == AST_NAMED, generates;
-        const ast_expression *node = is_alias ? item->operands.items[0] : item;
-        RF_TRY(is_generator(binder, node, &generates));
-        if (generates)
+        bool is_alias = item->kind == AST_NAMED;
+        const ast_expression *node = is_alias ? item->operands.items[0] : item, *generator;
+        RF_TRY(find_generator(binder, item, &generator));
+        if (generator)
             RF_TRY(add_generated_items(work, item, node, &items, &count));
         else if (item->kind == AST_STAR)
             RF_TRY(expand_star(&work->names, item, &items, &count));

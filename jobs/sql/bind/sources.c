@@ -54,7 +54,7 @@ static bool names_a_pipe(rf_arena *arena, const table_spec *spec) {
     for (size_t i = 0; i < spec->path_count; i++) {
         struct stat file;
         if (strcmp(spec->paths[i], "-") == 0 ||
-            (stat(path_join(arena, spec->base_folder, spec->paths[i]), &file) == 0 &&
+            (stat(path_as_typed(arena, spec->base_folder, spec->paths[i]), &file) == 0 &&
              !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)))
             return true;
     }
@@ -98,6 +98,11 @@ static rf_status open_source(binder *binder, const table_spec *spec, const plan_
         arena_defer(&facts->arena, close_source, request.source);
         ARENA_APPEND(&facts->arena, facts->sources, facts->source_count, request.source);
         name_add(&facts->source_keys, &facts->arena, key);
+    }
+    for (size_t i = 0; facts->kept && i < spec->path_count; i++) {
+        const char *path = path_as_typed(binder->arena, spec->base_folder, spec->paths[i]);
+        rf_arena *arena = &facts->kept->arena;
+        name_add_exact(&facts->kept->paths, arena, arena_text(arena, text_of(path)));
     }
     *source = facts->sources[name_find(&facts->source_keys, key)];
     (*source)->shows_all_fields |= (*source)->may_lack_fields && binder->takes_all_columns;

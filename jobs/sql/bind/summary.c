@@ -2,6 +2,8 @@
 
 #include "jobs/sql/bind/grouping.h"
 
+enum { WIDEST_EXACT_MEAN = 24 }; // digits
+
 typedef enum { FOR_ALL, FOR_ORDERED, FOR_NUMBERS, FOR_NUMBERS_AND_TIMES } statistic_scope;
 
 // What has the column's own type is shown as text, since all columns share one result.
@@ -41,6 +43,8 @@ static rf_status aggregate(const scope *names, const char *function, const ast_e
 // A DOUBLE is printed as in a result, which a cast would not do.
 static rf_status convert(const scope *names, sql_span span, rf_kind kind,
                          const expression **value) {
+    if (type_is_binary((*value)->type))
+        return make_builtin(names, span, "hex", EXPRESSIONS(*value), value);
     if (kind != RF_STRING || (*value)->type->kind != RF_DOUBLE)
         return make_cast(names, span, type_of(kind), false, value);
     RF_TRY(make_builtin(names, span, "to_json", EXPRESSIONS(*value), value));
@@ -73,6 +77,11 @@ static rf_status add_counts(const scope *names, const ast_expression *column,
 static rf_status summarize(const scope *names, const select_item *item, const expression **out) {
     rf_arena *arena = names->binder->arena;
     const expression *column = scope_column_at(names, item->node->position);
+    // The mean of the widest decimals has no DECIMAL to hold it.
+    ast_expression as_double = {AST_CAST, item->node->span, .text = "cast",
+                                .operands = {(ast_expression **)&item->node, 1},
+                                .type = type_of(RF_DOUBLE)};
+    bool is_wide = column->type->kind == RF_DECIMAL && column->type->precision > WIDEST_EXACT_MEAN;
     expression_list fields = {0};
     add_field(arena, &fields, "column_name", expression_string(arena, item->name));
     add_field(arena, &fields, "column_type",
@@ -81,8 +90,9 @@ static rf_status summarize(const scope *names, const select_item *item, const ex
         const expression *value =
             expression_constant(arena, type_of(statistics[i].kind), NULL_VALUE);
         if (applies(statistics[i].scope, names, column)) {
-            RF_TRY(aggregate(names, statistics[i].function, item->node, statistics[i].argument,
-                             &value));
+            bool takes_double = is_wide && statistics[i].kind == RF_DOUBLE;
+            RF_TRY(aggregate(names, statistics[i].function, takes_double ? &as_double : item->node,
+                             statistics[i].argument, &value));
             RF_TRY(convert(names, item->node->span, statistics[i].kind, &value));
         }
         add_field(arena, &fields, statistics[i].name, value);

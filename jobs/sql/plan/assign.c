@@ -24,15 +24,17 @@ static bool is_time(const rf_type *type) {
     return type->kind == RF_DATE || type->kind == RF_TIMESTAMP;
 }
 
-static bool may_store(const rf_type *from, const rf_type *to) {
+static bool may_store(const rf_type *from, const rf_type *to, cast_mode mode) {
     if (from->kind == RF_NULL)
         return true;
     if (!type_is_nested(from))
         return from->kind == to->kind || (to->kind == RF_STRING && !type_is_binary(to)) ||
                (is_time(from) && is_time(to)) || (type_is_number(from) && type_is_number(to));
     bool fits = from->kind == to->kind && from->child_count == to->child_count;
-    for (size_t i = 0; fits && i < from->child_count; i++)
-        fits = may_store(from->children[i], to->children[i]);
+    for (size_t i = 0; fits && i < to->child_count; i++) {
+        size_t source = cast_source_item(from, to, mode, i);
+        fits = source != SIZE_MAX && may_store(from->children[source], to->children[i], mode);
+    }
     return fits;
 }
 
@@ -75,7 +77,8 @@ static rf_status keep_in_range(rf_arena *arena, const rf_column *column, const e
 static rf_status convert(rf_arena *arena, const assignment *target, const rf_column *column,
                          const expression **value, rf_error *error) {
     const rf_type *from = (*value)->type, *to = column->type;
-    if (!may_store(from, to)) {
+    cast_mode mode = target->by_name ? CAST_BY_NAME : CAST_OR_FAIL;
+    if (!may_store(from, to, mode)) {
         error_set(error, "cannot store a %s in the column %s of %s, which is %s",
                   type_name(arena, from), column->name, target->table, type_declaration(arena, to));
         return error_hint(error, "check the order of the columns, or write CAST(... AS %s)",
@@ -86,7 +89,7 @@ static rf_status convert(rf_arena *arena, const assignment *target, const rf_col
         return RF_OK;
     }
     const bound_function *cast;
-    RF_TRY(cast_bind(arena, from, to, CAST_OR_FAIL, &cast, error));
+    RF_TRY(cast_bind(arena, from, to, mode, &cast, error));
     *value = expression_node(arena, EXPRESSION_CALL, to, cast, (expression_list){value, 1});
     return RF_OK;
 }

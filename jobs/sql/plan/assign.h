@@ -11,7 +11,7 @@ typedef struct {
     const rf_value *const *constants; // for each column, its value or NULL if the query gives it
     // The columns that the query's go to, in their order; the others get NULL. Without any, all.
     ast_words listed;
-    bool by_name; // the query's own names are that list
+    bool by_name; // the query's own names are that list, and fields match by name too
 } assignment;
 
 // `query` is ready to run, and so is the result.

@@ -151,7 +151,7 @@ ast_expression *build_typed(tree_builder *tree, sql_span span, const char *type,
     ast_expression *literal = build_leaf(tree, AST_TYPED, span, text);
     bool is_date = same_name(type, "date");
     literal->type = type_of(is_date ? RF_DATE : RF_TIMESTAMP);
-    if (!is_date && strncasecmp(type, "timestamp", strlen("timestamp")) != 0)
+    if (!is_date && !name_has_prefix(type, "timestamp"))
         build_refuse(tree, span, "syntax error: a string follows a name",
                      "a comma or a keyword may be missing or misspelt; only DATE, TIMESTAMP, "
                      "INTERVAL and X go before a string");

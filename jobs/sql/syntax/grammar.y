@@ -51,6 +51,12 @@ static const char *shift_function(const char *symbol) {
     return symbol[0] == '<' ? "shiftleft" : symbol[2] ? "shiftrightunsigned" : "shiftright";
 }
 
+static const char *format_of_hive_class(const char *name) {
+    return strstr(name, "ParquetInputFormat") ? "parquet"
+           : strstr(name, ".TextInputFormat") ? "textfile"
+                                              : name;
+}
+
 // Bison calls this only when its stack is full.
 static void sql_error(sql_span *span, tree_builder *tree, const char *message) {
     (void)message;
@@ -97,11 +103,11 @@ static void sql_error(sql_span *span, tree_builder *tree, const char *message) {
 %token KEYS LAST LATERAL LAZY LEADING LEFT LIKE LIMIT LINES LOAD LOCAL LOCATION MAP MINUS MSCK
 %token NATURAL NOT NULL NULLS OFFSET ON OPTIONS OR ORDER OUTER OVER OVERWRITE PARTITION PARTITIONED
 %token PARTITIONS PIVOT PLACING PLUGIN POSITION PRECEDING PURGE QUALIFY QUERY RANGE RECOVER REFRESH
-%token REGEXP RELOAD REPAIR REPLACE RESPECT RESTRICT RETURNS RIGHT RLIKE ROLLUP ROW ROWS SCHEMA
-%token SCHEMAS SELECT SEMI SERDE SERDEPROPERTIES SET SETS SHOW SORT SORTED STORED SUMMARIZE SYMBOL
-%token SYSTEM TABLE TABLES TABLESAMPLE TBLPROPERTIES TEMP TEMPORARY TERMINATED THEN TO TRAILING TRUE
-%token TRUNCATE TRY_CAST UNBOUNDED UNCACHE UNION UNKNOWN UNPIVOT USE USER USING VALUES VIEW WHEN
-%token WHERE WINDOW WITH WITHIN
+%token REGEXP RELOAD RENAME REPAIR REPLACE RESPECT RESTRICT RETURNS RIGHT RLIKE ROLLUP ROW ROWS
+%token SCHEMA SCHEMAS SELECT SEMI SERDE SERDEPROPERTIES SET SETS SHOW SORT SORTED STORED SUMMARIZE
+%token SYMBOL SYSTEM TABLE TABLES TABLESAMPLE TBLPROPERTIES TEMP TEMPORARY TERMINATED THEN TO
+%token TRAILING TRUE TRUNCATE TRY_CAST UNBOUNDED UNCACHE UNION UNKNOWN UNPIVOT USE USER USING VALUES
+%token VIEW WHEN WHERE WINDOW WITH WITHIN
 %token <text> UNIT "a unit of time"
 
 %precedence SHORTEST
@@ -168,10 +174,12 @@ statement:
 | cache {
       ast_from *table = FROM(FROM_NAME, @1, .name = STATEMENT->name);
       build_statement_query(tree, STATEMENT_CACHE, build_select_all(tree, table)); }
-| TRUNCATE table_word object partition {
-      ast_from *table = FROM(FROM_NAME, @3, .name = STATEMENT->name);
+| truncate {
+      ast_from *table = FROM(FROM_NAME, @1, .name = STATEMENT->name);
       STATEMENT->overwrite = STATEMENT->truncates = true;
       build_statement_query(tree, STATEMENT_INSERT, build_select_all(tree, table)); }
+| ALTER TABLE object RENAME TO qualified_name { STATEMENT->kind = STATEMENT_RENAME_TABLE;
+                                  STATEMENT->other = $6; }
 | UNCACHE TABLE if_exists object { STATEMENT->kind = STATEMENT_UNCACHE; }
 | CLEAR CACHE                   { STATEMENT->kind = STATEMENT_UNCACHE; }
 | REFRESH table_word object     { STATEMENT->kind = STATEMENT_REFRESH; }
@@ -189,6 +197,8 @@ statement:
 | create_table table_columns table_clauses { STATEMENT->kind = STATEMENT_CREATE_TABLE; }
 | create_table table_columns table_clauses AS query {
       build_statement_query(tree, STATEMENT_CREATE_TABLE_AS, $5); }
+| create_table LIKE qualified_name location {
+      STATEMENT->kind = STATEMENT_CREATE_TABLE; STATEMENT->other = $3; }
 | create_view table_columns provider table_clauses { STATEMENT->kind = STATEMENT_CREATE_TABLE; }
 | create_view comment AS query  { build_statement_query(tree, STATEMENT_CREATE_VIEW, $4); }
 | create_view "(" names ")" comment AS query {
@@ -199,6 +209,12 @@ statement:
 | SHOW TABLES in_database pattern { STATEMENT->kind = STATEMENT_SHOW_TABLES; }
 | LOAD DATA local INPATH path overwrite INTO TABLE object partition {
       STATEMENT->kind = STATEMENT_LOAD_DATA; }
+;
+
+truncate:
+  TRUNCATE table_word object partition
+| ALTER TABLE object DROP if_exists PARTITION "(" partition_values ")" purge {
+      STATEMENT->drops_partitions = true; }
 ;
 
 upkeep:
@@ -324,6 +340,8 @@ table_columns: %empty | columns { TABLE.columns = $1; };
 table_clauses: %empty | table_clauses table_clause;
 provider: USING NAME            { TABLE.provider = $2; };
 
+location: %empty | LOCATION STRING { TABLE.location = $2; };
+
 table_clause:
   provider | COMMENT STRING
 | PARTITIONED BY "(" partition_columns ")"
@@ -331,6 +349,7 @@ table_clause:
 | ROW FORMAT DELIMITED delimiters
 | ROW FORMAT SERDE STRING serde_properties { TABLE.row_format.serde = $4; }
 | STORED AS NAME                { TABLE.stored_as = $3; }
+| STORED AS NAME STRING NAME STRING { TABLE.stored_as = format_of_hive_class($4); } // INPUTFORMAT
 | LOCATION STRING               { TABLE.location = $2; }
 | TBLPROPERTIES properties      { TABLE.properties = $2; }
 | OPTIONS properties            { TABLE.options = $2; }

@@ -124,7 +124,7 @@ static rf_status append_string(token_reader *reader, rf_text quoted) {
     return RF_OK;
 }
 
-// Strings that follow one another are one string.
+// Strings that follow one another are one string, except in OPTIONS ('name' 'value').
 static rf_status append_strings(token_reader *reader, lexeme piece, sql_span *span) {
     const char *text = reader->script->text;
     while (piece.kind == LEXEME_STRING || piece.kind == LEXEME_RAW_STRING) {
@@ -134,6 +134,8 @@ static rf_status append_strings(token_reader *reader, lexeme piece, sql_span *sp
         else
             bytes_append(&reader->decoded, quoted.data + 2, quoted.length - 3);
         span->end = piece.end;
+        if (reader->is_in_options)
+            break;
         piece = lexeme_at(text, piece.end);
     }
     return RF_OK;
@@ -203,6 +205,9 @@ rf_status token_read(token_reader *reader, sql_token *token) {
     reader->offset = token->span.end;
     if (reader->count == 0)
         reader->first_kind = token->kind;
+    if (token->kind == TOKEN_OPEN || token->kind == TOKEN_CLOSE)
+        reader->is_in_options = token->kind == TOKEN_OPEN && reader->last_kind == TOKEN_OPTIONS;
+    reader->last_kind = token->kind;
     reader->count = token->kind == TOKEN_YYEOF ? 0 : reader->count + 1;
     reader->open_parentheses += (token->kind == TOKEN_OPEN) - (token->kind == TOKEN_CLOSE);
     return reader->open_parentheses > MAX_NESTING ? nesting_error(token->span, reader->error)

@@ -18,7 +18,8 @@ typedef struct {
     size_t offset;
 
     size_t count; // of the statement's tokens so far
-    int first_kind;
+    int first_kind, last_kind;
+    bool is_in_options;
     long open_parentheses;
     rf_bytes decoded;
 } token_reader;

@@ -28,10 +28,6 @@ row_list rows_read(rf_arena *arena, const csv_dialect *dialect, rf_text text, bo
 // Where the last lines that hold a value start; 0 if the text has no more than those.
 size_t footer_start(rf_text text, uint64_t line_count);
 
-static inline bool text_has_prefix(rf_text text, rf_text start) {
-    return text.length >= start.length && text_equal((rf_text){text.data, start.length}, start);
-}
-
 static inline bool is_line_content(char c) { return !is_line_end(c); }
 static inline bool is_no_value(char c) {
     return c == ',' || c == ';' || c == '|' || c == '\t' || c == ' ' || c == '"';
