@@ -167,7 +167,7 @@ rf_status results_review(group_results *results) {
     results->sorter = NULL;
     go_unordered(results);
     unordered_sink rest = {.sink.push = push_unordered, .results = results};
-    rf_status status = sorter_finish(held, &rest.sink);
+    rf_status status = sorter_give_up(held, &rest.sink);
     sorter_free(held);
     return status;
 }

@@ -27,7 +27,7 @@ typedef struct {
 // result is sure to reach, the same on all ranks.
 COLLECTIVE void results_open(group_results *results, uint64_t known_groups);
 MUST_CHECK rf_status results_add(group_results *results, const live_groups *groups);
-// Gives up on key order once there are too many groups.
+// Gives up on key order once there are too many groups. The status is this rank's alone.
 COLLECTIVE MUST_CHECK rf_status results_review(group_results *results);
 // In place of results_add, on the one rank that has all the groups. It sorts them by itself.
 MUST_CHECK rf_status results_add_all(group_results *results, const live_groups *groups);

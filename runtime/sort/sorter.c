@@ -119,6 +119,12 @@ rf_status sorter_finish(sorter *sorter, row_sink *out) {
     return status;
 }
 
+rf_status sorter_give_up(sorter *sorter, row_sink *out) {
+    sorter->order.key_count = 0;
+    RF_TRY(keep_unsent(sorter));
+    return local_sort_drain(sorter->local, NO_LIMIT, sorter->visible_count, out);
+}
+
 sorter *sorter_new(execution *run, const rf_column *columns, size_t column_count,
                    const plan_sort *order) {
     sorter *self = NEW(sorter);

@@ -13,5 +13,7 @@ void sorter_keep_together(sorter *sorter, size_t key_count);
 row_sink *sorter_sink(sorter *sorter);
 // Each rank pushes one stretch of the order, and the root all of a small result. Call it once.
 COLLECTIVE MUST_CHECK rf_status sorter_finish(sorter *sorter, row_sink *out);
+// In its place, for a sort without a limit: pushes this rank's rows in no particular order.
+MUST_CHECK rf_status sorter_give_up(sorter *sorter, row_sink *out);
 
 COLLECTIVE MUST_CHECK rf_status sort_run(execution *run, const plan *node, row_sink *out);
