@@ -191,6 +191,7 @@ static uint64_t *index_quickly(char delimiter, char quote, rf_text piece,
     size_t count = piece.length / 64;
     for (size_t i = 0; i < count; i++) {
         fetch_ahead(piece, i);
+        __builtin_prefetch(piece.data + 64 * i + KIB); // on into the nearest cache
         mark_chunk(delimiter, quote, piece.data, i, UINT64_MAX, found, &state);
     }
     uint64_t past_end = UINT64_C(1) << piece.length % 64;
