@@ -46,6 +46,9 @@ MUST_CHECK rf_status group_set_complete(group_set *set);
 // `inputs` are the stage's. A failure empties the set.
 MUST_CHECK rf_status group_set_update(group_set *set, size_t stage, const rf_vector *inputs,
                                       size_t count);
+// The same for rows whose groups are in the set. Their keys are not read.
+MUST_CHECK rf_status group_set_update_known(group_set *set, size_t stage, const rf_vector *inputs,
+                                            const uint32_t *groups, size_t count);
 // Gives the buffers that drop repeats any rows that were held back. No more may follow.
 MUST_CHECK rf_status group_set_finish_updates(group_set *set);
 // The chunk's rows come after all that the set holds.

@@ -6,6 +6,8 @@ enum {
     SHORT_LIVED_GROUPS = 1 << 14,
     CACHED_GROUPS = 1 << 17, // past these, a table misses the cache on every row
     ROWS_PER_SHORT_LIFE = 3, // that a group of a short-lived table must take, on average
+    FULL_TABLE_BYTES = 4 * MIB,
+    ROWS_TO_GROW_ON = 8, // for each new group of a table that is larger than that
     DEEPEST_LEVEL = 4,
     SAMPLE_ONE_IN = 256,
     SAMPLE_BITS = 1 << 20,
@@ -52,6 +54,7 @@ static rf_status move_groups_out(partial *groups) {
 rf_status partial_flush(partial *groups) {
     rf_status status = move_groups_out(groups);
     group_set_shrink(&groups->live);
+    groups->use = groups->use == TABLE_IS_FULL ? TABLE_IS_SKIPPED : groups->use;
     return status;
 }
 
@@ -125,11 +128,15 @@ static rf_status review_table(partial *groups) {
         give_up_table(groups);
     else if (has_runs && !is_alone)
         groups->use = TABLE_IS_SHORT_LIVED;
+    else if (!is_alone && !live->layout->has_plugin && group_set_size(live) > FULL_TABLE_BYTES &&
+             rows < ROWS_TO_GROW_ON * added)
+        groups->use = TABLE_IS_FULL;
     else
         return RF_OK;
     stop_sampling(groups);
     groups->sample.seen = NEW_ARRAY(uint64_t, SAMPLE_BITS / 64);
-    return partial_flush(groups);
+    buckets_choose_route(&groups->buckets, &live->table.rows);
+    return groups->use == TABLE_IS_FULL ? RF_OK : partial_flush(groups);
 }
 
 // Keys that come round again after a long run of new ones are worth a table after all.
@@ -154,7 +161,7 @@ static void sample_keys(partial *groups, const packed_rows *rows, const uint64_t
 }
 
 static rf_status store_inputs(partial *groups, size_t stage, const packed_rows *rows) {
-    if (group_set_count(&groups->live))
+    if (group_set_count(&groups->live) && groups->use == TABLE_IS_SKIPPED)
         RF_TRY(partial_flush(groups));
     uint64_t hashes[BATCH_ROWS];
     buckets_hash(&groups->buckets, rows, hashes);
@@ -175,6 +182,27 @@ static rf_status skip_table(partial *groups, size_t stage, const rf_batch *input
     pack_rows(arguments, inputs->columns + layout_key_count(layout), &groups->scratch, &rest);
     rows.has_long_text |= rest.has_long_text;
     return store_inputs(groups, stage, &rows);
+}
+
+// Frequent keys came early, so the table takes most rows and stays in the cache.
+static rf_status update_or_skip(partial *groups, size_t stage, const rf_batch *inputs) {
+    uint32_t found[BATCH_ROWS], known[BATCH_ROWS], others[BATCH_ROWS];
+    group_table_find(&groups->live.table, inputs->columns, inputs->count, found);
+    size_t count = 0;
+    for (uint32_t row = 0; row < inputs->count; row++) {
+        known[count] = others[row - count] = row;
+        found[count] = found[row];
+        count += found[row] != NO_GROUP;
+    }
+    size_t keys = layout_key_count(groups->live.layout);
+    rf_vector *columns = ARENA_ARRAY(&groups->scratch, rf_vector, inputs->column_count);
+    for (size_t i = keys; i < inputs->column_count; i++)
+        columns[i] = vector_gather(&groups->scratch, &inputs->columns[i], known, count);
+    RF_TRY(error_map_row(groups->live.run->error,
+                         group_set_update_known(&groups->live, stage, columns, found, count),
+                         known));
+    rf_batch rest = batch_gather(&groups->scratch, inputs, others, inputs->count - count);
+    return rest.count ? skip_table(groups, stage, &rest) : RF_OK;
 }
 
 static rf_status empty_short_lived_table(partial *groups) {
@@ -202,6 +230,8 @@ static size_t slice_rows(const partial *groups) {
 }
 
 static rf_status update_table(partial *groups, size_t stage, const rf_batch *inputs) {
+    if (groups->use == TABLE_IS_FULL)
+        return update_or_skip(groups, stage, inputs);
     RF_TRY(group_set_update(&groups->live, stage, inputs->columns, inputs->count));
     if (groups->use == TABLE_GROWS)
         return review_table(groups);

@@ -23,6 +23,7 @@ typedef struct {
     enum {
         TABLE_GROWS,
         TABLE_IS_SHORT_LIVED, // it is emptied before it outgrows the cache
+        TABLE_IS_FULL,        // rows of other keys skip it
         TABLE_IS_SKIPPED,
     } use;
     key_sample sample;

@@ -245,6 +245,16 @@ rf_status group_set_update(group_set *set, size_t stage, const rf_vector *inputs
     return status;
 }
 
+rf_status group_set_update_known(group_set *set, size_t stage, const rf_vector *inputs,
+                                 const uint32_t *groups, size_t count) {
+    arena_reset(&set->scratch);
+    set->rows_updated += count;
+    rf_status status = group_set_update_buffers(set, stage, inputs, groups, count, true);
+    if (status != RF_OK)
+        group_set_clear(set);
+    return status;
+}
+
 rf_status group_set_apply_pending(group_set *set) {
     for (size_t i = 0; i < set->layout->buffer_count && group_set_count(set) > 0; i++) {
         const buffer_slot *slot = &set->layout->buffers[i];
