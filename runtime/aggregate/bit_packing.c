@@ -15,8 +15,9 @@ static uint64_t low_bytes(unsigned count) {
     return count >= 8 ? UINT64_MAX : (UINT64_C(1) << 8 * count) - 1;
 }
 
-static void pack_word(const packed_rows rows, size_t word, rf_bytes *out) {
+FUSED static void pack_word(const packed_rows rows, size_t word, rf_bytes *out) {
     uint64_t first = packed_row(&rows, 0)[word], varying = 0;
+#pragma GCC unroll 4
     for (size_t i = 1; i < rows.count; i++)
         varying |= packed_row(&rows, i)[word] ^ first;
     unsigned shift = varying ? (unsigned)__builtin_ctzll(varying) : 0;
@@ -24,18 +25,21 @@ static void pack_word(const packed_rows rows, size_t word, rf_bytes *out) {
     word_summary summary = {first & ~varying, (uint8_t)shift, (uint8_t)width};
     bytes_append(out, &summary, sizeof summary);
     char *next = bytes_extend(out, rows.count * width);
-    for (size_t i = 0; width && i < rows.count; i++, next += width) {
+    size_t count = width ? rows.count : 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++, next += width) {
         uint64_t value = packed_row(&rows, i)[word] >> shift;
         memcpy(next, &value, sizeof value);
     }
 }
 
-static void unpack_word(rf_cursor *in, const packed_rows rows, size_t word) {
+FUSED static void unpack_word(rf_cursor *in, const packed_rows rows, size_t word) {
     word_summary summary;
     cursor_read(in, &summary, sizeof summary);
     const uint64_t shared = summary.shared, mask = low_bytes(summary.width);
     const unsigned shift = summary.shift, width = summary.width;
     const char *next = cursor_take(in, rows.count * width);
+#pragma GCC unroll 4
     for (size_t i = 0; i < rows.count; i++, next += width) {
         uint64_t value;
         memcpy(&value, next, sizeof value);

@@ -5,7 +5,7 @@
 #include "udaf/base/memory.h"
 
 #define TAKEN (UINT32_C(1) << 31)
-enum { FIRST_SLOTS = 64, SPARSE_SLOTS = 65536 };
+enum { FIRST_SLOTS = 64, SPARSE_SLOTS = 65536, WIDEST_UNROLLED = 4 };
 #define CACHED_BYTES (256 * KIB)
 
 group_table group_table_new(const row_format *format, size_t payload_size) {
@@ -105,17 +105,25 @@ ALWAYS_INLINE bool words_differ(const row_format *format, const uint64_t *a, con
 }
 
 // Their words are equal, and so are their lengths, which are at least 16. Most texts take one
-// turn of the loop, whose steps stop at the last 16 bytes, so their lengths cause no branch.
+// turn of the loop, whose steps stop at the last bytes, so their lengths cause no branch.
 ALWAYS_INLINE bool long_texts_differ(const uint64_t *key, uintptr_t key_base,
                                      const uint64_t *stored) {
-    rf_text a = long_text(key, key_base), b = long_text(stored, 0);
-    word_pair difference = {0};
-    for (size_t start = 0; start < a.length; start += 96) {
-        for (size_t step = 0; step < 96; step += 16) {
-            size_t at = MIN(start + step, a.length - 16);
-            difference |= *(const word_pair *)(a.data + at) ^ *(const word_pair *)(b.data + at);
-        }
+    typedef uint64_t step __attribute__((vector_size(32), aligned(1), may_alias));
+    const char *a = long_text(key, key_base).data, *b = long_text(stored, 0).data;
+    size_t length = long_text(key, 0).length, last = length - sizeof(word_pair);
+    word_pair difference = *(const word_pair *)(a + last) ^ *(const word_pair *)(b + last);
+    if (length < sizeof(step)) {
+        difference |= *(const word_pair *)a ^ *(const word_pair *)b;
+        return difference[0] | difference[1];
     }
+    step wide = {0};
+    for (size_t start = 0; start < last; start += 2 * sizeof(step)) {
+        size_t first = MIN(start, length - sizeof(step));
+        size_t second = MIN(start + sizeof(step), length - sizeof(step));
+        wide |= (*(const step *)(a + first) ^ *(const step *)(b + first)) |
+                (*(const step *)(a + second) ^ *(const step *)(b + second));
+    }
+    difference |= (word_pair){wide[0], wide[1]} | (word_pair){wide[2], wide[3]};
     return difference[0] | difference[1];
 }
 
@@ -201,9 +209,9 @@ static bool fits_cache(const group_table *table) {
     return table->rows.count * table->rows.stride <= CACHED_BYTES;
 }
 
-ALWAYS_INLINE void guess_groups(const group_table *table, const packed_rows keys,
-                                uint64_t *restrict hashes, uint32_t *restrict groups, size_t words,
-                                bool has_long_text) {
+ALWAYS_INLINE void guess_groups(const group_table *table, const row_format *format,
+                                const packed_rows keys, uint64_t *restrict hashes,
+                                uint32_t *restrict groups, size_t words, bool has_long_text) {
     const uint32_t *slots = table->slots, mask = table->slot_mask;
     const packed_rows rows = table->rows;
     const bool is_cached = fits_cache(table), is_narrow = __builtin_constant_p(words);
@@ -211,7 +219,7 @@ ALWAYS_INLINE void guess_groups(const group_table *table, const packed_rows keys
         rows_hash(table->format, &keys, words, hashes);
     for (size_t i = 0; i < keys.count; i++) {
         if (is_narrow)
-            hashes[i] = row_hash(table->format, packed_row(&keys, i), words, has_long_text);
+            hashes[i] = row_hash(format, packed_row(&keys, i), words, has_long_text);
         if (is_cached)
             groups[i] = guess_group(slots, mask, (uint32_t)hashes[i]);
         else
@@ -223,24 +231,25 @@ ALWAYS_INLINE void guess_groups(const group_table *table, const packed_rows keys
     }
 }
 
-static void check_long_texts(const group_table *table, const packed_rows *keys,
-                             const uint32_t *groups, bool *is_wrong) {
+VECTORISED static void check_long_texts(const group_table *table, const packed_rows *all_keys,
+                                        const uint32_t *groups, bool *restrict is_wrong) {
+    const packed_rows keys = *all_keys, rows = table->rows;
     for (size_t text = 0; text < table->format->text_count; text++) {
         size_t word = table->format->text_words[text], count = 0;
         uint16_t long_rows[BATCH_ROWS];
-        for (size_t i = 0; i < keys->count; i++) {
+        for (size_t i = 0; i < keys.count; i++) {
             long_rows[count] = (uint16_t)i;
-            count += is_long_text(packed_row(keys, i) + word) & !is_wrong[i];
+            count += is_long_text(packed_row(&keys, i) + word) & !is_wrong[i];
         }
         for (size_t i = 0; table->texts.size > CACHED_BYTES && i < count; i++) {
-            rf_text stored = long_text(packed_row(&table->rows, groups[long_rows[i]]) + word, 0);
+            rf_text stored = long_text(packed_row(&rows, groups[long_rows[i]]) + word, 0);
             __builtin_prefetch(stored.data);
             __builtin_prefetch(stored.data + stored.length - 1);
         }
         for (size_t i = 0; i < count; i++) {
             size_t row = long_rows[i];
-            is_wrong[row] = long_texts_differ(packed_row(keys, row) + word, keys->text_base,
-                                              packed_row(&table->rows, groups[row]) + word);
+            is_wrong[row] = long_texts_differ(packed_row(&keys, row) + word, keys.text_base,
+                                              packed_row(&rows, groups[row]) + word);
         }
     }
 }
@@ -249,14 +258,19 @@ ALWAYS_INLINE void look_up_with(group_table *table, const packed_rows keys, uint
                                 bool inserts, size_t words, bool has_long_text) {
     uint64_t hashes[BATCH_ROWS];
     bool is_wrong[BATCH_ROWS];
-    guess_groups(table, keys, hashes, groups, words, has_long_text);
+    // A copy that no store can change stays in registers.
+    uint64_t ceilings[WIDEST_UNROLLED];
+    row_format format = *table->format;
+    if (__builtin_constant_p(words))
+        format.ceilings = memcpy(ceilings, format.ceilings, words * sizeof *ceilings);
+    guess_groups(table, &format, keys, hashes, groups, words, has_long_text);
     const packed_rows rows = table->rows;
     if (rows.count == 0) {
         memset(is_wrong, true, keys.count);
     } else {
         for (size_t i = 0; i < keys.count; i++)
-            is_wrong[i] = words_differ(table->format, packed_row(&keys, i),
-                                       packed_row(&rows, groups[i]), words, has_long_text);
+            is_wrong[i] = words_differ(&format, packed_row(&keys, i), packed_row(&rows, groups[i]),
+                                       words, has_long_text);
         if (has_long_text)
             check_long_texts(table, &keys, groups, is_wrong);
     }
@@ -278,14 +292,14 @@ ALWAYS_INLINE void look_up_by_width(group_table *table, const packed_rows *keys,
         look_up_with(table, *keys, groups, inserts, 2, has_long_text);
     else if (words == 3 && !has_long_text)
         look_up_with(table, *keys, groups, inserts, 3, has_long_text);
-    else if (words == 4)
-        look_up_with(table, *keys, groups, inserts, 4, has_long_text);
+    else if (words == WIDEST_UNROLLED)
+        look_up_with(table, *keys, groups, inserts, WIDEST_UNROLLED, has_long_text);
     else
         look_up_with(table, *keys, groups, inserts, words, has_long_text);
 }
 
 // Where nearly all keys are new, a guess would only be wrong.
-static void insert_new_keys(group_table *table, const packed_rows keys, uint32_t *groups) {
+FUSED static void insert_new_keys(group_table *table, const packed_rows keys, uint32_t *groups) {
     enum { AHEAD = 8 };
     uint64_t hashes[BATCH_ROWS + AHEAD];
     size_t words = table->format->words;
@@ -298,8 +312,8 @@ static void insert_new_keys(group_table *table, const packed_rows keys, uint32_t
     }
 }
 
-VECTORISED static void look_up(group_table *table, const packed_rows *keys, uint32_t *groups,
-                               bool inserts) {
+FUSED static void look_up(group_table *table, const packed_rows *keys, uint32_t *groups,
+                          bool inserts) {
     reserve_slots(table, table->rows.count, memory_zeroed);
     size_t known = table->rows.count;
     if (inserts && table->expects_new_keys)

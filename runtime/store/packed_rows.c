@@ -26,9 +26,9 @@ row_format row_format_new(rf_arena *arena, const rf_type *const *types, size_t c
             format.columns[i].null_bit = bit++;
     // The key of a query without GROUP BY is one word of zeros.
     format.words = MAX((bit + 63) / 64, (size_t)is_key);
-    format.address_bits = ARENA_ARRAY(arena, uint64_t, format.words);
+    format.ceilings = memset(ARENA_ARRAY(arena, uint64_t, format.words), 0xff, 8 * format.words);
     for (size_t i = 0; i < format.text_count; i++)
-        format.address_bits[format.text_words[i] + 1] = ~LONG_TEXT;
+        format.ceilings[format.text_words[i] + 1] = LONG_TEXT;
     return format;
 }
 
@@ -43,16 +43,16 @@ static const struct {
 } cuts[INLINE_BYTES + 1] = {CUT(0), CUT(1), CUT(2),  CUT(3),  CUT(4),  CUT(5),  CUT(6),  CUT(7),
                             CUT(8), CUT(9), CUT(10), CUT(11), CUT(12), CUT(13), CUT(14), CUT(15)};
 
-static void pack_long_texts(const rf_text *texts, const packed_rows *rows, size_t word) {
+FUSED static void pack_long_texts(const rf_text *texts, const packed_rows rows, size_t word) {
     uint16_t long_rows[BATCH_ROWS];
     size_t count = 0;
-    for (size_t i = 0; i < rows->count; i++) {
+    for (size_t i = 0; i < rows.count; i++) {
         long_rows[count] = (uint16_t)i;
         count += texts[i].length > INLINE_BYTES;
     }
     for (size_t i = 0; i < count; i++) {
         rf_text text = texts[long_rows[i]];
-        uint64_t *words = packed_row(rows, long_rows[i]) + word;
+        uint64_t *words = packed_row(&rows, long_rows[i]) + word;
         words[0] = text.length << 32 | (uint32_t)XXH3_64bits(text.data, text.length);
         words[1] = LONG_TEXT | (uintptr_t)text.data;
     }
@@ -70,7 +70,7 @@ static void pack_texts(const rf_text *texts, const uint8_t *nulls, packed_rows *
     }
     if (all_lengths > INLINE_BYTES) {
         rows->has_long_text = true;
-        pack_long_texts(texts, rows, word);
+        pack_long_texts(texts, *rows, word);
     }
     for (size_t i = 0; nulls && i < count; i++)
         packed_row(rows, i)[word + 1] |= (uint64_t)nulls[i] * NULL_LENGTH << LENGTH_SHIFT;
@@ -219,11 +219,10 @@ void append_long_texts(const row_format *format, uint64_t *row, uintptr_t text_b
     }
 }
 
-// With a format of its own, the loop keeps the address bits in registers.
-ALWAYS_INLINE void hash_words(const packed_rows rows, const uint64_t *address_bits, size_t words,
+// With a format of its own, the loop keeps the ceilings in registers.
+ALWAYS_INLINE void hash_words(const packed_rows rows, const uint64_t *ceilings, size_t words,
                               bool has_long_text, uint64_t *restrict hashes) {
-    const row_format pair = {.address_bits =
-                                 (uint64_t[]){address_bits[0], address_bits[words - 1]}};
+    const row_format pair = {.ceilings = (uint64_t[]){ceilings[0], ceilings[words - 1]}};
     for (size_t i = 0; i < rows.count; i++)
         hashes[i] = hash_pair(hashes[i], &pair, packed_row(&rows, i), 0, words, has_long_text);
 }
@@ -234,12 +233,12 @@ FUSED void rows_hash(const row_format *format, const packed_rows *rows, size_t w
     for (size_t i = 0; i < rest.count; i++)
         hashes[i] = FIRST_HASH;
     for (size_t word = 0; word < words; word += 2, rest.data += sizeof(word_pair)) {
-        const uint64_t *bits = format->address_bits + word;
+        const uint64_t *ceilings = format->ceilings + word;
         if (word + 1 == words)
-            hash_words(rest, bits, 1, true, hashes);
-        else if (rest.has_long_text && (bits[0] | bits[1]))
-            hash_words(rest, bits, 2, true, hashes);
+            hash_words(rest, ceilings, 1, true, hashes);
+        else if (rest.has_long_text && ~(ceilings[0] & ceilings[1]))
+            hash_words(rest, ceilings, 2, true, hashes);
         else
-            hash_words(rest, bits, 2, false, hashes);
+            hash_words(rest, ceilings, 2, false, hashes);
     }
 }

@@ -19,8 +19,8 @@ typedef struct {
     size_t words, first_null_word;
     size_t *text_words; // the first word of each text
     size_t text_count;
-    uint64_t *address_bits; // for each word, the bits that hold an address if its top bit is set
-    bool is_key;            // values that compare equal must pack alike
+    uint64_t *ceilings; // for each word: LONG_TEXT if it may hold an address, or else all ones
+    bool is_key;        // values that compare equal must pack alike
 } row_format;
 
 typedef struct {
@@ -70,9 +70,7 @@ void append_long_texts(const row_format *format, uint64_t *row, uintptr_t text_b
 // A word without the address in it, which differs between equal texts.
 ALWAYS_INLINE uint64_t word_identity(const row_format *format, const uint64_t *row, size_t word,
                                      bool has_long_text) {
-    if (!has_long_text)
-        return row[word];
-    return row[word] & ~(format->address_bits[word] & (uint64_t)((int64_t)row[word] >> 63));
+    return has_long_text ? MIN(row[word], format->ceilings[word]) : row[word];
 }
 
 ALWAYS_INLINE uint64_t fold_product(uint64_t a, uint64_t b) {
