@@ -35,8 +35,7 @@ MUST_CHECK rf_status table_spec_check(const table_spec *spec, rf_error *error);
 
 typedef struct {
     // The column names that the query mentions, which can make the first row a header.
-    const char *const *mentioned;
-    size_t mentioned_count;
+    name_index mentioned;
     bool takes_all_columns; // the query has a `*`, or describes the table
     bool is_stream;         // types come from the first rows to arrive, without waiting for more
     bool follows; // its files may grow: the opening waits until one of them has a whole row

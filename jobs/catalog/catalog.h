@@ -36,8 +36,8 @@ void catalog_declare(catalog *catalog, const char *name, const catalog_table *ta
 COLLECTIVE MUST_CHECK rf_status catalog_load_plugin(catalog *catalog, const char *path,
                                                     rf_error *error);
 
-// Loads the plugin folder, whose readers may claim the files that a query names.
-COLLECTIVE MUST_CHECK rf_status catalog_find_readers(catalog *catalog, rf_error *error);
+// Once an engine. A file that does not load is an error, since it may define any name or reader.
+COLLECTIVE MUST_CHECK rf_status catalog_load_plugin_folder(catalog *catalog, rf_error *error);
 
 // `database` may be NULL. An unknown name is an error with a suggestion.
 COLLECTIVE MUST_CHECK rf_status catalog_find_table(catalog *catalog, rf_arena *arena,

@@ -109,7 +109,7 @@ static rf_status read_private_library(void *path, rf_bytes *library, rf_error *e
     return plugin_read(path, library, error);
 }
 
-rf_status resources_search_folder(catalog *catalog, rf_error *error) {
+rf_status catalog_load_plugin_folder(catalog *catalog, rf_error *error) {
     if (catalog->has_searched_folder)
         return RF_OK;
     rf_bytes paths = {0};
@@ -125,10 +125,6 @@ rf_status resources_search_folder(catalog *catalog, rf_error *error) {
     return status;
 }
 
-rf_status catalog_find_readers(catalog *catalog, rf_error *error) {
-    return resources_search_folder(catalog, error);
-}
-
 // As for a source and the library that was built from it. The source is listed first, and counts.
 static bool differ_only_in_extension(const char *a, const char *b) {
     size_t stem = (size_t)(strrchr(a, '.') - a) + 1;
@@ -137,7 +133,7 @@ static bool differ_only_in_extension(const char *a, const char *b) {
 
 rf_status resource_find_in_folder(catalog *catalog, const char *symbol, const resource **found,
                                   rf_error *error) {
-    RF_TRY(resources_search_folder(catalog, error));
+    RF_TRY(catalog_load_plugin_folder(catalog, error));
     *found = NULL;
     for (size_t i = 0; i < catalog->resource_count; i++) {
         const resource *other = &catalog->resources[i];

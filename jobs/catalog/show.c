@@ -75,7 +75,7 @@ static rf_status list_functions(catalog *catalog, text_table *table, rf_error *e
         registry_list(catalog->host->functions, table->arena, &count);
     for (size_t i = 0; i < count; i++)
         add_function(table, entries[i], entries[i]->resource ? "temporary" : "built-in");
-    RF_TRY(resources_search_folder(catalog, error));
+    RF_TRY(catalog_load_plugin_folder(catalog, error));
     for (size_t i = 0; i < catalog->resource_count; i++)
         for (size_t j = 0;
              catalog->resources[i].is_from_folder && j < catalog->resources[i].plugin->count; j++)
@@ -112,7 +112,7 @@ static rf_status list_tables(catalog *catalog, text_table *table, rf_error *erro
 static rf_status list_resources(catalog *catalog, text_table *table, rf_error *error) {
     static const char *const names[] = {"name", "origin", "hash"};
     *table = (text_table){table->arena, names, .width = COUNT_OF(names)};
-    RF_TRY(resources_search_folder(catalog, error));
+    RF_TRY(catalog_load_plugin_folder(catalog, error));
     for (size_t i = 0; i < catalog->resource_count; i++) {
         const resource *added = &catalog->resources[i];
         bool is_repeat = false;

@@ -103,8 +103,6 @@ rf_status use_database(catalog_task *task);
 COLLECTIVE MUST_CHECK rf_status resource_add(catalog *catalog, const char *path,
                                              const char *base_folder, const resource **added,
                                              rf_error *error);
-// Once an engine. A file that does not load is an error, since it may define any name.
-COLLECTIVE MUST_CHECK rf_status resources_search_folder(catalog *catalog, rf_error *error);
 // The plugin of the folder that exports the symbol, or NULL.
 COLLECTIVE MUST_CHECK rf_status resource_find_in_folder(catalog *catalog, const char *symbol,
                                                         const resource **found, rf_error *error);

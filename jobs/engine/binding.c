@@ -32,7 +32,7 @@ static rf_status find_function(void *owner, ast_name name, const function_entry 
 }
 
 static rf_status find_readers(void *owner, rf_error *error) {
-    return catalog_find_readers(engine_of(owner)->catalog, error);
+    return catalog_load_plugin_folder(engine_of(owner)->catalog, error);
 }
 
 static const char *enter(void *owner, const void *home) {

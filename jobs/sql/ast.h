@@ -276,6 +276,10 @@ typedef struct ast_statement {
     ast_words tables; // the names in its FROM clauses
 } ast_statement;
 
+static inline const ast_expression *ast_unnamed(const ast_expression *item) {
+    return item->kind == AST_NAMED ? item->operands.items[0] : item;
+}
+
 // Whether the expression is this one word, without backticks, as in GROUP BY ALL.
 bool ast_is_keyword(const ast_expression *node, const char *word);
 

@@ -252,11 +252,8 @@ static rf_status open_table(table_opening *opening, const table_spec *spec,
     RF_TRY(read_files(opening));
     if (!opening->takes_only_declared)
         yield_to_folders(opening);
-    name_index asked_for = {0};
-    for (size_t i = 0; i < context->mentioned_count; i++)
-        name_add(&asked_for, &opening->arena, text_of(context->mentioned[i]));
     folder_request folders = {declared_keys ? declared_keys : keys, declared_count + key_count,
-                              spec->partition_schema != NULL, &asked_for};
+                              spec->partition_schema != NULL, &context->mentioned};
     RF_TRY(add_folder_columns(table, &folders, error));
     finish_shapes(opening);
     return RF_OK;

@@ -110,10 +110,7 @@ static rf_status look_at_files(table_opening *self, const table_context *context
         if (file.row_count > 0)
             table->files[table->file_count++] = file;
     }
-    name_index mentioned = {0};
-    for (size_t i = 0; i < context->mentioned_count; i++)
-        name_add(&mentioned, &self->arena, text_of(context->mentioned[i]));
-    return add_folder_columns(table, &(folder_request){.asked_for = &mentioned}, self->error);
+    return add_folder_columns(table, &(folder_request){.asked_for = &context->mentioned}, self->error);
 }
 
 rf_status plugin_table_open(input_table *table, const table_spec *spec,

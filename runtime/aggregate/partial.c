@@ -107,6 +107,7 @@ static rf_status reserve(partial *groups, size_t incoming) {
 
 // Each group of a table goes through the buckets in the end, as a row that skips it does. So a
 // table must take several rows for each group to pay, the more so once it has outgrown the cache.
+// A large one whose new groups would not pay keeps those that it has.
 static rf_status review_table(partial *groups) {
     const group_set *live = &groups->live;
     size_t count = group_set_count(live);

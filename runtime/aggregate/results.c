@@ -26,8 +26,7 @@ static sorter *new_key_sorter(group_results *results, execution *run) {
 
 static void go_unordered(group_results *results) {
     results->position = ANY_POSITION;
-    if (results->out->expect_unordered)
-        results->out->expect_unordered(results->out);
+    sink_expect_unordered(results->out);
 }
 
 void results_open(group_results *results, uint64_t known_groups) {

@@ -117,6 +117,7 @@ def test_erf(rankfold):
     ("SELECT (SELECT count(*) FROM t WHERE late = 5) FROM VALUES (5) o(late)", ["1"]),
     ("SELECT count(*) FROM t NATURAL JOIN VALUES (5) o(late)", ["1"]),
     ("SELECT count(DISTINCT struct(*)) FROM t", ["2"]),
+    ("SELECT count(*) FROM t PIVOT (count(1) FOR k IN (1))", ["2"]),
     ("SELECT sum(K) FROM t", ["9"]),
     ("SELECT count(*) FROM (SELECT * FROM t UNION SELECT 1, NULL, 2, 3)", ["3"]),
     ("SELECT sum(x) FROM t LATERAL VIEW inline(e) v AS x", ["4"]),

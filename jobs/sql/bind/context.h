@@ -37,8 +37,7 @@ typedef struct {
     name_index memo_keys;
     void ***memo;
 
-    ast_words mentioned;
-    name_index distinct_mentioned;
+    name_index mentioned;
     bool takes_all_columns; // the SELECT being bound has a `*`
 
     // See late_fields.h.

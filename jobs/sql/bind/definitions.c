@@ -55,12 +55,8 @@ static void move_to(binder *binder, surroundings where) {
 // Files are opened with the names that the statement has shown so far.
 static void take_in(binder *binder, const ast_query *query) {
     binder->work_allowed += 2 * query->statement_size;
-    for (size_t i = 0; i < query->mentioned.count; i++) {
-        const char *word = query->mentioned.items[i];
-        if (name_add(&binder->distinct_mentioned, binder->arena, text_of(word)) ==
-            binder->mentioned.count)
-            ARENA_APPEND(binder->arena, binder->mentioned.items, binder->mentioned.count, word);
-    }
+    for (size_t i = 0; i < query->mentioned.count; i++)
+        name_add(&binder->mentioned, binder->arena, text_of(query->mentioned.items[i]));
 }
 
 static definition *definition_of(binder *binder, const void *identity, const ast_query *query,

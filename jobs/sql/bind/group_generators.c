@@ -14,7 +14,7 @@ static rf_status is_call_of(binder *binder, const ast_expression *node, function
 }
 
 rf_status find_generator(binder *binder, const ast_expression *item, const ast_expression **call) {
-    const ast_expression *node = item->kind == AST_NAMED ? item->operands.items[0] : item;
+    const ast_expression *node = ast_unnamed(item);
     bool generates;
     RF_TRY(is_call_of(binder, node, FUNCTION_TABLE, &generates));
     *call = generates ? node : NULL;

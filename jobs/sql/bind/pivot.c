@@ -1,15 +1,12 @@
 // PIVOT is an aggregate with a FILTER for each case. UNPIVOT repeats each row for each case.
 #include "jobs/sql/bind/joins.h"
 #include "udaf/text/print.h"
-
-static const ast_expression *unnamed(const ast_expression *item) {
-    return item->kind == AST_NAMED ? item->operands.items[0] : item;
-}
+#include "jobs/sql/bind/late_fields.h"
 
 // One value, or several in parentheses. There must be `count`.
 static rf_status bind_case(const scope *names, const ast_expression *item, size_t count,
                            expression_list *values) {
-    ast_expression *node = (ast_expression *)unnamed(item);
+    ast_expression *node = (ast_expression *)ast_unnamed(item);
     RF_TRY(bind_each(
         names, count > 1 && node->kind == AST_ROW ? node->operands : (ast_list){&node, 1}, values));
     if (values->count == count)
@@ -40,6 +37,7 @@ static void add_output(rf_arena *arena, output *result, const expression *value,
 // The shown columns that none of the expressions uses.
 static output other_columns(const scope *names, expression_list used) {
     const relation *input = names->input;
+    show_all_fields(input);
     bool *is_used = ARENA_ARRAY(names->binder->arena, bool, input->plan->column_count);
     for (size_t i = 0; i < used.count; i++)
         expression_any(used.items[i], note_column, is_used);
@@ -108,7 +106,7 @@ static const expression *add_filter(void *context, const expression *node) {
 static rf_status bind_measures(const scope *names, ast_list items, expression_list *measures) {
     for (size_t i = 0; i < items.count; i++) {
         expression_list_add(names->binder->arena, measures, NULL);
-        RF_TRY(bind_expression(names, unnamed(items.items[i]), &measures->items[i]));
+        RF_TRY(bind_expression(names, ast_unnamed(items.items[i]), &measures->items[i]));
         if (!has_aggregate(measures->items[i]))
             return refuse(names->binder, items.items[i]->span, "PIVOT needs an aggregate here",
                           "write PIVOT (sum(amount) FOR year IN (2014, 2015))");

@@ -54,7 +54,7 @@ static rf_status list_items(selection *work) {
     for (size_t i = 0; i < work->select->items.count; i++) {
         const ast_expression *item = work->select->items.items[i];
         bool is_alias = item->kind == AST_NAMED;
-        const ast_expression *node = is_alias ? item->operands.items[0] : item, *generator;
+        const ast_expression *node = ast_unnamed(item), *generator;
         RF_TRY(find_generator(binder, item, &generator));
         if (generator)
             RF_TRY(add_generated_items(work, item, node, &items, &count));

@@ -67,8 +67,7 @@ static rf_status open_on_root(void *context, rf_bytes *fact, rf_error *error) {
     if (binder->facts->spares_pipes &&
         (request->stream || names_a_pipe(binder->arena, request->spec)))
         return STATUS_ENOUGH;
-    table_context wanted = {.mentioned = binder->mentioned.items,
-                            .mentioned_count = binder->mentioned.count,
+    table_context wanted = {.mentioned = binder->mentioned,
                             .takes_all_columns = binder->takes_all_columns,
                             .is_stream = request->stream != NULL,
                             .temp_folder = binder->host->temp_folder};

@@ -58,8 +58,8 @@ static rf_text name_as_asked(const table_opening *opening, rf_text name) {
             bare.length = rest;
         i = bare.length < length ? 0 : i + 1;
     }
-    bool is_asked_bare = bare.length < name.length && !name_is_known(&opening->mentioned, name) &&
-                         name_is_known(&opening->mentioned, bare);
+    bool is_asked_bare = bare.length < name.length && !name_is_known(&opening->context->mentioned, name) &&
+                         name_is_known(&opening->context->mentioned, bare);
     return is_asked_bare ? bare : name;
 }
 
@@ -187,7 +187,7 @@ rf_status complete_columns(table_opening *opening) {
         table->columns[index].type = declared->type;
         table->columns[index].declared = true;
     }
-    folder_request request = {keys, key_count, settings->rules == RULES_HIVE, &opening->mentioned};
+    folder_request request = {keys, key_count, settings->rules == RULES_HIVE, &opening->context->mentioned};
     return add_folder_columns(table, &request, opening->error);
 }
 
@@ -200,7 +200,7 @@ void drop_blank_spare_columns(table_opening *opening) {
             ((size_t *)table->shapes[s]->fields)[kept] = table->shapes[s]->fields[i];
         table->columns[kept] = table->columns[i];
         kept += !name_is_known(&opening->spare, name) || !is_blank(&table->columns[i]) ||
-                name_is_known(&opening->mentioned, name);
+                name_is_known(&opening->context->mentioned, name);
     }
     table->column_count = kept ? kept : table->column_count;
     // A `*` must not hide a note that lies beyond the search, so that is a field too many.

@@ -10,7 +10,6 @@ typedef struct {
     input_table *source;
     const table_context *context;
     table_settings settings;
-    name_index mentioned;   // by the query
     name_index known_names; // those, the schema's and the columns found so far
     name_index columns;     // numbered as the source's
     rf_arena arena;         // for what the source does not keep

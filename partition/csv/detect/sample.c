@@ -159,7 +159,7 @@ unsigned csv_look_ahead(input_table *table, const char *temp_folder, size_t inde
 }
 
 static bool is_mentioned(const table_opening *opening, const column_evidence *evidence) {
-    return name_is_known(&opening->mentioned, text_of(evidence->column->name));
+    return name_is_known(&opening->context->mentioned, text_of(evidence->column->name));
 }
 
 // A query may compute with the columns that it names, so their types must be right at once. One

@@ -101,7 +101,7 @@ static rf_status refuse_unproven_header(shape_search *search, const file_preambl
     size_t shared = 0;
     for (size_t i = 0; i < preamble->width; i++) {
         rf_text name = preamble->names[i].text;
-        if (name_is_known(&opening->mentioned, name))
+        if (name_is_known(&opening->context->mentioned, name))
             return RF_OK;
         shared += name.length == 0 || name_is_known(&opening->known_names, name);
     }

@@ -19,11 +19,10 @@ static void take_settings(input_table *source, const table_settings *settings) {
 }
 
 static void index_names(table_opening *opening) {
-    for (size_t i = 0; i < opening->context->mentioned_count; i++) {
-        rf_text name = text_of(opening->context->mentioned[i]);
+    for (size_t i = 0; i < opening->context->mentioned.count; i++) {
+        rf_text name = opening->context->mentioned.names[i];
         opening->settings.query_has_positions |=
             text_has_prefix(name, text_of("_c")) && ascii_is_digit(name.data[2]);
-        name_add(&opening->mentioned, &opening->arena, name);
         name_add(&opening->known_names, &opening->arena, name);
     }
     for (size_t i = 0; i < opening->settings.schema_count; i++)
@@ -97,7 +96,7 @@ static rf_status open_table(table_opening *opening, const table_spec *spec) {
     RF_TRY(find_columns(opening));
     if (source->column_count == 1 && listed_count > 0 && !opening->context->follows) {
         error_set(opening->error, "%s is empty, so it has no columns", spec->paths[0]);
-        if (opening->mentioned.count > 0)
+        if (opening->context->mentioned.count > 0)
             return error_hint(opening->error, "a schema would give it some");
         notice("%s", opening->error->message);
     }
