@@ -1,10 +1,6 @@
 // Runs a caller's statements.
 #include "jobs/library/library.h"
 #include "jobs/library/result.h"
-#include "rankfold_arrow.h"
-#include "udaf/base/files.h"
-
-#include <unistd.h>
 
 typedef struct {
     const engine *core;
@@ -52,19 +48,6 @@ rf_status library_query_to_file(rf_engine *engine, const char *sql, const rf_opt
 rf_status rf_engine_query(rf_engine *engine, const char *sql, const rf_option *parameters,
                           rf_output *output, rf_failure *failure) {
     library_call call = library_enter(engine, INTERRUPT_CANCELS);
-    rf_error *error = &engine->error;
-    row_route route = {engine->core, output, -1};
-    rf_status status = RF_OK;
-    if (output && output->stream)
-        output->stream->release = NULL;
-    // Only a file brings rows back from forked ranks.
-    if (engine->core->run_on_ranks && output && !output->path)
-        status = file_open_temporary(engine->core->run.temp_folder, &route.fd, error);
-    if (status == RF_OK)
-        status = run_script(engine, sql, parameters, route);
-    if (status == RF_OK && route.fd >= 0)
-        status = result_from_file(route.fd, output, error);
-    if (route.fd >= 0)
-        close(route.fd);
-    return library_leave(&call, result_finish(output, status, error), failure);
+    rf_status status = run_script(engine, sql, parameters, (row_route){engine->core, output, -1});
+    return library_leave(&call, result_finish(output, status, &engine->error), failure);
 }

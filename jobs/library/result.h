@@ -17,5 +17,5 @@ COLLECTIVE MUST_CHECK rf_status result_to_output(void *output, execution *run, c
 // The same in two steps, for ranks that were forked. The first is a plan_user whose context points
 // to the descriptor of an empty file, which the root fills.
 COLLECTIVE MUST_CHECK rf_status result_to_file(void *fd, execution *run, const plan *query);
-// It stands between result_prepare and result_finish.
+// The second is followed by result_finish.
 MUST_CHECK rf_status result_from_file(int fd, rf_output *output, rf_error *error);
