@@ -2,12 +2,12 @@
 #include "jobs/bench/measure.h"
 #include "jobs/bench/report.h"
 #include "jobs/check/calls.h"
+#include "jobs/check/isolate.h"
 #include "jobs/cli/command.h"
 #include "jobs/cli/job_options.h"
 #include "jobs/launch/front.h"
 #include "jobs/launch/launcher.h"
 #include "jobs/launch/machine.h"
-#include "jobs/sql/plan/nodes.h"
 #include "runtime/output/destination.h"
 #include "runtime/ranks/mpi_process.h"
 #include "runtime/ranks/rank_group.h"
@@ -15,7 +15,6 @@
 
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define ALGORITHM_VARIABLE "OMPI_MCA_coll_tuned_reduce_algorithm"
@@ -255,20 +254,16 @@ static rf_status run_bench(engine *engine, const arguments *given, rf_error *err
     sweep plan = {.machine = describe_machine(&engine->arena)};
     if (read_sweep(engine, given, &plan, error) != RF_OK)
         return STATUS_USAGE;
-    RF_TRY(
-        open_subject(engine, given, &plan, error)); // so that a plugin compiles before any launch
+    RF_TRY(open_subject(engine, given, &plan, error)); // a plugin compiles before any launch
     // Shared, since the root of a step may be a forked process.
-    size_t size = sweep_result_count(&plan) * sizeof(measurement);
-    plan.results = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    rf_status status =
-        plan.results == MAP_FAILED ? error_from_errno(error, "cannot hold the results") : RF_OK;
+    plan.results = shared_memory(&engine->arena, sweep_result_count(&plan) * sizeof(measurement));
+    rf_status status = plan.results ? RF_OK : error_from_errno(error, "cannot hold the results");
     RF_TRY(comm_agree(engine->ranks, status, error));
     for (sweep_step step = {given, &plan, 0};
          step.ranks_index < plan.ranks.count && status == RF_OK; step.ranks_index++)
         status = run_step(engine, &step, error);
     if (status == RF_OK && comm_is_root(engine->ranks))
         status = write_reports(&plan, given, error);
-    munmap(plan.results, size);
     return comm_agree(engine->ranks, status, error);
 }
 

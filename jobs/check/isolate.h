@@ -17,7 +17,7 @@ typedef struct {
     double seconds;    // of CPU time
 } work_end;
 
-// Zeroed, and shared with the processes that `isolate` starts. NULL if the system refuses.
+// Zeroed, and shared with the processes forked from now on. NULL if the system refuses.
 void *shared_memory(rf_arena *owner, size_t size);
 
 MUST_CHECK rf_status isolate(void (*work)(void *), void *context, const volatile watchdog *watch,
