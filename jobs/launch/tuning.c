@@ -33,9 +33,6 @@ static const variable for_own_server[] = {
     {"PMIX_MCA_pcompress", "^zlib,zlibng"},
     {"PMIX_MCA_prm", "^slurm"},
     {"PMIX_MCA_pcompress_base_silence_warning", "1"},
-    // Nothing is bound to a core, so a made-up machine will do.
-    {"HWLOC_SYNTHETIC", "core:1 pu:1"},
-    {"HWLOC_PLUGINS_PATH", ""},
     {0},
 };
 
@@ -64,7 +61,8 @@ static const variable for_version_5[] = {
     {0},
 };
 
-static const variable for_mpich[] = {
+// Nothing is bound to a core, so a made-up machine will do.
+static const variable made_up_machine[] = {
     {"HWLOC_SYNTHETIC", "core:1 pu:1"},
     {"HWLOC_PLUGINS_PATH", ""},
     {0},
@@ -144,9 +142,8 @@ void tune_for_forked_ranks(const char *folder) {
         skip_networks(&files, false);
         set_defaults(for_own_server, &files, false);
         set_defaults(shared_memory, &files, false);
-    } else {
-        set_defaults(for_mpich, &files, false);
     }
+    set_defaults(made_up_machine, &files, false);
     arena_release(&files.arena);
 }
 
