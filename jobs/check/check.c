@@ -134,15 +134,11 @@ static rf_status check_plan(void *context, execution *run, const plan *query) {
     return RF_OK;
 }
 
-static bool is_job(const char *path) {
-    return path_has_suffix(path, ".yaml") || path_has_suffix(path, ".yml") ||
-           path_has_suffix(path, ".json") || path_has_suffix(path, ".sql");
-}
-
 static rf_status check_target(check_run *self, const arguments *given, rf_error *error) {
     engine *engine = self->engine;
     const char *target = given->operands[0], *call = arguments_value(given, "--call");
-    const char *job_path = is_job(target) ? target : arguments_value(given, "--job");
+    bool is_job = path_is_descriptor(target) || path_has_suffix(target, ".sql");
+    const char *job_path = is_job ? target : arguments_value(given, "--job");
     bool builtins = strcmp(target, "builtins") == 0;
     const job_descriptor *job = NULL;
     RF_TRY(job_path ? job_open(engine, job_path, given, &job, error)

@@ -119,6 +119,11 @@ rf_status job_options_apply(engine *engine, const arguments *given, rf_error *er
     return RF_OK;
 }
 
+bool path_is_descriptor(const char *path) {
+    return path_has_suffix(path, ".yaml") || path_has_suffix(path, ".yml") ||
+           path_has_suffix(path, ".json");
+}
+
 static rf_status read_job_file(void *path, rf_bytes *contents, rf_error *error) {
     struct stat file;
     if (stat(path, &file) == 0 && (size_t)file.st_size > MAX_JOB_FILE) {
@@ -180,8 +185,7 @@ rf_status job_read(engine *engine, const char *path, const arguments *given,
     rf_text text = arena_text(&engine->arena, bytes_text(&contents));
     bytes_release(&contents);
     RF_TRY(status);
-    if (path_has_suffix(path, ".yaml") || path_has_suffix(path, ".yml") ||
-        path_has_suffix(path, ".json")) {
+    if (path_is_descriptor(path)) {
         RF_TRY(descriptor_parse(&engine->arena, path, text, job, error));
     } else if (strlen(text.data) != text.length) {
         error_set(error, "%s is not a text file in UTF-8", path);

@@ -11,6 +11,7 @@ extern const option_spec output_options[]; // --output, --format, --checkpoint, 
 COLLECTIVE MUST_CHECK rf_status job_options_apply(engine *engine, const arguments *given,
                                                   rf_error *error);
 
+bool path_is_descriptor(const char *path);
 // Reads a descriptor or an SQL script. The engine gets only the parameters from --set.
 COLLECTIVE MUST_CHECK rf_status job_read(engine *engine, const char *path, const arguments *given,
                                          const job_descriptor **job, rf_error *error);

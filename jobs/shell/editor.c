@@ -95,18 +95,23 @@ static unsigned char cancel(EditLine *line, int key) {
     return CC_EOF;
 }
 
+static History *load_history(const char *path) {
+    History *loaded = history_init();
+    HistEvent event;
+    history(loaded, &event, H_SETSIZE, HISTORY_ENTRIES);
+    history(loaded, &event, H_SETUNIQUE, 1);
+    history(loaded, &event, H_LOAD, path);
+    return loaded;
+}
+
 line_editor *editor_new(engine *engine) {
     // SQL is UTF-8 whatever the locale, and libedit drops the bytes that the locale does not know.
     setlocale(LC_CTYPE, "C.UTF-8");
     line_editor *editor = NEW(line_editor);
     editor->engine = engine;
-    editor->history = history_init();
     editor->history_path =
         path_join(&engine->arena, home_folder(&engine->arena, HOME_DATA), "history");
-    HistEvent event;
-    history(editor->history, &event, H_SETSIZE, HISTORY_ENTRIES);
-    history(editor->history, &event, H_SETUNIQUE, 1);
-    history(editor->history, &event, H_LOAD, editor->history_path);
+    editor->history = load_history(editor->history_path);
 
     EditLine *line = editor->line = el_init("rankfold", stdin, stderr, stderr);
     el_set(line, EL_CLIENTDATA, editor);
@@ -160,10 +165,7 @@ void editor_remember(line_editor *editor, rf_text statement) {
     HistEvent event;
     history(editor->history, &event, H_ENTER, bytes_string(&editor->previous));
 
-    History *stored = history_init();
-    history(stored, &event, H_SETSIZE, HISTORY_ENTRIES);
-    history(stored, &event, H_SETUNIQUE, 1);
-    history(stored, &event, H_LOAD, editor->history_path);
+    History *stored = load_history(editor->history_path);
     history(stored, &event, H_ENTER, editor->previous.data);
     rf_error unused;
     if (folder_make(home_folder(&editor->scratch, HOME_DATA), S_IRWXU, &unused) == RF_OK)
