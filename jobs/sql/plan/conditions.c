@@ -28,7 +28,6 @@ static bool varies(void *context, const expression *node) {
 }
 
 bool step_may_fail(void *context, const expression *node) {
-    enum { MOST_DIGITS = 38 };
     static const char *const safe[] = {
         "=",          "!=",        "<",       "<=",           ">",
         ">=",         "<=>",       "not",     "in_list",      "in",
@@ -46,8 +45,9 @@ bool step_may_fail(void *context, const expression *node) {
         return is_nondeterministic_call(NULL, node);
     if (name && same_name(node->function->name, "cast"))
         return cast_may_fail(node->operands[0]->type, node->type);
-    bool has_room = node->type->kind == RF_DOUBLE ||
-                    (node->type->kind == RF_DECIMAL && node->type->precision < MOST_DIGITS);
+    const rf_type *type = node->type;
+    bool has_room = type->kind == RF_DOUBLE ||
+                    (type->kind == RF_DECIMAL && type->precision < DECIMAL_MAX_PRECISION);
     return !has_room || !name_is_one_of(name, arithmetic);
 }
 

@@ -91,9 +91,13 @@ bool expression_uses(const expression *node, size_t first, size_t end) {
     return expression_any(node, is_column_in, (size_t[]){first, end});
 }
 
-bool is_subquery(void *context, const expression *node) {
+static bool is_subquery(void *context, const expression *node) {
     (void)context;
     return node->kind == EXPRESSION_SUBQUERY;
+}
+
+bool expression_has_subquery(const expression *node) {
+    return expression_any(node, is_subquery, NULL);
 }
 
 static uint64_t hash(const expression *node) {

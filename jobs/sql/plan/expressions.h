@@ -56,15 +56,10 @@ const expression *expression_shift(rf_arena *arena, const expression *node, size
 // Whether it uses a column from `first` up to, and not including, `end`.
 bool expression_uses(const expression *node, size_t first, size_t end);
 
-// An expression_test, which needs no context.
-bool is_subquery(void *context, const expression *node);
+bool expression_has_subquery(const expression *node);
 
 static inline bool expression_is_deterministic(const expression *node) {
     return !expression_any(node, is_nondeterministic_call, NULL);
-}
-
-static inline bool expression_has_subquery(const expression *node) {
-    return expression_any(node, is_subquery, NULL);
 }
 
 // Distinct expressions, in the order they were added. Zeroed, it is empty.

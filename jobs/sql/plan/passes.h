@@ -94,6 +94,8 @@ expression_list push_into_join(optimizer *self, plan *node, expression_list cond
 // Makes keys of the residual's equalities.
 void find_join_keys(optimizer *self, plan *node);
 
+// ---- file_values.c and over.c ----
+
 // Whether the expression uses a scan's columns, and only those that are the same for a whole file.
 // The scan's slots must be noted.
 bool is_per_file(const optimizer *self, const plan *scan, const expression *node);

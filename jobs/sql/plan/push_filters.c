@@ -67,12 +67,10 @@ typedef struct {
     const optimizer *optimizer;
     const plan *node;
     size_t least, greatest;
-    bool has_subquery;
 } slot_range;
 
 static bool widen_range(void *context, const expression *node) {
     slot_range *range = context;
-    range->has_subquery = range->has_subquery || node->kind == EXPRESSION_SUBQUERY;
     if (node->kind == EXPRESSION_COLUMN) {
         size_t slot = slot_of(range->optimizer, range->node, node->column);
         range->least = MIN(range->least, slot);
@@ -93,12 +91,6 @@ static bool move_to_input(filter_move *move, const expression *condition) {
         return false;
     expression_list_add(move->optimizer->arena, move->below, condition);
     return true;
-}
-
-static void move_into_branches(filter_move *move, const expression *condition,
-                               const expression_list *columns) {
-    for (size_t i = 0; i < move->node->child_count; i++)
-        move_through(move, i, condition, columns[i].items, columns[i].count);
 }
 
 static bool move_down(filter_move *move, const expression *condition,
@@ -127,7 +119,8 @@ static bool move_down(filter_move *move, const expression *condition,
     case PLAN_GENERATE:
         return move_to_input(move, condition);
     case PLAN_UNION:
-        move_into_branches(move, condition, branch_columns);
+        for (size_t i = 0; i < node->child_count; i++)
+            move_through(move, i, condition, branch_columns[i].items, branch_columns[i].count);
         return true;
     default:
         return false;
@@ -147,7 +140,7 @@ static void note_demands(pushing *work, const plan *reader, expression_list cond
                              columns_by_id(self, self->roots[reader->shared.number]).items, width};
     for (size_t i = 0; i < conditions.count; i++) {
         slot_range range = slots_used(self, reader, conditions.items[i]);
-        if (range.least == range.greatest && !range.has_subquery &&
+        if (range.least == range.greatest && !expression_has_subquery(conditions.items[i]) &&
             !expression_may_fail(conditions.items[i]))
             expression_list_add(arena, &own[range.least],
                                 expression_rewrite(arena, conditions.items[i], meaning_of, &known));
