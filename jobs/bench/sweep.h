@@ -28,8 +28,8 @@ typedef enum {
 
 extern const char *const check_names[RESULT_WRONG + 1];
 
-// CPU times count the slowest rank, or the longest
-// chain of merges, so they mean the same when ranks share cores.
+// CPU times count the slowest rank, or the longest chain of merges, so they mean the same when
+// ranks share cores.
 typedef enum {
     TIME_TOTAL,     // wall time, from when all ranks have their buffers until all have finished
     TIME_SERIALIZE, // CPU

@@ -1,4 +1,3 @@
-// Finds the aggregates in a plan.
 #include "jobs/check/calls.h"
 
 sql_script call_as_query(rf_arena *arena, const char *call) {

@@ -1,4 +1,4 @@
-// Finds the aggregates in a plan, for the commands that study them.
+// The aggregates that `check` and `bench` study: one from --call, or those in a plan.
 #pragma once
 
 #include "jobs/sql/script.h"

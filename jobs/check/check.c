@@ -6,6 +6,7 @@
 #include "jobs/check/reproducer.h"
 #include "jobs/cli/command.h"
 #include "jobs/cli/job_options.h"
+#include "jobs/sql/names.h"
 #include "udaf/base/files.h"
 #include "udaf/base/suggest.h"
 
@@ -13,7 +14,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 enum { USUAL_JOB_ROWS = 1000000, MOST_JOB_ROWS = INT_MAX };
 
@@ -48,7 +48,7 @@ typedef struct {
 static bool is_wanted(check_run *self, const char *name) {
     if (self->only)
         suggestion_offer(&self->nearest, arena_string(&self->engine->arena, name));
-    return !self->only || strcasecmp(self->only, name) == 0;
+    return !self->only || same_name(self->only, name);
 }
 
 static void print_report(check_run *self) {
@@ -70,7 +70,7 @@ static rf_status check_registered(check_run *self, bool builtins, rf_error *erro
     const function_entry **wanted = NULL;
     for (size_t i = 0; i < count; i++) {
         const function_entry *entry = entries[i];
-        bool is_alias = strcasecmp(entry->name, entry->overloads[0]->name) != 0;
+        bool is_alias = !same_name(entry->name, entry->overloads[0]->name);
         bool qualifies = builtins ? entry->overloads[0]->update != NULL : entry->resource != NULL;
         if (!qualifies || (is_alias && !self->only) || !is_wanted(self, entry->name))
             continue;

@@ -2,7 +2,6 @@
 // the coverage hook, so an instruction has run if the hook before it has.
 #include "jobs/check/source.h"
 
-#include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,9 +42,8 @@ static void read_place(listing *self, char *text) {
         return;
     self->listed_file = arena_string(self->arena, text);
     char *real = realpath(text, NULL); // Rankfold's own headers are gone by now
-    size_t prefix = strlen(self->folder);
-    bool is_users = real && strncmp(real, self->folder, prefix) == 0;
-    self->line.file = is_users ? arena_string(self->arena, real + prefix) : NULL;
+    bool is_users = real && has_prefix(real, self->folder);
+    self->line.file = is_users ? arena_string(self->arena, real + strlen(self->folder)) : NULL;
     free(real);
 }
 
@@ -74,7 +72,7 @@ static void read_listing(listing *self, FILE *in) {
         uintptr_t address = strtoull(text, &end, 16);
         if (text[0] == '/') {
             read_place(self, text);
-        } else if (text[0] != ' ' && strncmp(end, " <", 2) == 0) {
+        } else if (text[0] != ' ' && has_prefix(end, " <")) {
             ARENA_APPEND(self->arena, self->functions, self->function_count,
                          (listed_function){.address = address});
             self->is_in_block = self->follows_hook = false;

@@ -22,7 +22,7 @@ static bool is_option(const char *word) {
 // `value` is set if the word holds it: --output=PATH, -n4.
 static bool option_matches(const option_spec *option, const char *word, const char **value) {
     size_t length = strlen(option->name);
-    if (strncmp(word, option->name, length) == 0 && (!word[length] || word[length] == '=')) {
+    if (has_prefix(word, option->name) && (!word[length] || word[length] == '=')) {
         *value = word[length] ? word + length + 1 : NULL;
         return true;
     }

@@ -45,7 +45,7 @@ bool process_shares_variable(pid_t process, const char *name) {
     const char *ours = getenv(name), *theirs = NULL;
     size_t length = strlen(name);
     for (const char *entry = all.data; entry < all.data + all.size; entry += strlen(entry) + 1)
-        if (strncmp(entry, name, length) == 0 && entry[length] == '=')
+        if (has_prefix(entry, name) && entry[length] == '=')
             theirs = entry + length + 1;
     bool is_same = all.size > 0 && (ours && theirs ? strcmp(ours, theirs) == 0 : ours == theirs);
     bytes_release(&all);

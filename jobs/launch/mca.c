@@ -57,7 +57,7 @@ static const char *value_in(rf_arena *arena, const char *text, const char *varia
             line--;
         line += strspn(line, " \t");
         bool is_name =
-            line == at || (*line == '-' && at - line >= 5 && !strncmp(at - 4, "mca ", 4));
+            line == at || (*line == '-' && at - line >= 5 && has_prefix(at - 4, "mca "));
         if (!is_name || !strchr(" \t=", *after))
             continue;
         after += strspn(after, " \t=\"'");

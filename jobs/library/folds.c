@@ -3,9 +3,8 @@
 #include "jobs/library/library.h"
 #include "jobs/library/result.h"
 #include "jobs/library/tables.h"
+#include "jobs/sql/names.h"
 #include "runtime/fold/fold.h"
-
-#include <strings.h>
 
 // So that a join holds the other table, and not each update's rows.
 #define LIKELY_ROWS (UINT64_C(1) << 36)
@@ -153,7 +152,7 @@ static rf_status find_field(const arrow_field *row, const rf_column *column, rf_
     *found = NULL;
     for (const arrow_field *field = row->children + row->child_count; field-- > row->children;)
         if (strcmp(field->name, column->name) == 0 ||
-            (!*found && strcasecmp(field->name, column->name) == 0))
+            (!*found && same_name(field->name, column->name)))
             *found = field;
     if (!*found)
         return error_set(error, "the Arrow stream has no column %s", column->name);

@@ -7,7 +7,6 @@
 #include "runtime/ranks/rank_group.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <strings.h>
 #include <xxhash.h>
 
