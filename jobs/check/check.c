@@ -6,6 +6,7 @@
 #include "jobs/check/reproducer.h"
 #include "jobs/cli/command.h"
 #include "jobs/cli/job_options.h"
+#include "jobs/sql/names.h"
 #include "udaf/base/files.h"
 #include "udaf/base/suggest.h"
 
@@ -13,7 +14,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 
 enum { USUAL_JOB_ROWS = 1000000, MOST_JOB_ROWS = INT_MAX };
 
@@ -48,7 +48,7 @@ typedef struct {
 static bool is_wanted(check_run *self, const char *name) {
     if (self->only)
         suggestion_offer(&self->nearest, arena_string(&self->engine->arena, name));
-    return !self->only || strcasecmp(self->only, name) == 0;
+    return !self->only || same_name(self->only, name);
 }
 
 static void print_report(check_run *self) {
@@ -70,7 +70,7 @@ static rf_status check_registered(check_run *self, bool builtins, rf_error *erro
     const function_entry **wanted = NULL;
     for (size_t i = 0; i < count; i++) {
         const function_entry *entry = entries[i];
-        bool is_alias = strcasecmp(entry->name, entry->overloads[0]->name) != 0;
+        bool is_alias = !same_name(entry->name, entry->overloads[0]->name);
         bool qualifies = builtins ? entry->overloads[0]->update != NULL : entry->resource != NULL;
         if (!qualifies || (is_alias && !self->only) || !is_wanted(self, entry->name))
             continue;
@@ -134,15 +134,11 @@ static rf_status check_plan(void *context, execution *run, const plan *query) {
     return RF_OK;
 }
 
-static bool is_job(const char *path) {
-    return path_has_suffix(path, ".yaml") || path_has_suffix(path, ".yml") ||
-           path_has_suffix(path, ".json") || path_has_suffix(path, ".sql");
-}
-
 static rf_status check_target(check_run *self, const arguments *given, rf_error *error) {
     engine *engine = self->engine;
     const char *target = given->operands[0], *call = arguments_value(given, "--call");
-    const char *job_path = is_job(target) ? target : arguments_value(given, "--job");
+    bool is_job = path_is_descriptor(target) || path_has_suffix(target, ".sql");
+    const char *job_path = is_job ? target : arguments_value(given, "--job");
     bool builtins = strcmp(target, "builtins") == 0;
     const job_descriptor *job = NULL;
     RF_TRY(job_path ? job_open(engine, job_path, given, &job, error)
