@@ -4,7 +4,7 @@
 #include "partition/files/lines.h"
 #include "runtime/output/destination.h"
 #include "runtime/scan/line_numbers.h"
-#include "runtime/scan/tags.h"
+#include "runtime/store/gather.h"
 
 #include <inttypes.h>
 
@@ -55,25 +55,24 @@ void skips_release(skipped_rows *skips) {
     backlog_release(&skips->rejects);
 }
 
-// Takes one record from its rank to the file. After a failure the messages still flow, empty.
-static rf_status pass_record(execution *run, skipped_rows *skips, int from, size_t index,
-                             destination *file, rf_status status) {
-    rf_text text = {"", 0};
-    rf_bytes received = {0};
-    if (from != run->ranks->rank) {
-        comm_receive(run->ranks, from, TAG_REJECTS, &received);
-        text = bytes_text(&received);
-    } else if (status == RF_OK) {
-        status = backlog_text(&skips->rejects, index, &text, run->error);
-        text.length = status == RF_OK ? MIN(text.length, skips->size) : 0;
-        skips->size -= text.length;
+// Rows past a LIMIT were forgotten after they had been stored.
+static void cut_forgotten_rows(skipped_rows *skips) {
+    uint64_t left = skips->size;
+    for (size_t i = 0; i < skips->rejects.count; i++) {
+        spooled *place = &skips->rejects.records[i].place;
+        place->size = MIN(place->size, left);
+        left -= place->size;
     }
-    if (!comm_is_root(run->ranks))
-        comm_send(run->ranks, 0, TAG_REJECTS, text);
-    else if (status == RF_OK)
-        status = destination_write(file, text, run->error);
-    bytes_release(&received);
-    return status;
+}
+
+typedef struct {
+    destination *file;
+    rf_error *error;
+} rejects_output;
+
+static rf_status write_record(void *context, rf_text record) {
+    const rejects_output *out = context;
+    return destination_write(out->file, record, out->error);
 }
 
 COLLECTIVE static rf_status write_rejects(execution *run, const plan *scan, skipped_rows *skips) {
@@ -88,11 +87,9 @@ COLLECTIVE static rf_status write_rejects(execution *run, const plan *scan, skip
 
     backlog_sort(&skips->rejects);
     input_order order = backlog_order(&skips->rejects, ranks, &file.arena);
-    for (const stretch *part = order.stretches; part < order.stretches + order.count; part++)
-        if (comm_is_root(ranks) || (int)part->rank == ranks->rank)
-            for (size_t i = 0; i < part->record_count; i++)
-                status =
-                    pass_record(run, skips, (int)part->rank, part->first_record + i, &file, status);
+    cut_forgotten_rows(skips);
+    status = backlog_gather(&skips->rejects, &order, ranks, status, write_record,
+                            &(rejects_output){&file, run->error}, run->error);
     if (status == RF_OK)
         status = destination_flush(&file, run->error);
     status = comm_agree(ranks, status == STATUS_ENOUGH ? RF_OK : status, run->error);
