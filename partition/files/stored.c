@@ -60,7 +60,7 @@ static rf_status pipe_keep(stored_input *input, const struct stat *status, rf_er
     pipe->room = (uint64_t)disk.f_bavail * disk.f_frsize / 2; // spills and results need the rest
     fcntl(pipe->fd, F_SETPIPE_SZ, PIPE_BUFFER_BYTES);
     bytes_append(&current_context->open_pipes, &pipe, sizeof pipe);
-    bool is_inherited = strcmp(options->path, "-") == 0 || strncmp(options->path, "/dev/", 5) == 0;
+    bool is_inherited = strcmp(options->path, "-") == 0 || has_prefix(options->path, "/dev/");
     arena_defer(is_inherited || !options->pipe_owner ? &current_context->arena
                                                      : options->pipe_owner,
                 pipe_close, pipe);

@@ -74,19 +74,15 @@ static rf_text property(thrift_value properties, const char *key) {
     return (rf_text){0};
 }
 
-static bool has_version(rf_text version, const char *start) {
-    return version.length >= strlen(start) && memcmp(version.data, start, strlen(start)) == 0;
-}
-
 static void find_calendar(parquet_footer *footer, thrift_value properties) {
     rf_text version = property(properties, "org.apache.spark.version");
     bool is_spark_2 =
         version.data
-            ? has_version(version, "2.")
+            ? text_has_prefix(version, text_of("2."))
             : property(properties, "org.apache.spark.sql.parquet.row.metadata").data != NULL;
     footer->has_julian_dates =
         is_spark_2 || property(properties, "org.apache.spark.legacyDateTime").data;
-    footer->has_julian_int96 = is_spark_2 || has_version(version, "3.0.") ||
+    footer->has_julian_int96 = is_spark_2 || text_has_prefix(version, text_of("3.0.")) ||
                                property(properties, "org.apache.spark.legacyINT96").data;
 }
 

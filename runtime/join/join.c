@@ -94,8 +94,7 @@ static void expect_unordered(row_sink *sink) {
     joiner *self = ((side_sink *)sink)->owner;
     self->last_position = ANY_POSITION;
     if (self->layout.gives_pairs || !self->probe.built_marks)
-        if (self->probe.out->expect_unordered)
-            self->probe.out->expect_unordered(self->probe.out);
+        sink_expect_unordered(self->probe.out);
 }
 
 COLLECTIVE static rf_status probe_as_rows_come(joiner *self, join_side side) {

@@ -22,7 +22,7 @@ static bool needs_quotes(const text_rules *rules, rf_text text) {
         return true;
     return text.length == 0 || would_be_misread(rules, text) || holds(text, '"') ||
            is_padding(text.data[0]) || is_padding(text.data[text.length - 1]) ||
-           (text.length >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0);
+           text_has_prefix(text, text_of("\xEF\xBB\xBF"));
 }
 
 rf_text text_quote(text_rules *rules, rf_text text, rf_arena *arena) {

@@ -2,8 +2,9 @@
 #include "runtime/output/settings.h"
 
 #include "partition/parquet/encoder.h"
-
 #include "udaf/base/files.h"
+#include "udaf/text/ascii.h"
+
 #include <stdio.h>
 #include <strings.h>
 
@@ -149,8 +150,7 @@ static rf_status check_name(const output_settings *settings, rf_text *extension,
 
 static output_format format_of(rf_text extension) {
     for (size_t i = 0; i < COUNT_OF(EXTENSIONS); i++)
-        if (strlen(EXTENSIONS[i].name) == extension.length &&
-            strncasecmp(EXTENSIONS[i].name, extension.data, extension.length) == 0)
+        if (text_is_word(extension, EXTENSIONS[i].name))
             return EXTENSIONS[i].format;
     return FORMAT_CSV;
 }

@@ -46,9 +46,7 @@ static rf_status push(row_sink *sink, const rf_batch *batch) {
 }
 
 static void expect_unordered(row_sink *sink) {
-    row_sink *out = ((filtering_sink *)sink)->out;
-    if (out->expect_unordered)
-        out->expect_unordered(out);
+    sink_expect_unordered(((filtering_sink *)sink)->out);
 }
 
 rf_status key_filters_run(execution *run, const plan *node, row_sink *out, node_runner runner) {

@@ -1,6 +1,7 @@
 #include "runtime/scan/split_feed.h"
 
 #include "runtime/operators/operators.h"
+#include "runtime/plan/expression_basics.h"
 #include "runtime/plan/walk.h"
 #include "runtime/scan/bounds.h"
 #include "runtime/scan/key_filter.h"
@@ -43,11 +44,6 @@ struct split_feed {
     uint32_t rows[BATCH_ROWS];
 };
 
-static bool is_unpredictable(void *context, const expression *node) {
-    (void)context;
-    return node->function && node->function->function->flags & RF_NONDETERMINISTIC;
-}
-
 static bool note_column(void *context, const expression *node) {
     split_feed *self = context;
     condition_part *part = &self->parts[self->part_count - 1];
@@ -80,8 +76,9 @@ split_feed *split_feed_new(row_feed *feed, split_reader *reader) {
     self->vectors = ARENA_ARRAY(&self->arena, rf_vector, width);
     self->bounds = ARENA_ARRAY(&self->arena, column_bounds, width);
     self->coded = ARENA_ARRAY(&self->arena, coded_vector, width);
-    if (feed->out->condition && !expression_any(feed->out->condition, is_unpredictable, NULL))
-        add_parts(self, self->condition = feed->out->condition);
+    const expression *condition = feed->out->condition;
+    if (condition && !expression_any(condition, is_nondeterministic_call, NULL))
+        add_parts(self, self->condition = condition);
     return self;
 }
 

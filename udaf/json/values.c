@@ -41,7 +41,7 @@ static bool read_time(const json_reader *reader, rf_text text, rf_kind kind, int
     if (kind == RF_TIMESTAMP)
         return true;
     bool has_time_of_day = *value % MICROS_PER_DAY != 0;
-    *value = *value / MICROS_PER_DAY - (*value < 0 && has_time_of_day);
+    *value = floor_divide(*value, MICROS_PER_DAY);
     return is_spark || !has_time_of_day;
 }
 
