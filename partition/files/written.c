@@ -27,12 +27,10 @@ bool is_marked_part(const char *path) {
                    basename(path), FNM_EXTMATCH) == 0;
 }
 
-bool marked_part_has_header(const char *path) { return strstr(basename(path), "-header"); }
-
 part_layout marked_part_layout(const char *path) {
     const char *rest = strstr(basename(path), MARK) + strlen(MARK);
     return (part_layout){(char)(*rest == '-' ? strtol(rest + 1, NULL, 16) : 0),
-                         marked_part_has_header(path), strstr(rest, ".csv") == NULL};
+                         strstr(rest, "-header") != NULL, strstr(rest, ".csv") == NULL};
 }
 
 static void let_go(void *fd) { close(*(int *)fd); }

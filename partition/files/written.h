@@ -17,8 +17,7 @@ const char *part_name(rf_arena *arena, int64_t stamp, int rank, size_t number, p
                       const char *extensions);
 // Whether part_name gave the file its name.
 bool is_marked_part(const char *path);
-// These two are for such a file.
-bool marked_part_has_header(const char *path);
+// For such a file.
 part_layout marked_part_layout(const char *path);
 
 // The folder above the first wildcard; without one, the path itself.

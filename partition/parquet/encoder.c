@@ -250,16 +250,12 @@ rf_status parquet_add_rows(parquet_encoder *self, const rf_batch *rows, rf_error
     return RF_OK;
 }
 
-size_t parquet_held_bytes(const parquet_encoder *self) {
+bool parquet_group_is_full(const parquet_encoder *self) {
     size_t size = 0;
     for (size_t i = 0; i < self->leaf_count; i++)
         size += leaf_held_bytes(&self->leaves[i]);
-    return size;
-}
-
-bool parquet_group_is_full(const parquet_encoder *self) {
     return self->rows >= FULL_GROUP_ROWS ||
-           parquet_held_bytes(self) >= MIN(FULL_GROUP_BYTES, memory_limit() / MEMORY_SHARE);
+           size >= MIN(FULL_GROUP_BYTES, memory_limit() / MEMORY_SHARE);
 }
 
 rf_status parquet_end_group(parquet_encoder *self, rf_bytes *out, rf_bytes *summaries,

@@ -17,8 +17,6 @@ MUST_CHECK rf_status parquet_encoder_new(const rf_column *columns, size_t count,
 void parquet_encoder_free(parquet_encoder *self); // takes NULL
 
 MUST_CHECK rf_status parquet_add_rows(parquet_encoder *self, const rf_batch *rows, rf_error *error);
-// Of the row group so far. Ending it frees them.
-size_t parquet_held_bytes(const parquet_encoder *self);
 // By its rows, or by its bytes and the memory limit.
 bool parquet_group_is_full(const parquet_encoder *self);
 // Appends the row group to `out` and what the footer needs to `summaries`; without rows, nothing.

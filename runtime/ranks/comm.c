@@ -1,7 +1,6 @@
 // Collectives and messages over MPI.
 #define DEFINES_COLLECTIVES
 #include "runtime/ranks/link.h"
-#include "udaf/base/memory.h"
 
 enum {
     // MPI buffers a message this short, so its sender need not wait for the receiver.

@@ -3,7 +3,6 @@
 #include "udaf/base/context.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 void link_check_site(rank_group *ranks) {
     if (!ranks->site)

@@ -24,8 +24,7 @@ void feed_release(row_feed *feed) {
     skips_release(&feed->skips);
     if (feed->decoder)
         feed->decoder->free(feed->decoder);
-    if (feed->file_values)
-        evaluator_free(feed->file_values);
+    evaluator_free(feed->file_values);
     arena_release(&feed->widened.arena);
     arena_release(&feed->file_arena);
     arena_release(&feed->arena);
@@ -74,13 +73,6 @@ rf_status feed_make_vectors(row_feed *feed) {
                              &feed->file_arena, feed->vectors, feed->run->error);
 }
 
-static rf_status push_batch(row_feed *feed, const rf_batch *batch, size_t *failed_row) {
-    rf_status status = feed->out->push(feed->out, batch);
-    if (status == RF_FAILED && feed->run->error->has_row)
-        *failed_row = feed->run->error->row;
-    return status;
-}
-
 static rf_status push_rows(row_feed *feed, const rf_batch *decoded, uint64_t position,
                            size_t *failed_row) {
     const plan *node = feed->node;
@@ -92,7 +84,10 @@ static rf_status push_rows(row_feed *feed, const rf_batch *decoded, uint64_t pos
     feed->run->stats->rows_scanned += decoded->count;
     rf_batch rows = {feed->vectors, node->column_count, decoded->count,
                      feed->hides_positions ? 0 : position};
-    return push_batch(feed, &rows, failed_row);
+    rf_status status = feed->out->push(feed->out, &rows);
+    if (status == RF_FAILED && feed->run->error->has_row)
+        *failed_row = feed->run->error->row;
+    return status;
 }
 
 static bool may_widen(const table_column *column) {

@@ -73,8 +73,7 @@ rf_status scan_select_files(const plan *scan, const key_filter *keys, rf_arena *
                 ranges->items[ranges->count++] = range;
         }
     }
-    if (filter)
-        evaluator_free(filter);
+    evaluator_free(filter);
     return status;
 }
 
