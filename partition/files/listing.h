@@ -4,7 +4,7 @@
 #include "partition/table.h"
 
 typedef struct {
-    table_file *files; // each path's files sorted by name; only `name` and `path` are set
+    table_file *files; // each path's, sorted by name; only `name`, `path` and `fixed_length` set
     size_t count;
 } file_list;
 

@@ -24,8 +24,8 @@ typedef struct {
     size_t width;                    // of a stored value; 0 for text
     uint32_t definition, repetition; // the highest levels
 
-    rf_bytes definitions, repetitions,
-        values; // of the page; values are PLAIN, booleans a word each
+    // Of the page. Values are PLAIN, but booleans take a word each.
+    rf_bytes definitions, repetitions, values;
     size_t value_count;
     uint64_t magnitudes; // of 32-bit values, ORed together
     rf_bytes pages;

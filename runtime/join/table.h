@@ -31,7 +31,7 @@ typedef struct {
 // About the most memory that a table of these rows takes.
 uint64_t join_table_need(const join_layout *layout, const held_rows *held);
 
-// For `row_count` of the held rows, of which it takes the first `width` columns. Always release it.
+// For `row_count` of the held rows, which are those of `side`. Always release it.
 MUST_CHECK rf_status join_table_open(join_table *table, const join_layout *layout, join_side side,
                                      const held_rows *held, size_t row_count, rf_error *error);
 void join_table_release(join_table *table);

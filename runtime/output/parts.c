@@ -44,7 +44,6 @@ static rf_status name_file(rf_arena *arena, const part_files *files, int rank, s
                             : format == FORMAT_JSONL     ? ".json"
                             : format == FORMAT_HIVE_TEXT ? ""
                                                          : ".csv";
-
     settings->path = part_name(arena, files->stamp, rank, number, output_part_layout(settings),
                                arena_printf(arena, "%s%s", extension, packed));
     return RF_OK;

@@ -27,18 +27,16 @@ static const format_name EXTENSIONS[] = {
 static const char PACKED_EXTENSIONS[] = " 7z br bz bz2 bzip2 deflate lz lz4 lzma lzo rar snappy sz "
                                         "tar tbz tbz2 tgz txz tzst xz z zip zlib ";
 static const char BINARY_EXTENSIONS[] =
-    " accdb arrow arrows asdf avro bam bcf bp bson cbor cdf db dbf ddb doc docx dta duckdb feather "
-    "fit"
-    " fits fst fts gif gpkg grb grb2 grib grib2 h4 h5 h5ad hdf hdf4 hdf5 he5 ipc jld jld2 joblib "
-    "jpeg"
-    " jpg lance loom mat mdb msgpack nc nc4 netcdf nii npy npz numbers ods odt onnx orc pb"
-    " pdf pickle pkl png por ppt pptx pt pth qs rc rda rdata rds root safetensors sas7bdat "
-    "sav"
-    " shp sqlite sqlite3 tfrecord tfrecords tif tiff vortex xls xlsb xlsm xlsx xpt zarr ";
+    " accdb arrow arrows asdf avro bam bcf bp bson cbor cdf db dbf ddb doc docx dta duckdb"
+    " feather fit fits fst fts gif gpkg grb grb2 grib grib2 h4 h5 h5ad hdf hdf4 hdf5 he5 ipc jld"
+    " jld2 joblib jpeg jpg lance loom mat mdb msgpack nc nc4 netcdf nii npy npz numbers ods odt"
+    " onnx orc pb pdf pickle pkl png por ppt pptx pt pth qs rc rda rdata rds root safetensors"
+    " sas7bdat sav shp sqlite sqlite3 tfrecord tfrecords tif tiff vortex xls xlsb xlsm xlsx xpt"
+    " zarr ";
 // The user may say outright that such a file is to hold one of our formats.
-static const char OTHER_TEXT_EXTENSIONS[] = " arff ecsv geojson htm html ipynb kml markdown md mtx "
-                                            "rtf sql svg tex toml vot vtk vtu xml yaml"
-                                            " yml ";
+static const char OTHER_TEXT_EXTENSIONS[] =
+    " arff ecsv geojson htm html ipynb kml markdown md mtx rtf sql svg tex toml vot vtk vtu xml"
+    " yaml yml ";
 
 static rf_status set_format(output_settings *settings, const char *value, rf_error *error) {
     for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {

@@ -1,4 +1,4 @@
-// Reads a table of files: each rank its share, and then all verify what counts.
+// Reads a table: each rank its share, and then all verify what counts.
 #pragma once
 
 #include "runtime/execution.h"

@@ -36,7 +36,7 @@ const bound_function *held_values_function(rf_arena *arena, const bound_function
 bool held_values_are_spread(const void *buffer);
 // Takes a block from the buffer and makes it all that `part` holds, for as long as both last.
 void held_values_split(void *buffer, void *part);
-// Replaces `values` with those that are not.
+// Replaces `values` with those that are in no block.
 void held_values_list(const void *buffer, rf_bytes *values);
 // Appends a value_block for each block, after making one of the other values.
 MUST_CHECK rf_status held_values_blocks(value_store *store, const void *buffer, rf_bytes *blocks,
