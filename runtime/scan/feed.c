@@ -154,12 +154,12 @@ static void skip_row(row_feed *feed, rf_text record, uint64_t offset, uint64_t p
         skips->first_offset = offset;
         feed->decoder->explain(feed->decoder, &skips->first_error);
     }
-    skips->places += (offset + ((uint64_t)feed->file << 44)) * 2 + 1;
     uint64_t taken = feed->out->quota ? feed->out->quota->taken : 0;
     if (!feed->widened.rejects_path || feed->only_seeks_misfits)
         record.length = 0;
     if (skips_add(skips, position, taken, record, feed->run->error) != RF_OK)
         findings_add_error(&feed->findings, FINDING_FATAL, feed->file, offset, feed->run->error);
+    skips->places += (offset + ((uint64_t)feed->file << 44)) * 2 + 1;
 }
 
 // Returns false if the value is a bad row instead.

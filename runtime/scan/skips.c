@@ -11,7 +11,7 @@
 #define BACKLOG_RECORD_BYTES MIB
 
 typedef struct {
-    uint64_t taken, count, size;
+    uint64_t taken, count, size, places;
 } skip_mark;
 
 static const skip_mark *last_mark(const skipped_rows *skips) {
@@ -28,7 +28,7 @@ static rf_status flush_text(skipped_rows *skips, rf_error *error) {
 rf_status skips_add(skipped_rows *skips, uint64_t position, uint64_t taken, rf_text record,
                     rf_error *error) {
     if (!last_mark(skips) || last_mark(skips)->taken != taken)
-        bytes_append(&skips->marks, &(skip_mark){taken, skips->count, skips->size},
+        bytes_append(&skips->marks, &(skip_mark){taken, skips->count, skips->size, skips->places},
                      sizeof(skip_mark));
     if (position != skips->position || skips->text.size >= BACKLOG_RECORD_BYTES)
         RF_TRY(flush_text(skips, error));
@@ -45,6 +45,7 @@ void skips_forget_from(skipped_rows *skips, uint64_t taken) {
     for (const skip_mark *mark; (mark = last_mark(skips)) && mark->taken >= taken;) {
         skips->count = mark->count;
         skips->size = mark->size;
+        skips->places = mark->places;
         skips->marks.size -= sizeof *mark;
     }
 }

@@ -12,7 +12,7 @@ typedef struct {
     rf_error first_error;
     uint64_t places; // a checksum of where they all stand
 
-    rf_bytes marks; // the count and size so far, each time that a LIMIT has taken more rows
+    rf_bytes marks; // the three totals so far, each time that a LIMIT has taken more rows
     rf_bytes text;  // on its way to the backlog
     uint64_t position;
     backlog rejects;
