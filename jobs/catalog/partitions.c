@@ -90,9 +90,7 @@ static const char *name_of(rf_arena *arena, const rf_column *keys, const rf_valu
     rf_bytes name = {0};
     for (size_t i = 0; i < count; i++)
         partition_name_append(&name, &keys[i], &values[i]);
-    const char *kept = arena_string(arena, bytes_string(&name));
-    bytes_release(&name);
-    return kept;
+    return bytes_keep(&name, arena);
 }
 
 rf_status partition_clause_read(const catalog_task *task, const rf_column *keys, size_t key_count,

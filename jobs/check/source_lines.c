@@ -132,8 +132,7 @@ static void sum_up(rf_arena *arena, source_line *lines, size_t count, line_repor
             bytes_printf(&text, "-%u", lines[end - 1].number);
         report->missed_count += end - first;
     }
-    report->missed = arena_string(arena, bytes_string(&text));
-    bytes_release(&text);
+    report->missed = bytes_keep(&text, arena);
 }
 
 rf_status source_report_lines(rf_arena *arena, const char *path, const traced_build *traced,

@@ -172,7 +172,6 @@ rf_status engine_expand(const engine *engine, rf_arena *arena, const char *text,
                         const char **expanded, rf_error *error) {
     rf_bytes out = {0};
     rf_status status = expand_into(engine, arena, text, &out, error);
-    *expanded = arena_text(arena, bytes_text(&out)).data;
-    bytes_release(&out);
+    *expanded = bytes_keep(&out, arena);
     return status;
 }

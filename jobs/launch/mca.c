@@ -56,8 +56,7 @@ static const char *value_in(rf_arena *arena, const char *text, const char *varia
         while (line > text && line[-1] != '\n')
             line--;
         line += strspn(line, " \t");
-        bool is_name =
-            line == at || (*line == '-' && at - line >= 5 && has_prefix(at - 4, "mca "));
+        bool is_name = line == at || (*line == '-' && at - line >= 5 && has_prefix(at - 4, "mca "));
         if (!is_name || !strchr(" \t=", *after))
             continue;
         after += strspn(after, " \t=\"'");

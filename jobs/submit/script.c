@@ -77,8 +77,7 @@ static rf_status write_host_list(script_writer *writer, const char *option, size
         if (!most || i < most)
             bytes_printf(&list, "%s%s", i ? "," : "", host);
     }
-    const char *joined = arena_string(arena, bytes_string(&list));
-    bytes_release(&list);
+    const char *joined = bytes_keep(&list, arena);
     bytes_append_string(writer->out, option);
     write_word(writer->out, joined);
     return status;

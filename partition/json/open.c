@@ -250,7 +250,8 @@ static rf_status list_columns(json_opening *opening) {
             ARENA_APPEND(&table->arena, table->columns, table->column_count,
                          (table_column){column.name, column.type, .declared = true});
     }
-    folder_request request = {keys, key_count, settings->partitions != NULL, &opening->context->mentioned};
+    folder_request request = {keys, key_count, settings->partitions != NULL,
+                              &opening->context->mentioned};
     RF_TRY(add_folder_columns(table, &request, opening->error));
     const size_t *fields = ARENA_ARRAY(&table->arena, size_t, table->column_count);
     for (size_t i = 0; i < table->shape_count; i++)

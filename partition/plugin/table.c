@@ -110,7 +110,8 @@ static rf_status look_at_files(table_opening *self, const table_context *context
         if (file.row_count > 0)
             table->files[table->file_count++] = file;
     }
-    return add_folder_columns(table, &(folder_request){.asked_for = &context->mentioned}, self->error);
+    return add_folder_columns(table, &(folder_request){.asked_for = &context->mentioned},
+                              self->error);
 }
 
 rf_status plugin_table_open(input_table *table, const table_spec *spec,

@@ -49,8 +49,7 @@ portable_form portable_form_of(const aggregator *groups, const plan_aggregate *g
     }
     for (size_t i = 0; i < grouping->call_count; i++)
         describe_call(&text, layout, grouping->calls[i].function, layout->outputs[i].offset, arena);
-    form.description = arena_text(arena, bytes_text(&text)).data;
-    bytes_release(&text);
+    form.description = bytes_keep(&text, arena);
     return form;
 }
 

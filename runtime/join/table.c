@@ -30,7 +30,7 @@ uint64_t join_table_need(const join_layout *layout, const held_rows *held) {
     }
     for (size_t i = 0; i < held->width; i++) {
         const rf_type *type = held->columns[i].type;
-        per_row += type->kind == RF_STRING || type_is_nested(type) ? sizeof(rf_text) : 0;
+        per_row += type_has_contents(type) ? sizeof(rf_text) : 0;
         copies = type_is_nested(type) ? NESTED_GROWTH : copies;
     }
     uint64_t bitmap = is_dense ? range_span(held->key_ranges[0]) / WORD_KEYS * sizeof(key_word) : 0;

@@ -70,7 +70,7 @@ result_return *result_return_new(page_store *store, row_sink *out) {
     for (const rf_column *result = layout->results; result < layout->results + layout->call_count;
          result++) {
         row_size += type_width(result->type) + 1;
-        has_contents |= result->type->kind == RF_STRING || type_is_nested(result->type);
+        has_contents |= type_has_contents(result->type);
     }
     if (!has_contents && row_size << self->range_bits <= budget_buffer_bytes())
         self->placed = NEW_ARRAY(struct placed_column, self->column_count);

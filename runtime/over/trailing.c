@@ -53,7 +53,7 @@ static bool looks_few_rows_back(const over_call *call, const rf_type *result, ui
     if (call->kind == OVER_SHIFT)
         return first <= 0;
     return edges[FRAME_START].kind == EDGE_ROWS && edges[FRAME_END].kind == EDGE_ROWS &&
-           edges[FRAME_END].offset <= 0 && result->kind != RF_STRING && !type_is_nested(result);
+           edges[FRAME_END].offset <= 0 && !type_has_contents(result);
 }
 
 trailing *trailing_new(page_store *store) {

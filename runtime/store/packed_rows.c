@@ -5,24 +5,20 @@
 
 enum { INLINE_BYTES = 15, LENGTH_SHIFT = 56, NULL_LENGTH = 0x40 };
 
-static bool packs_as_text(const rf_type *type) {
-    return type->kind == RF_STRING || type_is_nested(type);
-}
-
 row_format row_format_new(rf_arena *arena, const rf_type *const *types, size_t count, bool is_key) {
     row_format format = {.columns = ARENA_ARRAY(arena, packed_column, count),
                          .column_count = count,
                          .is_key = is_key};
     for (size_t i = 0; i < count; i++) {
         format.columns[i] = (packed_column){.type = types[i], .word = format.words};
-        if (packs_as_text(types[i]))
+        if (type_has_contents(types[i]))
             ARENA_APPEND(arena, format.text_words, format.text_count, format.words);
         format.words += type_width(types[i]) == 16 ? 2 : 1;
     }
     format.first_null_word = format.words;
     size_t bit = 64 * format.words;
     for (size_t i = 0; i < count; i++)
-        if (!packs_as_text(types[i]))
+        if (!type_has_contents(types[i]))
             format.columns[i].null_bit = bit++;
     // The key of a query without GROUP BY is one word of zeros.
     format.words = MAX((bit + 63) / 64, (size_t)is_key);
@@ -140,7 +136,7 @@ void pack_rows(const row_format *format, const rf_vector *columns, rf_arena *are
             packed_row(&target, i)[word] = 0;
     for (size_t i = 0; i < format->column_count; i++) {
         const packed_column *column = &format->columns[i];
-        if (packs_as_text(column->type))
+        if (type_has_contents(column->type))
             pack_texts(readable_texts(&columns[i], rows->count, format->is_key, arena),
                        columns[i].nulls, rows, column->word);
         else
@@ -149,7 +145,7 @@ void pack_rows(const row_format *format, const rf_vector *columns, rf_arena *are
 }
 
 void pack_nulls(const packed_column *column, const packed_rows *rows) {
-    const bool is_text = packs_as_text(column->type);
+    const bool is_text = type_has_contents(column->type);
     const size_t last_word = column->word + (type_width(column->type) == 16);
     for (size_t i = 0; i < rows->count; i++) {
         uint64_t *row = packed_row(rows, i);
@@ -199,7 +195,7 @@ void unpack_rows(const row_format *format, const packed_rows *rows, rf_arena *ar
     for (size_t i = 0; i < format->column_count; i++) {
         const packed_column *column = &format->columns[i];
         columns[i] = vector_new_nullable(arena, column->type, rows->count);
-        if (packs_as_text(column->type))
+        if (type_has_contents(column->type))
             unpack_texts(*rows, column->word, arena, &columns[i]);
         else
             unpack_numbers(*rows, *column, &columns[i]);

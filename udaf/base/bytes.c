@@ -48,6 +48,12 @@ void bytes_drop_front(rf_bytes *bytes, size_t size) {
         memmove(bytes->data, bytes->data + size, bytes->size);
 }
 
+const char *bytes_keep(rf_bytes *bytes, rf_arena *arena) {
+    const char *copy = arena_text(arena, bytes_text(bytes)).data;
+    bytes_release(bytes);
+    return copy;
+}
+
 void bytes_release(rf_bytes *bytes) {
     memory_free(bytes->data);
     *bytes = (rf_bytes){0};

@@ -48,6 +48,8 @@ void bytes_printf(rf_bytes *bytes, const char *format, ...) PRINTF_LIKE(2);
 const char *bytes_string(rf_bytes *bytes);
 void bytes_drop_front(rf_bytes *bytes, size_t size);
 void bytes_release(rf_bytes *bytes);
+// Releases them, and gives a copy that ends with a NUL.
+const char *bytes_keep(rf_bytes *bytes, rf_arena *arena);
 
 // A read past the end gives zeros and sets `failed`, so a caller may check once, at the end.
 typedef struct {

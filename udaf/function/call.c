@@ -25,10 +25,6 @@ static bool has_results_to_adopt(const bound_function *bound) {
                                 type->kind == RF_DATE || type_is_nested(type));
 }
 
-static bool has_contents(const rf_type *type) {
-    return type->kind == RF_STRING || type_is_nested(type);
-}
-
 static rf_vector new_result(const bound_function *bound, const rf_vector *arguments, size_t count,
                             rf_arena *arena) {
     rf_vector result = vector_new_nullable(arena, bound->call.result_type, count);
@@ -52,7 +48,7 @@ static rf_status compute_each(rf_call *call, const rf_vector *arguments, size_t 
         if (has_results_to_adopt(bound))
             RF_TRY_ROW(call, row, result_adopt(call, &value));
         rf_put(result, row, &value);
-        if (has_contents(result->type) && arena_used(call_arena(call)) > size_goal)
+        if (type_has_contents(result->type) && arena_used(call_arena(call)) > size_goal)
             *count = row + 1;
     }
     return RF_OK;
@@ -63,7 +59,8 @@ static rf_status compute_each(rf_call *call, const rf_vector *arguments, size_t 
 static bool needs_single_rows(const bound_function *bound, const rf_vector *arguments, size_t count,
                               size_t size_goal) {
     size_t width = 0;
-    for (size_t i = 0; has_contents(bound->call.result_type) && i < bound->call.argument_count; i++)
+    for (size_t i = 0; type_has_contents(bound->call.result_type) && i < bound->call.argument_count;
+         i++)
         width += vector_widest(&arguments[i], count);
     return has_results_to_adopt(bound) || width * count / 2 > size_goal;
 }

@@ -124,9 +124,7 @@ static void append_name(rf_bytes *out, const rf_type *type, bool declares) {
 static const char *spell(rf_arena *arena, const rf_type *type, bool declares) {
     rf_bytes name = {0};
     append_name(&name, type, declares);
-    const char *copy = arena_text(arena, bytes_text(&name)).data;
-    bytes_release(&name);
-    return copy;
+    return bytes_keep(&name, arena);
 }
 
 const char *type_name(rf_arena *arena, const rf_type *type) { return spell(arena, type, false); }

@@ -37,6 +37,11 @@ bool type_equal(const rf_type *a, const rf_type *b);
 static inline size_t type_width(const rf_type *type) { return rf_width(type->kind); }
 static inline bool type_is_nested(const rf_type *type) { return type->kind >= RF_ARRAY; }
 
+// Whether its values point to bytes or items that lie elsewhere.
+static inline bool type_has_contents(const rf_type *type) {
+    return type->kind == RF_STRING || type_is_nested(type);
+}
+
 static inline bool type_is_binary(const rf_type *type) {
     return type->kind == RF_STRING && type->precision == BINARY_MARK;
 }

@@ -78,7 +78,7 @@ void vector_scatter(rf_vector *into, const rf_vector *from, const uint32_t *rows
 rf_vector vector_copy(rf_arena *arena, const rf_vector *vector, size_t count) {
     const rf_type *type = vector->type;
     rf_vector copy = {type, arena_copy(arena, vector->values, count * type_width(type)), NULL};
-    if (type->kind == RF_STRING || type_is_nested(type)) {
+    if (type_has_contents(type)) {
         for (size_t i = 0; i < count; i++) {
             rf_value value = vector_get(vector, i);
             value = value_copy(arena, type, &value);
@@ -160,7 +160,7 @@ VECTORISED size_t vector_widest(const rf_vector *vector, size_t count) {
 }
 
 static size_t contents_size(const rf_type *type, const rf_value *value) {
-    if (value->is_null || (type->kind != RF_STRING && !type_is_nested(type)))
+    if (value->is_null || !type_has_contents(type))
         return 0;
     if (type->kind == RF_STRING)
         return value->text.length;

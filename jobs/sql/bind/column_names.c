@@ -229,9 +229,7 @@ const char *column_name_for(rf_arena *arena, const ast_expression *node) {
     bool is_column = inner->kind == AST_COLUMN || inner->kind == AST_FIELD;
     name_writer out = {.arena = arena};
     write_node(&out, is_column ? inner : node);
-    const char *name = arena_text(arena, bytes_text(&out.text)).data;
-    bytes_release(&out.text);
-    return name;
+    return bytes_keep(&out.text, arena);
 }
 
 bool is_call_without_parentheses(const ast_expression *name) {

@@ -99,8 +99,7 @@ static rf_status make_struct(const scope *names, const ast_expression *node,
         const ast_expression *field = fields[i].node;
         const char *name = fields[i].name ? fields[i].name : arena_printf(arena, "col%zu", i + 1);
         const expression *value;
-        RF_TRY(bind_expression(names, ast_unnamed(field),
-                               &value));
+        RF_TRY(bind_expression(names, ast_unnamed(field), &value));
         expression_list_add(arena, &arguments, expression_string(arena, name));
         expression_list_add(arena, &arguments, value);
     }

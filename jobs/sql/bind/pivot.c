@@ -1,7 +1,7 @@
 // PIVOT is an aggregate with a FILTER for each case. UNPIVOT repeats each row for each case.
 #include "jobs/sql/bind/joins.h"
-#include "udaf/text/print.h"
 #include "jobs/sql/bind/late_fields.h"
+#include "udaf/text/print.h"
 
 // One value, or several in parentheses. There must be `count`.
 static rf_status bind_case(const scope *names, const ast_expression *item, size_t count,
@@ -61,9 +61,7 @@ static const char *case_name(rf_arena *arena, expression_list values) {
             print_value(&text, values.items[i]->type, &values.items[i]->constant);
     }
     bytes_append_string(&text, values.count > 1 ? "}" : "");
-    const char *name = arena_text(arena, bytes_text(&text)).data;
-    bytes_release(&text);
-    return name;
+    return bytes_keep(&text, arena);
 }
 
 typedef struct {

@@ -27,9 +27,7 @@ static const char *text_of_value(rf_arena *arena, const rf_type *type, const rf_
         return arena_printf(arena, "%" PRId64 " microseconds", value->bigint);
     rf_bytes text = {0};
     print_value(&text, type, value);
-    const char *copy = arena_text(arena, bytes_text(&text)).data;
-    bytes_release(&text);
-    return copy;
+    return bytes_keep(&text, arena);
 }
 
 // A path, or an array of them.

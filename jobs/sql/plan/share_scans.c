@@ -128,7 +128,7 @@ static void share_if_small(sharing *work, const table_uses *table, double *room)
            spared = (double)table->source->estimated_size * (double)(table->use_count - 1);
     for (size_t i = 0; i < rows->column_count; i++) {
         const rf_type *type = rows->columns[i].type;
-        bool is_fixed = type->kind != RF_STRING && !type_is_nested(type);
+        bool is_fixed = !type_has_contents(type);
         held += rows->rows * (double)(is_fixed ? type_width(type) : BYTES_PER_TEXT);
     }
     if (held > fmin(spared / LEAST_GAIN, *room))

@@ -58,7 +58,8 @@ static rf_text name_as_asked(const table_opening *opening, rf_text name) {
             bare.length = rest;
         i = bare.length < length ? 0 : i + 1;
     }
-    bool is_asked_bare = bare.length < name.length && !name_is_known(&opening->context->mentioned, name) &&
+    bool is_asked_bare = bare.length < name.length &&
+                         !name_is_known(&opening->context->mentioned, name) &&
                          name_is_known(&opening->context->mentioned, bare);
     return is_asked_bare ? bare : name;
 }
@@ -187,7 +188,8 @@ rf_status complete_columns(table_opening *opening) {
         table->columns[index].type = declared->type;
         table->columns[index].declared = true;
     }
-    folder_request request = {keys, key_count, settings->rules == RULES_HIVE, &opening->context->mentioned};
+    folder_request request = {keys, key_count, settings->rules == RULES_HIVE,
+                              &opening->context->mentioned};
     return add_folder_columns(table, &request, opening->error);
 }
 

@@ -36,7 +36,7 @@ static rf_status deserialize(rf_call *call, void *buffer) {
 // ---- collect_list: packed values, each after its length if that varies ----
 
 static rf_status update_list(rf_call *call, const rf_update_batch *batch) {
-    bool length_varies = packed_length_varies(batch->arguments->type);
+    bool length_varies = type_has_contents(batch->arguments->type);
     rf_bytes scratch = {0};
     rf_status status = RF_OK;
     for (size_t row = 0; row < batch->count && status == RF_OK; row++) {
@@ -59,7 +59,7 @@ static rf_status evaluate_list(rf_call *call, void *buffer, rf_value *result) {
     rf_value *items = rf_allocate(call, values->count * sizeof(rf_value));
     rf_cursor in = cursor_over(contents(values));
     for (size_t i = 0; i < values->count; i++) {
-        size_t length = packed_length_varies(type) ? cursor_u64(&in) : type_width(type);
+        size_t length = type_has_contents(type) ? cursor_u64(&in) : type_width(type);
         items[i] = packed_result(call, type, (rf_text){cursor_take(&in, length), length});
     }
     result->items = (rf_items){items, values->count};

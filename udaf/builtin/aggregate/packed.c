@@ -28,8 +28,7 @@ static rf_value packed_value(rf_arena *arena, const rf_type *type, rf_text packe
 
 rf_value packed_result(rf_call *call, const rf_type *type, rf_text packed) {
     rf_arena *arena = call_arena(call);
-    return packed_value(arena, type,
-                        packed_length_varies(type) ? arena_text(arena, packed) : packed);
+    return packed_value(arena, type, type_has_contents(type) ? arena_text(arena, packed) : packed);
 }
 
 int packed_compare_slowly(const rf_type *type, rf_text a, rf_text b) {

@@ -6,10 +6,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-static inline bool packed_length_varies(const rf_type *type) {
-    return type->kind == RF_STRING || type_is_nested(type);
-}
-
 rf_text packed_from_nested(const rf_vector *vector, size_t row, bool as_key, rf_bytes *scratch);
 
 // The bytes of a value that is not NULL: those in the vector, those of its text, or for a nested
