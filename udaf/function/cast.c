@@ -124,6 +124,20 @@ CONVERTER(bigint_to_decimal, bigint, decimal) {
     return add_zeros(in->bigint, cast->to->scale, cast->to, &out->decimal);
 }
 
+// A type with room for any BIGINT needs no check.
+static rf_status all_bigints_to_decimals(rf_call *call, const rf_vector *arguments, size_t count,
+                                         rf_vector *result) {
+    enum { BIGINT_DIGITS = 19 };
+    const rf_type *to = result->type;
+    if (to->precision - to->scale < BIGINT_DIGITS || to->scale >= BIGINT_DIGITS)
+        return bigint_to_decimal_rows(call, arguments, count, result);
+    const int64_t *inputs = arguments->values, one = (int64_t)decimal_power(to->scale);
+    rf_int128 *restrict outputs = result->values;
+    for (size_t i = 0; i < count; i++)
+        outputs[i] = (rf_int128)inputs[i] * one;
+    return RF_OK;
+}
+
 CONVERTER(decimal_to_decimal, decimal, decimal) {
     int zeros = cast->to->scale - cast->from->scale;
     return zeros >= 0 ? add_zeros(in->decimal, zeros, cast->to, &out->decimal)
@@ -360,7 +374,7 @@ static const struct {
     [RF_BOOLEAN][RF_STRING] = BY(boolean_to_text),
     [RF_BIGINT][RF_BOOLEAN] = BY(bigint_to_boolean),
     [RF_BIGINT][RF_DOUBLE] = {bigint_to_double, all_bigints_to_doubles},
-    [RF_BIGINT][RF_DECIMAL] = BY(bigint_to_decimal),
+    [RF_BIGINT][RF_DECIMAL] = {bigint_to_decimal, all_bigints_to_decimals},
     [RF_BIGINT][RF_STRING] = BY(word_to_text),
     [RF_BIGINT][RF_TIMESTAMP] = BY(bigint_to_timestamp),
     [RF_DOUBLE][RF_BOOLEAN] = BY(double_to_boolean),
