@@ -105,7 +105,7 @@ static bool offer(first_rows *self, const intake *work, heap *best, uint64_t wor
     if (best->top != row) {
         size_t index;
         const rf_batch *rows = locate(work, best->top, &index);
-        rows_first_words(&self->order, rows, index, 1, &best->top_word);
+        rows_first_words(&self->order, rows, index, 1, (rf_text){0}, &best->top_word);
     }
     if (out && !(self->keeps_peers && compare_rows(self, work, out, best->top) == 0)) {
         node_of(self, out)->left = DEAD;
@@ -215,7 +215,7 @@ static rf_status take(row_sink *sink, const rf_batch *batch) {
         return memory_refused(error);
     group_table_insert(&self->heaps, partition_keys(&self->scratch, self->layout, batch),
                        batch->count, groups);
-    rows_first_words(&self->order, batch, 0, batch->count, words);
+    rows_first_words(&self->order, batch, 0, batch->count, (rf_text){0}, words);
     for (size_t i = 0; i < batch->count; i++)
         __builtin_prefetch(heap_at(self, groups[i]), 1, 2);
     intake work;

@@ -15,8 +15,9 @@
 typedef struct {
     spooled previous; // of size 0 at the partition's start
     uint64_t position;
-    uint32_t size;       // with this header
-    uint32_t has_sequel; // the record goes on in the next fragment
+    uint32_t size;           // with this header
+    uint32_t has_sequel : 1; // the record goes on in the next fragment
+    uint32_t turn : 31;      // see shuffle_read_in_turns
 } fragment_header;
 
 typedef enum { IN_OUTGOING, IN_EARLIER_ROUNDS, IN_LAST_ROUND } fragment_home;
@@ -25,8 +26,7 @@ typedef struct {
     spooled place;
     uint64_t position, sequence;
     int sender;
-    uint8_t home;
-    bool has_sequel;
+    uint32_t home : 2, has_sequel : 1, turn : 29;
 } fragment;
 
 // Fragments `next` up to `end` of those listed for sending.
@@ -55,6 +55,8 @@ struct shuffle {
     exchange_buffers last_round;
     spool earlier_rounds;
 
+    bool is_read_in_turns;
+    uint32_t turn;
     size_t next_read;
     rf_status listing_status; // of the last round, which shuffle_read reports
     rf_bytes read_buffer, joined;
@@ -122,10 +124,12 @@ void list_by_partition(const uint32_t *partitions, size_t count, size_t partitio
 rf_status shuffle_add(shuffle *self, size_t partition, uint64_t position, rf_text record) {
     self->has_gone_back |= position < self->last_position;
     self->last_position = position;
+    uint32_t turn = self->is_read_in_turns ? (uint32_t)(partition / (size_t)self->ranks->size) : 0;
     for (size_t done = 0, size; done < record.length; done += size) {
         size = MIN(record.length - done, self->share);
         fragment_header header = {self->last_fragments[partition], position,
-                                  (uint32_t)(sizeof header + size), done + size < record.length};
+                                  (uint32_t)(sizeof header + size), done + size < record.length,
+                                  turn};
         char *stored;
         RF_TRY(spool_extend(&self->outgoing, header.size, &stored, &self->last_fragments[partition],
                             self->run->error));
@@ -145,7 +149,7 @@ static size_t fragment_count(const rf_bytes *list) { return list->size / sizeof(
 static rf_status list_fragment(shuffle *self, rf_bytes *list, const fragment_header *header,
                                int sender, fragment_home home, uint64_t offset) {
     fragment entry = {{offset, header->size}, header->position, fragment_count(list), sender, home,
-                      header->has_sequel};
+                      header->has_sequel,     header->turn};
     if (list->capacity - list->size < sizeof entry && !bytes_try_reserve(list, sizeof entry))
         return memory_refused(self->run->error);
     bytes_append(list, &entry, sizeof entry);
@@ -252,6 +256,8 @@ static rf_status list_arrivals(shuffle *self, bool is_last_round) {
 
 static int in_input_order(const void *left, const void *right) {
     const fragment *a = left, *b = right;
+    if (a->turn != b->turn)
+        return COMPARE(a->turn, b->turn);
     if (a->position != b->position)
         return COMPARE(a->position, b->position);
     return a->sender != b->sender ? COMPARE(a->sender, b->sender)
@@ -301,7 +307,7 @@ COLLECTIVE static void share_sizes(shuffle *self) {
 // Each row of partitions has one for every rank, and takes as long as its largest.
 static size_t end_of_step(shuffle *const *sides, size_t side_count) {
     size_t rank_count = (size_t)sides[0]->ranks->size, end = sides[0]->next_partition;
-    size_t goal = MIN(STEP_BYTES, budget_batch_bytes());
+    size_t goal = sides[0]->is_read_in_turns ? SIZE_MAX : MIN(STEP_BYTES, budget_batch_bytes());
     for (uint64_t load = 0; end < sides[0]->partition_count && load < goal; end += rank_count) {
         for (size_t side = 0; side < side_count; side++) {
             uint64_t largest = 0;
@@ -347,12 +353,23 @@ static rf_status read_fragment(shuffle *self, rf_text *contents) {
     return RF_OK;
 }
 
+void shuffle_read_in_turns(shuffle *self) { self->is_read_in_turns = true; }
+
+bool shuffle_next_turn(shuffle *self) {
+    if (self->next_read == fragment_count(&self->delivered))
+        return false;
+    self->turn = fragments_in(&self->delivered)[self->next_read].turn;
+    return true;
+}
+
 rf_status shuffle_read(shuffle *self, rf_text *record) {
     *record = (rf_text){0};
     bytes_release(&self->joined);
     if (self->listing_status != RF_OK || self->next_read == fragment_count(&self->delivered))
         return self->listing_status;
     const fragment *first = &fragments_in(&self->delivered)[self->next_read], *last = first;
+    if (first->turn != self->turn)
+        return RF_OK;
     if (!first->has_sequel)
         return read_fragment(self, record);
     while (last->has_sequel)

@@ -52,7 +52,7 @@ MUST_CHECK rf_status shuffle_add(shuffle *self, size_t partition, uint64_t posit
 // Delivers to each rank its next partitions: one, or several small ones. Shuffles with as many
 // partitions, such as the two sides of a join, are given together and keep in step.
 // `*status` is this rank's so far, and becomes that of all ranks. False when no partition is left
-// or any rank has failed, which is the only way that a shuffle ends.
+// or any rank has failed. A caller that stops sooner must agree on its status itself.
 COLLECTIVE bool shuffle_deliver(shuffle *const *sides, size_t side_count, rf_status *status);
 // In its place: makes this rank's own records of one partition readable.
 MUST_CHECK rf_status shuffle_take_back(shuffle *self, size_t partition);
@@ -60,3 +60,9 @@ MUST_CHECK rf_status shuffle_take_back(shuffle *self, size_t partition);
 // The next delivered record, or no data after the last. Records come in input order: by position,
 // then by sender, then as added. One is aligned to 8, padded, and lasts until the next call.
 MUST_CHECK rf_status shuffle_read(shuffle *self, rf_text *record);
+
+// Before anything is added. One delivery then brings all partitions, so that no rank waits for
+// another to read them. Reading stops at the end of each, until the next turn; false if none is
+// left.
+void shuffle_read_in_turns(shuffle *self);
+bool shuffle_next_turn(shuffle *self);

@@ -1,6 +1,7 @@
 #include "runtime/shuffle/staging.h"
 
-#define STAGED_BYTES (512 * KIB) // which a core's cache holds
+// A core's cache holds as much.
+size_t staging_bytes(void) { return MIN(512 * KIB, budget_batch_bytes()); }
 
 staging staging_new(shuffle *out, const rf_column *columns, size_t column_count) {
     return (staging){out, .rows = row_table_new(columns, column_count)};
@@ -41,7 +42,7 @@ rf_status staging_add(staging *self, const rf_batch *rows, const uint32_t *parti
     size_t size = arena_used(&self->rows.contents);
     for (size_t i = 0; i < self->rows.column_count; i++)
         size += self->rows.count * type_width(self->rows.columns[i].type);
-    if (rows->position != self->position || size >= MIN(STAGED_BYTES, budget_batch_bytes()))
+    if (rows->position != self->position || size >= staging_bytes())
         RF_TRY(staging_flush(self));
     self->position = rows->position;
     row_table_append(&self->rows, rows);

@@ -13,6 +13,9 @@ typedef struct {
     rf_arena lists, scratch;
 } staging;
 
+// About how many are gathered.
+size_t staging_bytes(void);
+
 staging staging_new(shuffle *out, const rf_column *columns, size_t column_count);
 void staging_release(staging *self);
 // As shuffle_add_rows, once staging_flush has followed.

@@ -99,8 +99,15 @@ size_t rows_before(const plan_sort *order, const rf_batch *rows, const rf_batch 
     return count;
 }
 
+static uint64_t word_after(rf_text text, rf_text start) {
+    int order = memcmp(text.data, start.data, MIN(text.length, start.length));
+    if (order == 0 && text.length >= start.length)
+        return text_word(text, start.length);
+    return order > 0 ? UINT64_MAX : 0;
+}
+
 void rows_first_words(const plan_sort *order, const rf_batch *rows, size_t first, size_t count,
-                      uint64_t *words) {
+                      rf_text shared, uint64_t *words) {
     memset(words, 0, count * sizeof *words);
     if (order->key_count == 0)
         return;
@@ -113,6 +120,8 @@ void rows_first_words(const plan_sort *order, const rf_batch *rows, size_t first
         } else if (type.kind == RF_DECIMAL) { // whose upper word would seldom differ
             rf_int128 value = ((const rf_int128 *)column.values)[row];
             words[row] = (uint64_t)MIN(MAX(value, INT64_MIN), INT64_MAX) ^ SIGN_BIT ^ direction;
+        } else if (shared.length > 0) {
+            words[row] = word_after(((const rf_text *)column.values)[row], shared) ^ direction;
         } else {
             value_word(type, column.values, row, 0, &words[row]);
             words[row] ^= direction;

@@ -12,9 +12,9 @@ size_t rows_before(const plan_sort *order, const rf_batch *rows, const rf_batch 
                    size_t bound_row, uint32_t *listed);
 
 // A number for each of `count` rows from `first` on. Where two differ, the row with the lower one
-// sorts first.
+// sorts first. If the first key is text, `shared` may give a start that most of its values have.
 void rows_first_words(const plan_sort *order, const rf_batch *rows, size_t first, size_t count,
-                      uint64_t *words);
+                      rf_text shared, uint64_t *words);
 
 // The memory that rows_sort takes while it runs.
 enum { SORT_BYTES_PER_ROW = 40 };

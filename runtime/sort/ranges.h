@@ -8,12 +8,13 @@
 // So few rows are not worth cutting into ranges.
 enum { ROOT_SORTS_UP_TO = 65536 };
 
-// Adds each row to the partition of the rank whose range it is in, and empties the backlog. With
-// `spreads_ties` false, equal keys stay together. The status is this rank's alone.
+// Moves the backlog's rows to a new shuffle, which is read in turns. Each turn is the next piece of
+// the rank's range; with a limit there is only one. With `spreads_ties` false, equal keys stay
+// together. The status is this rank's alone.
 COLLECTIVE MUST_CHECK rf_status shuffle_by_range(execution *run, backlog *rows,
                                                  const rf_column *columns, size_t column_count,
                                                  const plan_sort *order, bool spreads_ties,
-                                                 shuffle *out);
+                                                 shuffle **out);
 
 // The batch with two more BIGINT columns, which sort the rows of all ranks into input order.
 // `*arrivals` counts this rank's rows, from 0.

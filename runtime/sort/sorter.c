@@ -52,8 +52,35 @@ static rf_status take_delivered(row_sink *sink, const rf_batch *batch) {
     return local_sort_add(self->local, batch);
 }
 
-// Moves all rows into the local sort of their owner.
-COLLECTIVE static rf_status distribute(sorter *self) {
+// Frees the shuffle after its last turn, since the sort may need the memory.
+static rf_status take_turn(sorter *self, shuffle **rows) {
+    local_sort_free(self->local);
+    self->local = local_sort_new(self->run, self->columns, self->column_count, &self->order);
+    inner_sink delivered = {{.push = take_delivered}, self};
+    RF_TRY(shuffle_push_rows(*rows, self->columns, self->column_count, &delivered.sink));
+    if (!shuffle_next_turn(*rows)) {
+        shuffle_free(*rows);
+        *rows = NULL;
+    }
+    return RF_OK;
+}
+
+COLLECTIVE static rf_status sort_delivered(sorter *self, shuffle **rows, row_sink *out) {
+    self->arrivals = 0;
+    rf_status status = take_turn(self, rows);
+    uint64_t keep = self->order.keep;
+    if (keep != NO_LIMIT) {
+        uint64_t earlier = comm_sum_before(self->run->ranks, self->arrivals);
+        keep -= MIN(keep, earlier);
+    }
+    while (status == RF_OK &&
+           (status = local_sort_drain(self->local, keep, self->visible_count, out)) == RF_OK &&
+           *rows)
+        status = take_turn(self, rows);
+    return sink_agree(self->run, out, status);
+}
+
+COLLECTIVE static rf_status sort_at_owners(sorter *self, row_sink *out) {
     execution *run = self->run;
     if (self->local) {
         inner_sink best = {{.push = take_best}, self};
@@ -62,18 +89,16 @@ COLLECTIVE static rf_status distribute(sorter *self) {
             local_sort_drain(self->local, self->order.keep, self->column_count, &best.sink),
             run->error));
         local_sort_free(self->local);
+        self->local = NULL;
     }
-    self->local = local_sort_new(run, self->columns, self->column_count, &self->order);
-    self->arrivals = 0;
     backlog_sort(&self->unsent);
     plan_sort ranges = self->order;
     ranges.key_count = MIN(ranges.key_count, self->together_keys);
-    shuffle *rows = shuffle_new(run, (size_t)run->ranks->size);
+    shuffle *rows;
     rf_status status = shuffle_by_range(run, &self->unsent, self->columns, self->column_count,
-                                        &ranges, self->together_keys == SIZE_MAX, rows);
-    inner_sink delivered = {{.push = take_delivered}, self};
-    while (shuffle_deliver(&rows, 1, &status))
-        status = shuffle_push_rows(rows, self->columns, self->column_count, &delivered.sink);
+                                        &ranges, self->together_keys == SIZE_MAX, &rows);
+    if (shuffle_deliver(&rows, 1, &status))
+        status = sort_delivered(self, &rows, out);
     shuffle_free(rows);
     return status;
 }
@@ -87,7 +112,7 @@ COLLECTIVE static bool needs_shuffle(const sorter *self) {
     return ranks->size > 1 && must_move;
 }
 
-static rf_status keep_unsent(sorter *self) {
+static rf_status sort_here(sorter *self, row_sink *out) {
     if (!self->local)
         self->local = local_sort_new(self->run, self->columns, self->column_count, &self->order);
     for (size_t i = 0; i < self->unsent.count; i++) {
@@ -97,32 +122,21 @@ static rf_status keep_unsent(sorter *self) {
                              self->run->error));
         RF_TRY(local_sort_add(self->local, &rows));
     }
-    return RF_OK;
+    return local_sort_drain(self->local, self->order.keep, self->visible_count, out);
 }
 
 rf_status sorter_finish(sorter *sorter, row_sink *out) {
     execution *run = sorter->run;
     run_phase before = stats_enter(run->stats, PHASE_SORT);
-    bool shuffles = needs_shuffle(sorter);
-    rf_status status = shuffles ? distribute(sorter) : keep_unsent(sorter);
-    uint64_t keep = sorter->order.keep;
-    if (shuffles && status == RF_OK && keep != NO_LIMIT) {
-        uint64_t earlier = comm_sum_before(run->ranks, sorter->arrivals);
-        keep -= MIN(keep, earlier);
-    }
-    if (status == RF_OK || !shuffles) {
-        if (status == RF_OK)
-            status = local_sort_drain(sorter->local, keep, sorter->visible_count, out);
-        status = sink_agree(run, out, status);
-    }
+    rf_status status = needs_shuffle(sorter) ? sort_at_owners(sorter, out)
+                                             : sink_agree(run, out, sort_here(sorter, out));
     stats_enter(run->stats, before);
     return status;
 }
 
 rf_status sorter_give_up(sorter *sorter, row_sink *out) {
     sorter->order.key_count = 0;
-    RF_TRY(keep_unsent(sorter));
-    return local_sort_drain(sorter->local, NO_LIMIT, sorter->visible_count, out);
+    return sort_here(sorter, out);
 }
 
 sorter *sorter_new(execution *run, const rf_column *columns, size_t column_count,
