@@ -51,3 +51,12 @@ def test_two_scans_of_a_table_cannot_leave_out_each_others_rejects(rankfold):
     assert "of its own" in rankfold.error(f"SELECT sum(a) FROM {table} UNION ALL SELECT sum(b) FROM {table}")
     assert rankfold.rows(f"SELECT sum(a) FROM {table} UNION ALL SELECT max(a) FROM {table}") == [["4"], ["3"]]
     assert (rankfold.folder / "bad.txt").read_text() == "y,2\n"
+
+
+def test_bad_rows_past_the_limits_of_two_scans_are_no_rejects(rankfold):
+    lines = ("bad" if i == 5 or (i > 20_000 and i % 100 == 0) else i for i in range(200_000))
+    rankfold.write("t.csv", "a\n" + "".join(f"{line}\n" for line in lines))
+    table = "read_csv('t.csv', schema => 'a INT', on_error => 'skip', rejects => 'bad.txt')"
+    query = " UNION ALL ".join(f"SELECT max(a) FROM (SELECT a FROM {table} LIMIT {n})" for n in (1000, 9000))
+    assert rankfold.rows(query, "-n", 3) == [["1000"], ["9000"]]
+    assert (rankfold.folder / "bad.txt").read_text() == "bad\n"
