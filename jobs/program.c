@@ -209,7 +209,7 @@ static rf_status serve(rf_arena *arena, char *const *words, rank_group *ranks, r
         signals_mute();
     }
     signals_install(NULL);
-    plugin_report_crashes(signals_remove_drafts);
+    plugin_report_crashes();
     RF_TRY(joined);
     return run_command_on(ranks, &asked, status, error);
 }

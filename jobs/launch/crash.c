@@ -22,7 +22,6 @@ static const struct {
 };
 
 static struct sigaction earlier_actions[COUNT_OF(fatal_signals)];
-static void (*clean_up)(void);
 
 enum { MOST_WORDS = 8 };
 
@@ -30,7 +29,7 @@ static void exit_with(const char *const words[MOST_WORDS]) {
     struct iovec parts[MOST_WORDS];
     for (size_t i = 0; i < MOST_WORDS; i++)
         parts[i] = (struct iovec){(void *)words[i], words[i] ? strlen(words[i]) : 0};
-    clean_up();
+    signals_remove_drafts();
     // Ranks tend to crash together, and the first to exit ends the others. So that the report is
     // printed once, all but the root wait, each for a time of its own.
     if (messages_are_muted())
@@ -64,7 +63,7 @@ static void on_fatal_signal(int number, siginfo_t *about, void *registers) {
     if (current_context->running.function)
         report_and_exit(fatal_signals[i].cause);
     // The fault is the engine's own, and deserves a core dump.
-    clean_up();
+    signals_remove_drafts();
     sigaction(number, &earlier_actions[i], NULL);
     raise(number);
 }
@@ -74,9 +73,8 @@ static void on_exit_call(void) {
         report_and_exit("it called exit");
 }
 
-void plugin_report_crashes(void (*before_exit)(void)) {
+void plugin_report_crashes(void) {
     static char stack[64 * KIB]; // for a callback that has used up its own
-    clean_up = before_exit;
     stack_t current;
     if (sigaltstack(NULL, &current) == 0 && current.ss_flags & SS_DISABLE)
         sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);

@@ -11,6 +11,6 @@ void signals_install(engine_context *context);
 void signals_mute(void);
 
 // From now on a crash inside a function's callback is reported by name, with exit status 1.
-// `before_exit` must be safe in a signal handler.
-void plugin_report_crashes(void (*before_exit)(void));
+void plugin_report_crashes(void);
+// Safe in a signal handler.
 void signals_remove_drafts(void);

@@ -93,7 +93,7 @@ static void take_over_signals(engine *engine, pid_t parent) {
         signal(number, SIG_DFL);
     signals_install(&engine->context);
     signals_mute();
-    plugin_report_crashes(signals_remove_drafts);
+    plugin_report_crashes();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     if (getppid() != parent)
         _exit(EXIT_FAILURE);

@@ -47,7 +47,7 @@ static size_t decode_as_fields(json_column *column, const json_window *window,
     static const csv_layout layout = {.dialect.delimiter = ','};
     uint16_t starts[2 * (BATCH_ROWS + KERNEL_SLACK)];
     field_span spans[BATCH_ROWS + KERNEL_SLACK];
-    if (column->type->kind == RF_DATE || column->type->kind == RF_TIMESTAMP)
+    if (type_is_time(column->type))
         list_fields(window, values, count, true, starts);
     else
         list_fields(window, values, count, false, starts);

@@ -16,10 +16,6 @@ static bool calls(const expression *node, const char *name) {
            strcmp(node->function->function->name, name) == 0;
 }
 
-static bool is_time(const rf_type *type) {
-    return type->kind == RF_DATE || type->kind == RF_TIMESTAMP;
-}
-
 static column_bounds bounds_of(const bounds_scope *scope, const expression *node) {
     if (node->kind == EXPRESSION_COLUMN)
         return scope->columns[node->column];
@@ -33,7 +29,8 @@ static column_bounds bounds_of(const bounds_scope *scope, const expression *node
     const rf_type *from = node->operands[0]->type, *to = node->type;
     column_bounds bounds = bounds_of(scope, node->operands[0]);
     rf_error ignored;
-    if (((type_is_number(from) && type_is_number(to)) || (is_time(from) && is_time(to))) &&
+    if (((type_is_number(from) && type_is_number(to)) ||
+         (type_is_time(from) && type_is_time(to))) &&
         cast_value(scope->arena, from, &bounds.least, to, &bounds.least, &ignored) == RF_OK &&
         cast_value(scope->arena, from, &bounds.greatest, to, &bounds.greatest, &ignored) == RF_OK)
         return bounds;

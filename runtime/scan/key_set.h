@@ -28,7 +28,7 @@ typedef struct {
 } key_set;
 
 static inline bool key_is_integer(const rf_type *type) {
-    return type->kind == RF_BIGINT || type->kind == RF_DATE || type->kind == RF_TIMESTAMP;
+    return type->kind == RF_BIGINT || type_is_time(type);
 }
 
 // Gives the set its bits, unless `key_count` keys need more than `most_bytes`. Free `bits`.

@@ -48,8 +48,8 @@ static bool pick_anchor(sampler *from, bool of_time, double *anchor) {
             constant = &constant->items.values[random_below(&from->random, constant->items.count)];
             type = type->children[0];
         }
-        bool suits = of_time ? type->kind == RF_DATE || type->kind == RF_TIMESTAMP
-                             : type->kind == RF_BIGINT || type->kind == RF_DOUBLE;
+        bool suits =
+            of_time ? type_is_time(type) : type->kind == RF_BIGINT || type->kind == RF_DOUBLE;
         if (constant->is_null || !suits)
             continue;
         double number = type->kind == RF_DOUBLE ? constant->real : (double)constant->bigint;

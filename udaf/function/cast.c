@@ -33,7 +33,7 @@ static rf_status cast_failed(const conversion *cast, const rf_value *value, rf_e
               (int)MIN(text.size, SHOWN_BYTES), bytes_text(&text).data,
               type_name(cast->arena, cast->to), type_is_nested(cast->to) ? "" : " (overflow)");
     bytes_release(&text);
-    if (is_text && (cast->to->kind == RF_DATE || cast->to->kind == RF_TIMESTAMP))
+    if (is_text && type_is_time(cast->to))
         return error_hint(error, "to_date and to_timestamp take a pattern, such as 'dd/MM/yyyy'; "
                                  "try_cast gives NULL for such values");
     return error_hint(error, "try_cast gives NULL for such values");

@@ -68,7 +68,7 @@ static bool read_string(const json_reader *reader, rf_text text, const rf_type *
     value->text = text;
     if (type->kind == RF_STRING)
         return !type->orders_as_number;
-    if (type->kind == RF_DATE || type->kind == RF_TIMESTAMP)
+    if (type_is_time(type))
         return read_time(reader, text, type->kind, &value->bigint);
     if (reader->rules == JSON_INFERRED || !type_is_number(type) ||
         !read_number(reader->rules, text, type, value))

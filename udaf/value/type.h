@@ -50,6 +50,10 @@ static inline bool type_is_number(const rf_type *type) {
     return type->kind == RF_BIGINT || type->kind == RF_DOUBLE || type->kind == RF_DECIMAL;
 }
 
+static inline bool type_is_time(const rf_type *type) {
+    return type->kind == RF_DATE || type->kind == RF_TIMESTAMP;
+}
+
 // The type of item `index` in a nested value's rf_items.
 static inline const rf_type *type_of_item(const rf_type *type, size_t index) {
     return type->children[index % type->child_count];

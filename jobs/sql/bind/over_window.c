@@ -84,7 +84,7 @@ static bool is_interval(const rf_type *type) {
 }
 
 static bool is_distance_for(const rf_type *distance, const rf_type *key) {
-    if (key->kind == RF_DATE || key->kind == RF_TIMESTAMP)
+    if (type_is_time(key))
         return is_interval(distance) || (key->kind == RF_DATE && distance->kind == RF_BIGINT);
     return is_interval(key) ? distance->kind == key->kind
                             : type_is_number(key) && type_is_number(distance);

@@ -20,16 +20,13 @@ const rf_type *type_stored(rf_arena *arena, const rf_type *type) {
     return copy;
 }
 
-static bool is_time(const rf_type *type) {
-    return type->kind == RF_DATE || type->kind == RF_TIMESTAMP;
-}
-
 static bool may_store(const rf_type *from, const rf_type *to, cast_mode mode) {
     if (from->kind == RF_NULL)
         return true;
     if (!type_is_nested(from))
         return from->kind == to->kind || (to->kind == RF_STRING && !type_is_binary(to)) ||
-               (is_time(from) && is_time(to)) || (type_is_number(from) && type_is_number(to));
+               (type_is_time(from) && type_is_time(to)) ||
+               (type_is_number(from) && type_is_number(to));
     bool fits = from->kind == to->kind && from->child_count == to->child_count;
     for (size_t i = 0; fits && i < to->child_count; i++) {
         size_t source = cast_source_item(from, to, mode, i);

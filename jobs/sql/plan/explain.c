@@ -36,7 +36,7 @@ static void say_constant(explanation *out, const rf_type *type, const rf_value *
         say(out, "NULL");
         return;
     }
-    bool is_quoted = type->kind == RF_STRING || type->kind == RF_DATE || type->kind == RF_TIMESTAMP;
+    bool is_quoted = type->kind == RF_STRING || type_is_time(type);
     say(out, is_quoted ? "'" : "");
     print_value(&out->line, type, value);
     say(out, is_quoted ? "'" : "");

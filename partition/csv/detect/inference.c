@@ -176,10 +176,8 @@ void share_decimal_marks(table_column *columns, size_t count, char delimiter) {
 column_evidence evidence_start(table_column *column, const csv_spelling *spelling,
                                rf_arena *arena) {
     // A declared date leaves its order to be found.
-    if (column->declared) {
-        bool is_time = column->type->kind == RF_DATE || column->type->kind == RF_TIMESTAMP;
-        column->ruled_out = ALL_BUT_STRING & ~(is_time ? TIMES : 0);
-    }
+    if (column->declared)
+        column->ruled_out = ALL_BUT_STRING & ~(type_is_time(column->type) ? TIMES : 0);
     return (column_evidence){.column = column, .spelling = spelling, .arena = arena};
 }
 
