@@ -146,8 +146,9 @@ static size_t add_buffer(rf_arena *arena, group_layout *layout, const plan_aggre
     layout->is_order_sensitive |= is_ordered;
     layout->has_serializer |= function->function->serialize != NULL;
     // A plugin's or a percentile's buffer may point anywhere, and a large one may be mostly unused.
-    layout->must_serialize |= function->function->serialize &&
-                              (function->is_plugin || slot.holds_values || function->call.buffer_size > CACHE_LINE);
+    layout->must_serialize |=
+        function->function->serialize &&
+        (function->is_plugin || slot.holds_values || function->call.buffer_size > CACHE_LINE);
     layout->has_plugin |= function->is_plugin;
     layout->needs_every_row |= slot.drops_repeats;
     ARENA_APPEND(arena, layout->buffers, layout->buffer_count, slot);
