@@ -1,4 +1,4 @@
-"""The inputs of DISTINCT calls go along with their groups where groups are many, and by themselves where they are few."""
+"""The inputs of DISTINCT calls go along with their groups where groups are many, and alone where they are few."""
 
 import random
 from collections import defaultdict

@@ -23,7 +23,8 @@ def write_keys(rankfold, kind):
 @pytest.mark.parametrize("direction, memory", [("ASC NULLS LAST", "1G"), ("DESC NULLS LAST", "32M")])
 def test_ties_keep_the_order_of_the_input(rankfold, kind, direction, memory):
     keys = write_keys(rankfold, kind)
-    present = sorted((n for n, k in enumerate(keys) if k is not None), key=keys.__getitem__, reverse="DESC" in direction)
+    is_down = direction.startswith("DESC")
+    present = sorted((n for n, k in enumerate(keys) if k is not None), key=keys.__getitem__, reverse=is_down)
     found = rankfold.rows(f"SELECT n FROM 't.csv' ORDER BY k {direction}", "-n", 2, "--memory", memory)
     assert [int(n) for n, in found] == present + [n for n, k in enumerate(keys) if k is None]
 

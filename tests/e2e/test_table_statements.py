@@ -42,7 +42,8 @@ def test_text_among_numbers_keeps_its_spelling_or_is_refused(rankfold):
     "CREATE TEMPORARY TABLE u (v BIGINT) USING parquet LOCATION 'd'; INSERT OVERWRITE u",
 ])
 def test_a_cache_follows_the_folder_that_its_script_writes(rankfold, source, write):
-    rankfold.sql(f"{write} SELECT 1 AS v".replace("CREATE", "INSERT OVERWRITE DIRECTORY 'd' USING parquet SELECT 0 v; CREATE"))
+    filled_first = "INSERT OVERWRITE DIRECTORY 'd' USING parquet SELECT 0 v; CREATE"
+    rankfold.sql(f"{write} SELECT 1 AS v".replace("CREATE", filled_first))
     script = f"""CACHE TABLE piped AS SELECT * FROM '-';
         CACHE TABLE c OPTIONS ('storageLevel' 'DISK_ONLY') SELECT * FROM '{source}';
         {write} SELECT v + 1 AS v FROM c; SELECT * FROM c, piped"""
@@ -64,7 +65,8 @@ def test_loading_the_wrong_format_leaves_the_table_readable(rankfold):
     rankfold.sql("CREATE TABLE p (v BIGINT) STORED AS PARQUET; CREATE TABLE c (v INT)")
     assert "is not Parquet" in rankfold.error("LOAD DATA INPATH 'a.csv' INTO TABLE p")
     assert "is Parquet" in rankfold.error("LOAD DATA INPATH 'a.parquet' INTO TABLE c")
-    assert rankfold.rows("LOAD DATA INPATH 'a.parquet' INTO TABLE p; SELECT * FROM p UNION ALL SELECT * FROM c") == [["1"]]
+    script = "LOAD DATA INPATH 'a.parquet' INTO TABLE p; SELECT * FROM p UNION ALL SELECT * FROM c"
+    assert rankfold.rows(script) == [["1"]]
 
 
 def test_a_staged_table_takes_the_place_of_the_old_one(rankfold):
