@@ -84,8 +84,8 @@ ALWAYS_INLINE void list_doubles(const double *values, size_t count, numerals *re
     uint64_t units[MOST_PRINTED_VALUES], any_other = 0;
     for (size_t i = 0; i < count; i++) {
         int64_t raw = (int64_t)raw_bits(fabs(values[i]));
-        uint64_t is_plain = -(uint64_t)((raw >= (int64_t)raw_bits(LEAST_PLAIN_DOUBLE)) &
-                                        (raw < (int64_t)raw_bits(PLAIN_DOUBLES_END)));
+        uint64_t is_plain = -(uint64_t)((int)(raw >= (int64_t)raw_bits(LEAST_PLAIN_DOUBLE)) &
+                                        (int)(raw < (int64_t)raw_bits(PLAIN_DOUBLES_END)));
         any_other |= units[i] = (uint64_t)raw & ~is_plain;
         memcpy(&magnitudes[i], &(uint64_t){(uint64_t)raw & is_plain}, sizeof(double));
     }
