@@ -116,13 +116,11 @@ static int kind_in_context(sql_pstate *state, const sql_token *token, const sql_
     bool may_close_types = token->kind == TOKEN_SHIFT && token->text[0] == '>';
     if (!may_close_types && (!is_keyword(token->kind) || is_surely_keyword(token, previous)))
         return token->kind;
-    bool takes[TOKEN_KINDS] = {0};
-    grammar_expects(state, takes);
     if (may_close_types) // as in ARRAY<ARRAY<INT>>
-        return takes[TOKEN_SHIFT] ? TOKEN_SHIFT : TOKEN_GREATER;
-    if (takes[token->kind] && reads_as_keyword(token))
+        return grammar_takes(state, TOKEN_SHIFT) ? TOKEN_SHIFT : TOKEN_GREATER;
+    if (grammar_takes(state, token->kind) && reads_as_keyword(token))
         return token->kind;
-    return takes[TOKEN_NAME] ? TOKEN_NAME : token->kind;
+    return grammar_takes(state, TOKEN_NAME) ? TOKEN_NAME : token->kind;
 }
 
 // What to write for a word of another dialect, or for what a word processor makes of a quote.

@@ -81,7 +81,8 @@ COLLECTIVE static rf_status agree_on_routes(aggregator *self) {
     uint64_t(*chosen)[ROUTES] = arena_zeroed(&self->arena, count * sizeof *chosen);
     for (size_t stage = 1; stage < count; stage++) {
         partial *part = &self->parts[stage];
-        if (group_set_count(&part->live) > MOST_GROUPS_SORTED) // too many to go up the tree
+        // Too many to go up the tree.
+        if (group_set_count(&part->live) > MOST_GROUPS_SORTED && self->run->ranks->size > 1)
             buckets_choose_route(&part->buckets, &part->live.table.rows);
         chosen[stage][part->buckets.route] = true;
     }

@@ -1,9 +1,12 @@
 #include "runtime/aggregate/buckets.h"
 
-#include "runtime/aggregate/bit_packing.h"
 #include "udaf/base/memory.h"
 
 enum { FEWEST_BUCKETS = 128, SLICE_GROUPS_PER_BUCKET = 40, SAMPLED_GROUPS_PER_BUCKET = 160 };
+// With fewer rows, bit packing would add more than it takes away.
+enum { FEWEST_PACKED_ROWS = 8 };
+// A larger one is mostly a huge buffer or text, which is not worth copying.
+#define LARGEST_PACKED_CHUNK (256 * KIB)
 
 bucket_store buckets_new(execution *run, const group_layout *layout, unsigned level) {
     size_t count = round_up(FEWEST_BUCKETS, level ? 1 : (size_t)run->ranks->size);
@@ -40,20 +43,24 @@ shuffle *buckets_shuffle(bucket_store *store) {
     return store->shuffle;
 }
 
-rf_status buckets_read(bucket_store *store, const char **bytes) {
+rf_status buckets_read(bucket_store *store, chunk *next) {
     rf_text record;
     RF_TRY(shuffle_read(store->shuffle, &record));
-    *bytes = record.data ? chunk_unpack_bits(record.data, &store->converted) : NULL;
+    *next = record.data ? chunk_unpack(record.data, &store->converted) : (chunk){0};
     return RF_OK;
 }
 
-// Stores the chunk in `bytes`, and empties them.
-static rf_status store_chunk(bucket_store *store, size_t bucket, rf_bytes *bytes) {
-    rf_text packed = chunk_pack_bits(bytes->data, &store->converted);
-    store->run->stats->bytes[PHASE_SERIALIZE] += packed.length;
-    bytes->size = 0;
+static rf_status store_record(bucket_store *store, size_t bucket, const rf_bytes *bytes) {
+    store->run->stats->bytes[PHASE_SERIALIZE] += bytes->size;
     return shuffle_add(buckets_shuffle(store), bucket,
-                       ((const chunk_header *)bytes->data)->position, packed);
+                       ((const chunk_header *)bytes->data)->position, bytes_text(bytes));
+}
+
+static rf_status store_chunk(bucket_store *store, size_t bucket, chunk parts) {
+    parts.header.is_bit_packed = parts.rows.count >= FEWEST_PACKED_ROWS;
+    store->converted.size = 0;
+    chunk_append(&store->converted, &parts);
+    return store_record(store, bucket, &store->converted);
 }
 
 void buckets_hash(const bucket_store *store, const packed_rows *rows, uint64_t *hashes) {
@@ -106,10 +113,13 @@ static rf_status add_slice(bucket_store *store, const live_groups *groups, uint6
          next += count) {
         size_t bucket = buckets[order[next]];
         count = starts[bucket + 1] - next;
+        bytes.size = 0;
         status = chunk_write_groups(&bytes, groups, order + next, &count, 8 * store->chunk_size,
                                     position, store->run->error);
         if (status == RF_OK)
-            status = store_chunk(store, bucket, &bytes);
+            status = bytes.size > LARGEST_PACKED_CHUNK
+                         ? store_record(store, bucket, &bytes)
+                         : store_chunk(store, bucket, chunk_at(bytes.data));
     }
     bytes_release(&bytes);
     memory_free(buckets);
@@ -133,17 +143,18 @@ rf_status buckets_add_groups(bucket_store *store, const live_groups *groups, uin
 static rf_status seal_chunk(bucket_store *store, open_chunk *filling) {
     if (filling->rows.size == 0)
         return RF_OK;
-    chunk_header header = store->open_header;
-    header.count = (filling->rows.size - sizeof header) / header.stride;
-    header.has_long_text = filling->texts.size > 0;
-    bytes_append(&filling->rows, filling->texts.data, filling->texts.size);
-    filling->texts.size = 0;
-    chunk_close(&filling->rows, 0, header);
-    RF_TRY(store_chunk(store, (size_t)(filling - store->open), &filling->rows));
+    chunk parts = {store->open_header, .texts = bytes_text(&filling->texts)};
+    parts.header.count = filling->rows.size / parts.header.stride;
+    parts.header.has_long_text = parts.texts.length > 0;
+    parts.rows = (packed_rows){
+        .data = filling->rows.data, .stride = parts.header.stride, .count = parts.header.count};
+    filling->rows.size = filling->texts.size = 0;
+    RF_TRY(store_chunk(store, (size_t)(filling - store->open), parts));
     // One huge text must not leave every bucket that large.
-    if (filling->rows.capacity > 2 * store->chunk_size) {
+    if (filling->rows.capacity + filling->texts.capacity > 4 * store->chunk_size) {
         bytes_release(&filling->rows);
         bytes_release(&filling->texts);
+        bytes_release(&store->converted);
     }
     return RF_OK;
 }
@@ -181,8 +192,6 @@ rf_status buckets_add_inputs(bucket_store *store, size_t stage, const packed_row
         if (rows->has_long_text)
             prefetch_end(&soon->texts);
         open_chunk *into = &open[partition_of_hash(hashes[i], store->count)];
-        if (UNLIKELY(into->rows.size == 0))
-            bytes_extend(&into->rows, sizeof(chunk_header));
         char *row = bytes_extend(&into->rows, stride);
         for (size_t done = 0; done < stride; done += 32)
             memcpy(row + done, (const char *)packed_row(rows, i) + done, 32);

@@ -24,7 +24,7 @@ typedef struct {
     shuffle *shuffle;         // NULL until it is needed
     open_chunk *open;         // one for each bucket, or NULL
     chunk_header open_header; // what those have in common
-    rf_bytes converted;       // a chunk as it is packed or unpacked
+    rf_bytes converted;       // a chunk as it is packed, or its rows as they are unpacked
 } bucket_store;
 
 bucket_store buckets_new(execution *run, const group_layout *layout, unsigned level);
@@ -48,5 +48,5 @@ static inline size_t buckets_open_size(const bucket_store *store) {
 }
 
 shuffle *buckets_shuffle(bucket_store *store);
-// The next chunk that the shuffle has delivered, or NULL. It lasts until the next call.
-MUST_CHECK rf_status buckets_read(bucket_store *store, const char **bytes);
+// The next chunk that the shuffle has delivered, or one of size 0. It lasts until the next call.
+MUST_CHECK rf_status buckets_read(bucket_store *store, chunk *next);

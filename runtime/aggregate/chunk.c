@@ -1,25 +1,54 @@
 #include "runtime/aggregate/chunk.h"
 
+#include "runtime/aggregate/bit_packing.h"
 #include "udaf/base/memory.h"
 
-chunk chunk_at(const char *bytes) {
+chunk chunk_unpack(const char *bytes, rf_bytes *rows) {
     chunk_header header = *(const chunk_header *)bytes;
-    const char *buffers = bytes + sizeof header, *rows = buffers + header.buffers_size;
-    return (chunk){header,
-                   cursor_over((rf_text){buffers, header.buffers_size}),
-                   {(char *)rows, header.stride, header.count,
-                    (uintptr_t)(rows + header.count * header.stride), header.has_long_text}};
+    rf_cursor in = cursor_over((rf_text){bytes + sizeof header, header.size - sizeof header});
+    chunk whole = {
+        header, cursor_over((rf_text){cursor_take(&in, header.buffers_size), header.buffers_size}),
+        .rows = {
+            .stride = header.stride, .count = header.count, .has_long_text = header.has_long_text}};
+    size_t rows_size = header.count * header.stride;
+    if (rows && header.is_bit_packed) {
+        rows->size = 0;
+        whole.rows.data = bytes_extend(rows, rows_size);
+        rows_unpack_bits(&in, &whole.rows);
+        whole.header.is_bit_packed = false;
+        whole.header.size = sizeof header + header.buffers_size + rows_size + in.left;
+    } else {
+        whole.rows.data = (char *)cursor_take(&in, rows_size);
+    }
+    whole.rows.text_base = (uintptr_t)in.next;
+    whole.texts = (rf_text){in.next, in.left};
+    return whole;
 }
+
+chunk chunk_at(const char *bytes) { return chunk_unpack(bytes, NULL); }
 
 static void align(rf_bytes *out) {
     size_t gap = -out->size % 8;
     memset(bytes_extend(out, gap), 0, gap);
 }
 
-void chunk_close(rf_bytes *out, size_t start, chunk_header header) {
+// Ends the chunk whose header's room starts at `start`.
+static void chunk_close(rf_bytes *out, size_t start, chunk_header header) {
     align(out);
     header.size = out->size - start;
     memcpy(out->data + start, &header, sizeof header);
+}
+
+void chunk_append(rf_bytes *out, const chunk *parts) {
+    size_t start = out->size;
+    bytes_extend(out, sizeof parts->header);
+    bytes_append(out, parts->buffers.next, parts->buffers.left);
+    if (parts->header.is_bit_packed)
+        rows_pack_bits(&parts->rows, out);
+    else
+        bytes_append(out, parts->rows.data, parts->rows.count * parts->rows.stride);
+    bytes_append(out, parts->texts.data, parts->texts.length);
+    chunk_close(out, start, parts->header);
 }
 
 static const uint64_t *listed_row(const packed_rows *rows, const uint32_t *list, size_t index) {

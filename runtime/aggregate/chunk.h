@@ -24,10 +24,15 @@ typedef struct {
     chunk_header header;
     rf_cursor buffers;
     packed_rows rows;
+    rf_text texts; // the long ones
 } chunk;
 
 // Points into the bytes, which are aligned to 8.
 chunk chunk_at(const char *bytes);
+// The same for a chunk whose rows may be bit-packed. Those replace the contents of `rows`.
+chunk chunk_unpack(const char *bytes, rf_bytes *rows);
+// From parts that may lie apart. The rows are bit-packed if the header says so.
+void chunk_append(rf_bytes *out, const chunk *parts);
 
 // Groups with their live buffers.
 typedef struct {
@@ -41,6 +46,3 @@ typedef struct {
 MUST_CHECK rf_status chunk_write_groups(rf_bytes *out, const live_groups *groups,
                                         const uint32_t *list, size_t *count, size_t size_goal,
                                         uint64_t position, rf_error *error);
-
-// Ends the chunk whose header's room starts at `start`.
-void chunk_close(rf_bytes *out, size_t start, chunk_header header);

@@ -11,7 +11,7 @@ enum {
     DEEPEST_LEVEL = 4,
     SAMPLE_ONE_IN = 256,
     SAMPLE_BITS = 1 << 20,
-    SAMPLE_WINDOW = 256,
+    FEWEST_SAMPLED_ROWS = 256,
 };
 
 static rf_status spill(memory_claim *claim);
@@ -140,25 +140,26 @@ static rf_status review_table(partial *groups) {
     return groups->use == TABLE_IS_FULL ? RF_OK : partial_flush(groups);
 }
 
-// Keys that come round again after a long run of new ones are worth a table after all.
+// Keys that come round again after a long run of new ones are worth a table after all, once the
+// rows that skipped it have cost as much as their groups would have.
 static void sample_keys(partial *groups, const packed_rows *rows, const uint64_t *hashes) {
+    const group_layout *layout = groups->live.layout;
     key_sample *sample = &groups->sample;
     for (size_t i = 0; i < rows->count; i++) {
         if (LIKELY(hashes[i] % SAMPLE_ONE_IN))
             continue;
-        size_t bit = shuffle_hash(&groups->live.layout->key_format, rows, i, 1) % SAMPLE_BITS;
-        sample->recent++;
-        sample->recent_repeats += sample->seen[bit / 64] >> bit % 64 & 1;
+        size_t bit = shuffle_hash(&layout->key_format, rows, i, 1) % SAMPLE_BITS;
+        sample->rows++;
+        sample->keys += !(sample->seen[bit / 64] >> bit % 64 & 1);
         sample->seen[bit / 64] |= UINT64_C(1) << bit % 64;
     }
-    if (sample->recent < SAMPLE_WINDOW)
+    size_t rows_per_group = layout->must_serialize ? ROWS_TO_GROW_ON : ROWS_PER_SHORT_LIFE;
+    if (sample->rows < MAX(FEWEST_SAMPLED_ROWS, rows_per_group * sample->keys))
         return;
-    bool mostly_repeats = sample->recent_repeats > sample->recent / 4 * 3;
-    sample->recent = sample->recent_repeats = 0;
-    if (mostly_repeats) {
-        groups->use = TABLE_GROWS;
-        stop_sampling(groups);
-    }
+    groups->use = TABLE_GROWS;
+    // The table could not pass a trial before it holds those keys.
+    groups->last_trial.groups = group_set_count(&groups->live) + sample->keys * SAMPLE_ONE_IN;
+    stop_sampling(groups);
 }
 
 static rf_status store_inputs(partial *groups, size_t stage, const packed_rows *rows) {
@@ -269,11 +270,11 @@ rf_status partial_absorb(partial *groups, chunk later, uint64_t position) {
 
 rf_status partial_absorb_all(partial *groups, bucket_store *from) {
     for (;;) {
-        const char *bytes;
-        RF_TRY(buckets_read(from, &bytes));
-        if (!bytes)
+        chunk next;
+        RF_TRY(buckets_read(from, &next));
+        if (next.header.size == 0)
             return RF_OK;
-        RF_TRY(partial_absorb(groups, chunk_at(bytes), 0));
+        RF_TRY(partial_absorb(groups, next, 0));
     }
 }
 

@@ -8,7 +8,7 @@
 // Tells how often keys repeat among rows that skip the table, from a sample of their hashes.
 typedef struct {
     uint64_t *seen;
-    size_t recent, recent_repeats;
+    size_t rows, keys;
 } key_sample;
 
 typedef struct {

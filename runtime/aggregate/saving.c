@@ -68,17 +68,16 @@ static rf_status save_buckets(chunk_saver *saver, bucket_store *store, group_set
     for (size_t index = 0; index < store->count; index++) {
         RF_TRY(shuffle_take_back(buckets_shuffle(store), index));
         for (;;) {
-            const char *bytes;
-            RF_TRY(buckets_read(store, &bytes));
-            if (!bytes)
+            chunk stored;
+            RF_TRY(buckets_read(store, &stored));
+            if (stored.header.size == 0)
                 break;
-            chunk stored = chunk_at(bytes);
             if (stored.header.kind == CHUNK_SERIALIZED) {
                 RF_TRY(group_set_absorb(scratch, stored));
                 RF_TRY(save_groups(saver, scratch));
             } else {
                 saver->bytes.size = 0;
-                bytes_append(&saver->bytes, bytes, stored.header.size);
+                chunk_append(&saver->bytes, &stored);
                 RF_TRY(hand_over(saver));
             }
         }

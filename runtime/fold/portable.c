@@ -139,7 +139,7 @@ rf_status portable_import(void *context, size_t part, const rf_batch *rows) {
     }
     chunk later = {{.size = buffers.size, .count = rows->count, .kind = CHUNK_SERIALIZED},
                    cursor_over(bytes_text(&buffers)),
-                   {.stride = layout_key_size(layout), .count = rows->count}};
+                   .rows = {.stride = layout_key_size(layout), .count = rows->count}};
     later.rows.data = arena_allocate(&arena, rows->count * later.rows.stride);
     pack_rows(&layout->key_format, rows->columns, &arena, &later.rows);
     rf_status status = partial_absorb(&groups->parts[0], later, 0);

@@ -49,7 +49,9 @@ static stealing_way choose_way(const row_feed *feed, const scan_journal *journal
         return out->aggregator && !deals ? STEAL_IN_STEPS : STEAL_NOTHING;
     if (feed->node->order_is_free && !deals)
         return STEAL_UNSEEN;
-    return out->takes_any_order ? STEAL_IN_ORDER : STEAL_NOTHING;
+    // The reduction tree needs ranks whose order is the input's.
+    bool must_reduce = out->aggregator && feed->run->settings->merge == MERGE_REDUCE;
+    return out->takes_any_order && !must_reduce ? STEAL_IN_ORDER : STEAL_NOTHING;
 }
 
 static uint64_t position_of(const share_reader *pass, int owner, size_t unit) {

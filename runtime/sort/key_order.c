@@ -13,20 +13,6 @@
 // A word of text is 7 bytes, then their count, or TEXT_GOES_ON.
 enum { TEXT_WORD_BYTES = 7, TEXT_GOES_ON = 8, MAX_WORD_DIGITS = 19, CACHED_ROWS = 16384 };
 
-int rows_compare(const plan_sort *order, const rf_batch *a, size_t a_row, const rf_batch *b,
-                 size_t b_row) {
-    for (const sort_key *key = order->keys; key < order->keys + order->key_count; key++) {
-        rf_value left = vector_get(&a->columns[key->column], a_row);
-        rf_value right = vector_get(&b->columns[key->column], b_row);
-        if (left.is_null != right.is_null)
-            return left.is_null == key->nulls_first ? -1 : 1;
-        int result = value_compare(a->columns[key->column].type, &left, &right);
-        if (result != 0)
-            return (result < 0) != key->descending ? -1 : 1;
-    }
-    return 0;
-}
-
 // ---- Values as words ----
 
 static uint64_t text_word(rf_text text, size_t offset) {
@@ -78,6 +64,31 @@ static uint32_t next_depth(const rf_type *type, uint32_t depth, uint64_t word) {
 }
 
 static uint64_t direction_of(const sort_key *key) { return key->descending ? UINT64_MAX : 0; }
+
+// For values that are not NULL. Most are told apart by their first words.
+static int cells_compare(const rf_vector *a, size_t a_row, const rf_vector *b, size_t b_row) {
+    uint64_t left_word = 0, right_word = 0;
+    if (value_word(*a->type, a->values, a_row, 0, &left_word) &&
+        value_word(*a->type, b->values, b_row, 0, &right_word) &&
+        (left_word != right_word || next_depth(a->type, 0, left_word) == 0))
+        return COMPARE(left_word, right_word);
+    rf_value left = vector_get(a, a_row), right = vector_get(b, b_row);
+    return value_compare(a->type, &left, &right);
+}
+
+int rows_compare(const plan_sort *order, const rf_batch *a, size_t a_row, const rf_batch *b,
+                 size_t b_row) {
+    for (const sort_key *key = order->keys; key < order->keys + order->key_count; key++) {
+        const rf_vector *left = &a->columns[key->column], *right = &b->columns[key->column];
+        bool is_null = vector_is_null(left, a_row);
+        if (is_null != vector_is_null(right, b_row))
+            return is_null == key->nulls_first ? -1 : 1;
+        int result = is_null ? 0 : cells_compare(left, a_row, right, b_row);
+        if (result != 0)
+            return (result < 0) != key->descending ? -1 : 1;
+    }
+    return 0;
+}
 
 size_t rows_before(const plan_sort *order, const rf_batch *rows, const rf_batch *bound,
                    size_t bound_row, uint32_t *listed) {

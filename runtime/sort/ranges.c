@@ -196,6 +196,22 @@ static const uint64_t *splitter_words(range_cutter *self, size_t *count) {
     return words;
 }
 
+// Several searches at once, which overlap and stay in registers. Both arrays hold BATCH_ROWS.
+static void count_lower_bounds(const uint64_t *bounds, size_t bound_count, uint64_t *words,
+                               size_t count, uint32_t *restrict places) {
+    enum { AT_ONCE = 8 };
+    memset(words + count, 0, (round_up(count, AT_ONCE) - count) * sizeof *words);
+    for (size_t row = 0; row < count; row += AT_ONCE) {
+        size_t found[AT_ONCE] = {0};
+        for (size_t step = bound_count / 2; step > 0; step /= 2)
+#pragma GCC unroll 8
+            for (size_t i = 0; i < AT_ONCE; i++)
+                found[i] += step & -(size_t)(bounds[found[i] + step - 1] < words[row + i]);
+        for (size_t i = 0; i < AT_ONCE; i++)
+            places[row + i] = (uint32_t)found[i];
+    }
+}
+
 // A row's owner is the number of ranks' splitters that are not after it. First words settle most
 // rows, and choose the piece.
 static void find_partitions(range_cutter *self, const rf_batch *keys, const uint64_t *bounds,
@@ -204,10 +220,7 @@ static void find_partitions(range_cutter *self, const rf_batch *keys, const uint
     const size_t ranks = (size_t)self->run->ranks->size, bits = self->piece_bits;
     uint64_t words[BATCH_ROWS];
     rows_first_words(&self->key_order, keys, 0, keys->count, self->shared_start, words);
-    memset(places, 0, keys->count * sizeof *places);
-    for (uint32_t step = (uint32_t)bound_count / 2; step > 0; step /= 2)
-        for (size_t row = 0, count = keys->count; row < count; row++)
-            places[row] += step * (bounds[places[row] + step - 1] < words[row]);
+    count_lower_bounds(bounds, bound_count, words, keys->count, places);
     for (size_t row = 0; row < keys->count; row++) {
         size_t low = places[row] >> bits;
         size_t high = bounds[((low + 1) << bits) - 1] == words[row] ? ranks - 1 : low;

@@ -123,7 +123,8 @@ def test_an_error_in_merge_is_reported_once(rankfold, merge):
 
 def test_a_frame_that_proves_too_small_is_sent_again(rankfold):
     rankfold.write("t.csv", "k\n" + "".join(f"{k}\n" for k in range(20_000)))
-    done = rankfold.run("sql", "--stats", "SELECT listagg(k, ' ') AS all_k FROM 't.csv'", ranks=5)
+    query = "SELECT listagg(k, ' ') AS all_k FROM 't.csv'"
+    done = rankfold.run("sql", "--stats", "--merge", "reduce", query, ranks=5)
     assert stat(done, "merge:") == "reduce" and int(stat(done, "MPI_Op calls")) > 4
     assert done.stdout == "all_k\n" + " ".join(map(str, range(20_000))) + "\n"
 

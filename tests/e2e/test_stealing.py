@@ -88,6 +88,12 @@ def test_order_sensitive_aggregates_keep_their_bits_in_every_format(rankfold, wr
         assert float(total) == math.fsum(x for k, _, x in ROWS if k == key)
 
 
+def test_a_forced_reduce_holds_when_a_rank_lags(rankfold):
+    query = f"SELECT first(late(n)) AS a, last(n) AS z FROM {write_csv(rankfold)} WHERE n % 9 = 0"
+    done = run_lagging(rankfold, query, "--merge", "reduce")
+    assert "merge: reduce" in done.stderr and done.stdout == "a,z\n0,59994\n"
+
+
 @pytest.mark.unsanitized
 def test_forked_ranks_start_mpi_to_be_helped_and_rows_stay_in_order(rankfold):
     output = stolen_output(rankfold, f"SELECT late(n) AS n FROM {write_csv(rankfold)}", forked=True)

@@ -21,9 +21,8 @@
 %code provides {
 enum { FIRST_KEYWORD = TOKEN_ADD, LAST_KEYWORD = TOKEN_UNIT };
 
-// Sets `takes[kind]` for each kind of token that may come next. It tries them all, so it is slow.
-enum { TOKEN_KINDS = TOKEN_UNARY + 1 };
-void grammar_expects(sql_pstate *state, bool takes[TOKEN_KINDS]);
+// Whether a token of this kind may come next.
+bool grammar_takes(sql_pstate *state, int kind);
 }
 
 %code {
@@ -890,10 +889,9 @@ const char *sql_keyword(size_t index) {
     return index < TOKEN_UNIT - FIRST_KEYWORD ? yysymbol_name(FIRST_KEYWORD + index) : NULL;
 }
 
-void grammar_expects(sql_pstate *state, bool takes[TOKEN_KINDS]) {
-    yysymbol_kind_t expected[YYNTOKENS];
-    for (int i = yypstate_expected_tokens(state, expected, YYNTOKENS); i > 0; i--)
-        takes[expected[i - 1]] = true;
+// This is the check that yypstate_expected_tokens makes for each of several hundred kinds.
+bool grammar_takes(sql_pstate *state, int kind) {
+    return yy_lac(state->yyesa, &state->yyes, &state->yyes_capacity, state->yyssp, kind) == 0;
 }
 
 // A long list of what could come next helps nobody.
