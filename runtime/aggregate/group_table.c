@@ -190,11 +190,11 @@ ALWAYS_INLINE uint32_t probe(group_table *table, const uint64_t *key, uintptr_t 
     return group;
 }
 
-// Where no slot matches the guess is group 0, which the check then refuses.
-ALWAYS_INLINE uint32_t guess_group(const uint32_t *slots, uint32_t mask, uint32_t hash) {
+// Where no slot matches the guess is the last group, which the check then refuses.
+ALWAYS_INLINE uint32_t guess_group(const uint32_t *slots, uint32_t mask, uint32_t last_group,
+                                   uint32_t hash) {
     const uint32_t *slot = &slots[hash & mask], tag = tag_of(hash, mask);
-    uint32_t group = MIN(slot[0] ^ tag, slot[1] ^ tag);
-    return group & -(uint32_t)(group <= mask);
+    return MIN(MIN(slot[0] ^ tag, last_group), slot[1] ^ tag);
 }
 
 ALWAYS_INLINE void prefetch_row(const packed_rows *rows, uint32_t group) {
@@ -214,6 +214,7 @@ ALWAYS_INLINE void guess_groups(const group_table *table, const row_format *form
                                 uint32_t *restrict groups, size_t words, bool has_long_text) {
     const uint32_t *slots = table->slots, mask = table->slot_mask;
     const packed_rows rows = table->rows;
+    const uint32_t last_group = (uint32_t)MAX(rows.count, 1) - 1;
     const bool is_cached = fits_cache(table), is_narrow = __builtin_constant_p(words);
     if (!is_narrow)
         rows_hash(table->format, &keys, words, hashes);
@@ -221,12 +222,12 @@ ALWAYS_INLINE void guess_groups(const group_table *table, const row_format *form
         if (is_narrow)
             hashes[i] = row_hash(format, packed_row(&keys, i), words, has_long_text);
         if (is_cached)
-            groups[i] = guess_group(slots, mask, (uint32_t)hashes[i]);
+            groups[i] = guess_group(slots, mask, last_group, (uint32_t)hashes[i]);
         else
             __builtin_prefetch(&slots[hashes[i] & mask]);
     }
     for (size_t i = 0; !is_cached && i < keys.count; i++) {
-        groups[i] = guess_group(slots, mask, (uint32_t)hashes[i]);
+        groups[i] = guess_group(slots, mask, last_group, (uint32_t)hashes[i]);
         prefetch_row(&rows, groups[i]);
     }
 }

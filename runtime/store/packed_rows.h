@@ -74,8 +74,8 @@ ALWAYS_INLINE uint64_t word_identity(const row_format *format, const uint64_t *r
 }
 
 ALWAYS_INLINE uint64_t fold_product(uint64_t a, uint64_t b) {
-    __extension__ unsigned __int128 product = (unsigned __int128)a * b;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
+    // GCC would pass both halves of one product through the stack.
+    return a * b ^ (uint64_t)(__extension__(unsigned __int128) a * b >> 64);
 }
 
 #define FIRST_HASH UINT64_C(0x9e3779b97f4a7c15)
