@@ -4,8 +4,9 @@
 #include "partition/files/listed_file.h"
 
 enum { MAX_SPOTS = 128, MIN_SPOT_BYTES = 512, SPOT_BYTES_PER_FIELD = 48 };
-// A format with splits of its own unpacks a page of each column for a spot, so it gets few.
-enum { MAX_SPLIT_SPOTS = 3 };
+// A format with splits of its own unpacks a page of each column for a spot, so it gets few, unless
+// the whole table is about a page.
+enum { FEW_SPOTS = 3, PAGE_ROWS = 1 << 17, SAMPLED_ROWS = FEW_SPOTS * BATCH_ROWS };
 
 typedef struct {
     input_table *table;
@@ -15,8 +16,9 @@ typedef struct {
     rf_arena arena;
     rf_error ignored;
     const table_file *file;
-    size_t *decoded, decoded_count; // the columns that the file has
-    uint64_t rows, bytes;           // so far; bytes are counted for text
+    size_t *decoded, decoded_count;           // the columns that the file has
+    uint64_t rows, bytes;                     // so far; bytes are counted for text
+    uint64_t next_spot, spot_step, spot_rows; // in rows, where a format has splits
 } sampler;
 
 static bool is_decoded(const sampler *self, size_t column) {
@@ -117,26 +119,40 @@ static double sample_text(sampler *self) {
 
 // ---- Formats with splits of their own ----
 
-// The batch that holds the row.
-static rf_status read_batch(sampler *self, split_reader *reader, uint64_t row) {
-    rf_error *error = &self->ignored;
-    RF_TRY(reader->open_file(reader, self->table, self->file, self->decoded, self->decoded_count,
-                             error));
-    size_t split = 0, count = 1;
-    while (split + 1 < reader->split_count && reader->starts[split + 1] <= row)
-        split++;
-    RF_TRY(reader->begin_split(reader, split, error));
-    for (uint64_t next = reader->starts[split]; count && next <= row; next += count)
-        RF_TRY(reader->advance(reader, &count, error));
+// The spots that start in the reader's batch, whose rows are `first` up to `end`.
+static rf_status take_spots(sampler *self, split_reader *reader, uint64_t first, uint64_t end) {
+    size_t count = end - first;
     rf_vector *vectors = ARENA_ARRAY(&self->arena, rf_vector, self->decoded_count);
-    for (size_t i = 0; count && i < self->decoded_count; i++) {
+    for (size_t i = 0; i < self->decoded_count; i++) {
         column_values values = {0};
-        RF_TRY(reader->read(reader, i, &values, error));
+        RF_TRY(reader->read(reader, i, &values, &self->ignored));
         vectors[i] = values.codes ? vector_gather(&self->arena, &values.vector, values.codes, count)
                                   : values.vector;
     }
-    if (count)
-        write_rows(self, vectors, count);
+    rf_batch batch = {vectors, self->decoded_count, .count = count};
+    for (; self->next_spot < end; self->next_spot += self->spot_step) {
+        size_t rows = MIN(self->spot_rows, count);
+        size_t start = MIN(self->next_spot - MIN(first, self->next_spot), count - rows);
+        write_rows(self, batch_slice(&self->arena, &batch, start, rows).columns, rows);
+    }
+    return RF_OK;
+}
+
+// `before` is the number of rows in earlier files.
+static rf_status sample_file(sampler *self, split_reader *reader, uint64_t before) {
+    rf_error *error = &self->ignored;
+    RF_TRY(reader->open_file(reader, self->table, self->file, self->decoded, self->decoded_count,
+                             error));
+    for (size_t split = 0; split < reader->split_count; split++) {
+        uint64_t first = before + reader->starts[split], end = before + reader->starts[split + 1];
+        if (self->next_spot < end)
+            RF_TRY(reader->begin_split(reader, split, error));
+        for (size_t count = 1; count && self->next_spot < end; first += count) {
+            RF_TRY(reader->advance(reader, &count, error));
+            if (count && self->next_spot < first + count)
+                RF_TRY(take_spots(self, reader, first, first + count));
+        }
+    }
     return RF_OK;
 }
 
@@ -145,13 +161,17 @@ static double sample_splits(sampler *self) {
     uint64_t rows = 0, before = 0;
     for (size_t i = 0; i < table->file_count; i++)
         rows += table->files[i].row_count;
-    uint64_t step = MAX(rows / MAX_SPLIT_SPOTS + 1, BATCH_ROWS), next = MIN(step, rows) / 2;
+    size_t spots = rows <= PAGE_ROWS && table->file_count <= FEW_SPOTS ? MAX_SPOTS : FEW_SPOTS;
+    self->spot_rows = SAMPLED_ROWS / spots;
+    self->spot_step = MAX(rows / spots + 1, self->spot_rows);
+    self->next_spot = (self->spot_step - self->spot_rows) / 2;
     split_reader *reader = table->format->new_split_reader();
     for (size_t i = 0; i < table->file_count; before += table->files[i++].row_count) {
-        for (bool goes_on = true; next < before + table->files[i].row_count; next += step) {
-            turn_to_file(self, &table->files[i]);
-            goes_on = goes_on && read_batch(self, reader, next - before) == RF_OK;
-        }
+        if (self->next_spot >= before + table->files[i].row_count)
+            continue;
+        turn_to_file(self, &table->files[i]);
+        if (sample_file(self, reader, before) != RF_OK)
+            break;
     }
     reader->free(reader);
     return (double)rows;

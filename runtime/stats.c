@@ -85,7 +85,7 @@ void stats_report(run_stats *stats, rank_group *ranks) {
     stats_enter(stats, stats->phase);
     rank_figures mine = {*stats, memory_peak()};
     rf_bytes all = {0};
-    comm_gather(ranks, (rf_text){(const char *)&mine, sizeof mine}, &all, NULL);
+    comm_gather(ranks, (rf_text){(const char *)&mine, sizeof mine}, &all);
     if (comm_is_root(ranks)) {
         rf_bytes report = {0};
         print_phases(&report, (const rank_figures *)all.data, ranks->size);

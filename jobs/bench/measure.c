@@ -134,7 +134,7 @@ COLLECTIVE static rf_status gather(bench *self, aggregator *groups, row_sink *ou
     stats_enter(run->stats, PHASE_SEND);
     run->stats->bytes[PHASE_SERIALIZE] = mine.size;
     run->stats->bytes[PHASE_SEND] = comm_is_root(run->ranks) ? 0 : mine.size;
-    comm_gather(run->ranks, status == RF_OK ? bytes_text(&mine) : text_of(""), &all, NULL);
+    comm_gather(run->ranks, status == RF_OK ? bytes_text(&mine) : text_of(""), &all);
     stats_enter(run->stats, PHASE_MERGE);
     if (status == RF_OK && comm_is_root(run->ranks))
         status = merge_at_root(self, bytes_text(&all), out);
@@ -225,8 +225,8 @@ COLLECTIVE static result_check judge(bench *self, rf_text results) {
     uint64_t is_too_large = comm_is_root(ranks) && size > memory_limit() / 4;
     comm_all_combine(ranks, COMBINE_MAX, &is_too_large, 1);
     if (has_rows && !is_too_large) {
-        comm_gather(ranks, bytes_text(&rows), &all_rows, NULL);
-        comm_gather(ranks, results, &all_results, NULL);
+        comm_gather(ranks, bytes_text(&rows), &all_rows);
+        comm_gather(ranks, results, &all_results);
         check = comm_is_root(ranks) ? results_judge(&self->grouping, bytes_text(&all_results),
                                                     bytes_text(&all_rows))
                                     : RESULT_EXACT;

@@ -94,10 +94,13 @@ static rf_status list_readers(void *context, rf_bytes *keys, rf_error *error) {
     const written_folder *written = context;
     rf_arena *arena = written->task->arena;
     const char *folder = target_resolve_folder(arena, written->folder);
-    for (const cached_table *cache = written->task->catalog->caches; cache; cache = cache->next)
-        for (size_t i = 0; i < cache->kept.paths.count; i++)
-            if (reaches_folder(arena, cache->kept.paths.names[i].data, folder))
-                bytes_write_string(keys, cache->key);
+    for (const cached_table *cache = written->task->catalog->caches; cache; cache = cache->next) {
+        bool is_reader = false;
+        for (size_t i = 0; !is_reader && i < cache->kept.paths.count; i++)
+            is_reader = reaches_folder(arena, cache->kept.paths.names[i].data, folder);
+        if (is_reader)
+            bytes_write_string(keys, cache->key);
+    }
     return RF_OK;
 }
 

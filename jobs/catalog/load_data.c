@@ -3,9 +3,9 @@
 #include "jobs/catalog/state.h"
 
 #include "partition/files/listing.h"
+#include "partition/formats.h"
 #include "udaf/base/files.h"
 
-#include "partition/formats.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -12,8 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-// Starting MPI takes a rank about as long as this much work does.
-#define BYTES_WORTH_A_RANK (26 * MIB)
+// Starting MPI and merging take a rank about as long as this much work does.
+#define BYTES_WORTH_A_RANK (40 * MIB)
 
 // One rank reads a pipe, and cannot feed more.
 enum { RANKS_FOR_A_PIPE = 4 };

@@ -176,7 +176,7 @@ COLLECTIVE static rf_status share_columns(added_table *table, rank_group *ranks,
     rf_bytes mine = {0}, all = {0};
     bytes_write_u64(&mine, own_row_count(table));
     columns_write(&mine, table->columns, table->column_count);
-    comm_all_gather(ranks, bytes_text(&mine), &all, NULL);
+    comm_all_gather(ranks, bytes_text(&mine), &all);
     rf_cursor in = cursor_over(bytes_text(&all));
     rf_status status = RF_OK;
     bool any_rows = false;

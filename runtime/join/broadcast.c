@@ -65,7 +65,7 @@ COLLECTIVE static rf_status share_round(sharing *work, uint64_t end, rf_status s
             batch_write(&work->mine, &rows);
     }
     stats_enter(run->stats, PHASE_SEND);
-    comm_all_gather(run->ranks, bytes_text(&work->mine), &work->all, NULL);
+    comm_all_gather(run->ranks, bytes_text(&work->mine), &work->all);
     run->stats->bytes[PHASE_SEND] += work->mine.size;
     stats_enter(run->stats, PHASE_COMPUTE);
     return status == RF_OK ? add_arrivals(work) : status;

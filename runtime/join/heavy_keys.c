@@ -112,7 +112,7 @@ rf_status heavy_keys_find(execution *run, const join_layout *layout, held_rows s
     shuffle_free(owners);
     // Owners hold rising ranges of hashes, so these come sorted.
     if (status == RF_OK)
-        comm_all_gather(run->ranks, bytes_text(&heavy), &all, NULL);
+        comm_all_gather(run->ranks, bytes_text(&heavy), &all);
     found->items = arena_copy(arena, bytes_text(&all).data, all.size);
     found->count = all.size / sizeof *found->items;
     for (size_t i = 0; i < found->count; i++)

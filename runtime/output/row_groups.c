@@ -32,7 +32,7 @@ static int compare_places(const void *left, const void *right) {
 rf_status row_groups_footer(row_groups *groups, rank_group *ranks, rf_bytes *footer,
                             rf_error *error) {
     rf_bytes all = {0}, places = {0};
-    comm_gather(ranks, bytes_text(&groups->summaries), &all, NULL);
+    comm_gather(ranks, bytes_text(&groups->summaries), &all);
     for (rf_cursor in = cursor_over(bytes_text(&all)); in.left > 0;) {
         placed_group *place = bytes_extend(&places, sizeof *place);
         place->position = cursor_u64(&in);

@@ -149,7 +149,7 @@ COLLECTIVE static rf_status share_descriptions(chain *self) {
         status = is_own(self, i) ? describe_link(self, i) : RF_OK;
     RF_TRY(comm_agree(self->run->ranks, status, self->run->error));
     rf_bytes all = {0};
-    comm_all_gather(self->run->ranks, bytes_text(&self->message), &all, NULL);
+    comm_all_gather(self->run->ranks, bytes_text(&self->message), &all);
     rf_cursor in = cursor_over((rf_text){arena_copy(&self->arena, all.data, all.size), all.size});
     bytes_release(&all);
     while (in.left > 0) {

@@ -201,7 +201,7 @@ COLLECTIVE static rf_status share_edges(trailing *self, edge_part **parts, size_
         return RF_OK;
     rf_bytes mine = self->edges;
     self->edges = (rf_bytes){0};
-    comm_all_gather(ranks, bytes_text(&mine), &self->edges, NULL);
+    comm_all_gather(ranks, bytes_text(&mine), &self->edges);
     bytes_release(&mine);
     for (rf_cursor in = cursor_over(bytes_text(&self->edges)); in.left > 0;) {
         edge_part part;

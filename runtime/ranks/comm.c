@@ -166,20 +166,16 @@ void comm_fold(rank_group *ranks, rf_bytes *bytes, bytes_folder fold, void *cont
         comm_send(ranks, rank - step, TAG_FOLD, bytes_text(bytes));
 }
 
-void comm_gather(rank_group *ranks, rf_text mine, rf_bytes *all, uint64_t *sizes) {
-    for (int rank = 0; sizes && rank < ranks->size; rank++)
-        sizes[rank] = rank == ranks->rank ? mine.length : 0;
-    if (sizes)
-        comm_all_combine(ranks, COMBINE_SUM, sizes, (size_t)ranks->size);
+void comm_gather(rank_group *ranks, rf_text mine, rf_bytes *all) {
     rf_bytes subtree = {0}, *gathered = comm_is_root(ranks) ? all : &subtree;
     bytes_append(gathered, mine.data, mine.length);
     comm_fold(ranks, gathered, NULL, NULL);
     bytes_release(&subtree);
 }
 
-void comm_all_gather(rank_group *ranks, rf_text mine, rf_bytes *all, uint64_t *sizes) {
+void comm_all_gather(rank_group *ranks, rf_text mine, rf_bytes *all) {
     rf_bytes apart = {0}, *gathered = all->size == 0 ? all : &apart;
-    comm_gather(ranks, mine, gathered, sizes);
+    comm_gather(ranks, mine, gathered);
     comm_broadcast(ranks, 0, gathered);
     bytes_append(all, apart.data, apart.size);
     bytes_release(&apart);

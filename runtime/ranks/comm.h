@@ -38,10 +38,9 @@ typedef void (*bytes_folder)(void *context, rf_bytes *earlier, rf_text later);
 // left with a part of the work. A NULL `fold` appends.
 COLLECTIVE void comm_fold(rank_group *ranks, rf_bytes *bytes, bytes_folder fold, void *context);
 
-// Appends every rank's bytes to `all` in rank order, on the root or on all ranks. `sizes`, unless
-// NULL, gets one size for each rank.
-COLLECTIVE void comm_gather(rank_group *ranks, rf_text mine, rf_bytes *all, uint64_t *sizes);
-COLLECTIVE void comm_all_gather(rank_group *ranks, rf_text mine, rf_bytes *all, uint64_t *sizes);
+// Appends every rank's bytes to `all` in rank order, on the root or on all ranks.
+COLLECTIVE void comm_gather(rank_group *ranks, rf_text mine, rf_bytes *all);
+COLLECTIVE void comm_all_gather(rank_group *ranks, rf_text mine, rf_bytes *all);
 
 enum { COMM_ANY_RANK = -1 };
 // Messages between two ranks arrive in the order sent, for each tag.

@@ -112,7 +112,7 @@ const uint64_t *splits_find_starts(execution *run, input_table *table, range_lis
     }
     rf_bytes all = {0};
     do {
-        comm_all_gather(run->ranks, bytes_text(&self.trials), &all, NULL);
+        comm_all_gather(run->ranks, bytes_text(&self.trials), &all);
         self.trials.size = 0;
         if (all.size > 0)
             qsort(all.data, all.size / sizeof(trial), sizeof(trial), compare_trials);

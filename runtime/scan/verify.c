@@ -97,7 +97,7 @@ static void gather_findings(verification *all, const scan_findings *mine, rf_are
         if (found.kind == FINDING_MISFIT)
             bytes_write_text(&message, found.misfit.value.text);
     }
-    comm_all_gather(ranks, bytes_text(&message), &all->gathered, NULL);
+    comm_all_gather(ranks, bytes_text(&message), &all->gathered);
     bytes_release(&message);
 
     for (rf_cursor in = cursor_over(bytes_text(&all->gathered)); in.left > 0;) {

@@ -170,7 +170,7 @@ COLLECTIVE static rf_status choose_splitters(range_cutter *self) {
     wanted = MIN(MIN(wanted, MAX_SAMPLES), MAX(affordable, rank_count));
     rf_bytes mine = {0}, all = {0};
     rf_status status = write_samples(self, totals[ROWS] / wanted, &mine);
-    comm_gather(ranks, bytes_text(&mine), &all, NULL);
+    comm_gather(ranks, bytes_text(&mine), &all);
     if (comm_is_root(ranks) && status == RF_OK)
         status = pick_splitters(self, pieces, &all);
     all.size = status == RF_OK ? all.size : 0;

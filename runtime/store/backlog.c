@@ -87,7 +87,7 @@ input_order backlog_order(const backlog *held, rank_group *ranks, rf_arena *aren
         last->record_count++;
         last->amount += record->amount;
     }
-    comm_all_gather(ranks, bytes_text(&mine), &all, NULL);
+    comm_all_gather(ranks, bytes_text(&mine), &all);
     stretch *stretches = arena_copy(arena, bytes_text(&all).data, all.size);
     input_order order = {stretches, all.size / sizeof(stretch), 0};
     qsort(stretches, order.count, sizeof(stretch), compare_stretches);

@@ -73,7 +73,7 @@ static int compare_positions(const void *a, const void *b) {
 COLLECTIVE static void share_summaries(live_windows *self) {
     rf_bytes *all = &self->all_summaries;
     all->size = 0;
-    comm_all_gather(self->run->ranks, bytes_text(&self->summaries), all, NULL);
+    comm_all_gather(self->run->ranks, bytes_text(&self->summaries), all);
     qsort(all->data, all->size / sizeof(block_summary), sizeof(block_summary), compare_positions);
     self->summaries.size = 0;
 }

@@ -32,7 +32,7 @@ COLLECTIVE static rf_status gather_values(value_collector *collector, const plan
     comm_all_combine(run->ranks, COMBINE_SUM, &total, 1);
     RF_TRY(comm_agree(run->ranks, make_room_for_values(run, total), run->error));
     rf_bytes all = {0};
-    comm_all_gather(run->ranks, bytes_text(&collector->values), &all, NULL);
+    comm_all_gather(run->ranks, bytes_text(&collector->values), &all);
     rf_value *values = NULL;
     size_t count = 0;
     for (rf_cursor in = cursor_over(arena_text(arena, bytes_text(&all))); in.left;)

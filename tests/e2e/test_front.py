@@ -95,14 +95,14 @@ def test_the_user_s_mpi_settings_are_kept(rankfold):
 
 
 def test_where_mpi_cannot_start_a_large_file_runs_on_one_core(rankfold):
-    rankfold.write("t.csv", b"v,pad\n" + (b"1," + b"x" * 1021 + b"\n") * 70_000)
+    rankfold.write("t.csv", b"v,pad\n" + (b"1," + b"x" * 1021 + b"\n") * 90_000)
     broken = {"MPIR_CVAR_BCAST_INTRA_ALGORITHM" if IS_MPICH else "OMPI_MCA_pml": "nonexistent"}
     done = rankfold.run("sql", "SELECT sum(v) AS s FROM 't.csv'", env=broken)
-    assert done.stdout == "s\n70000\n"
+    assert done.stdout == "s\n90000\n"
     assert ("one core" in done.stderr) == (len(os.sched_getaffinity(0)) > 1)
     rankfold.write("j.yaml", "query: SELECT sum(v) AS s FROM 't.csv'\nresources: {ranks: 1}")
     done = rankfold.run("run", "j.yaml", env=broken)
-    assert (done.stdout, done.stderr) == ("s\n70000\n", "")
+    assert (done.stdout, done.stderr) == ("s\n90000\n", "")
     assert "-n 1" in rankfold.error("SELECT sum(v) FROM 't.csv'", "-n", "2", env=broken)
 
 

@@ -31,7 +31,7 @@ static void check_groups(int rank) {
     MPI_Request request;
     MPI_Irecv(&received, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
     rf_bytes gathered = {0};
-    comm_all_gather(&all, (rf_text){&"abc"[rank], 1}, &gathered, NULL);
+    comm_all_gather(&all, (rf_text){&"abc"[rank], 1}, &gathered);
     CHECK(strcmp(bytes_string(&gathered), "abc") == 0);
     bytes_release(&gathered);
     MPI_Send(&rank, 1, MPI_INT, rank, 0, MPI_COMM_WORLD);

@@ -39,12 +39,10 @@ static void check_whole(const rf_bytes *bytes, size_t size, int seed) {
     CHECK(cursor.left == 0);
 }
 
-static void check_all_messages(const rank_group *ranks, rf_bytes *all, const uint64_t *sizes) {
+static void check_all_messages(const rank_group *ranks, rf_bytes *all) {
     rf_cursor cursor = cursor_over(bytes_text(all));
-    for (int rank = 0; rank < ranks->size; rank++) {
-        CHECK(sizes[rank] == rank * unit);
+    for (int rank = 0; rank < ranks->size; rank++)
         check_next(&cursor, sizes[rank], rank);
-    }
     CHECK(cursor.left == 0);
     all->size = 0;
 }
@@ -72,18 +70,20 @@ static void check_bytes(rank_group *ranks) {
     rf_bytes mine = {0}, all = {0};
     uint64_t *sizes = NEW_ARRAY(uint64_t, ranks->size);
     rf_text message = fill(&mine, ranks->rank * unit, ranks->rank);
-    comm_gather(ranks, message, &all, sizes);
+    comm_gather(ranks, message, &all);
     if (comm_is_root(ranks))
-        check_all_messages(ranks, &all, sizes);
-    comm_all_gather(ranks, message, &all, sizes);
-    check_all_messages(ranks, &all, sizes);
+        check_all_messages(ranks, &all);
+    comm_all_gather(ranks, message, &all);
+    check_all_messages(ranks, &all);
 
     rf_text *outgoing = NEW_ARRAY(rf_text, ranks->size);
     for (int rank = 0; rank < ranks->size; rank++)
         outgoing[rank] = message;
     exchange_buffers arrived = {0};
     exchange_round(ranks, outgoing, (ranks->size - 1) * unit, &arrived, sizes);
-    check_all_messages(ranks, &arrived.incoming, sizes);
+    check_all_messages(ranks, &arrived.incoming);
+    for (int rank = 0; rank < ranks->size; rank++)
+        CHECK(sizes[rank] == rank * unit);
     exchange_buffers_release(&arrived);
 
     if (!comm_is_root(ranks))

@@ -280,6 +280,11 @@ static double rows_of(optimizer *self, const plan *node) {
 }
 
 plan *estimate_node(optimizer *self, plan *node) {
-    node->rows = fmin(fmax(rows_of(self, node), 1), most_rows);
+    bool is_guess = node->kind == PLAN_FILTER || node->kind == PLAN_JOIN ||
+                    (node->kind == PLAN_AGGREGATE && node->aggregate.key_count > 0);
+    double fewest = 1;
+    for (size_t i = 0; is_guess && i < node->child_count; i++)
+        fewest = fmax(fewest, fewest_guessed_from(node->children[i]->rows));
+    node->rows = fmin(fmax(rows_of(self, node), fewest), most_rows);
     return node;
 }

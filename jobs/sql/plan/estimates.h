@@ -14,6 +14,8 @@ column_estimate *estimate_of(optimizer *self, column_id id);
 
 // Sets the estimates of the node and its columns, from those of its children.
 plan *estimate_node(optimizer *self, plan *node);
+// No guess is that several rows become one, since one row may be joined to anything without a key.
+static inline double fewest_guessed_from(double rows) { return MIN(rows, 2); }
 // For a table without a sample.
 double rows_by_size(const input_table *table);
 // For each row of its input.

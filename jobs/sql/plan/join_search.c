@@ -102,7 +102,8 @@ static join_step best_join(const search *work, double *rows) {
             }
         }
     }
-    *rows = fmax(best.rows, 1);
+    double larger_side = fmax(work->parts[step.left].rows, work->parts[step.right].rows);
+    *rows = fmax(best.rows, fewest_guessed_from(larger_side));
     return step;
 }
 

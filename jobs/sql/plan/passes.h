@@ -20,7 +20,7 @@ typedef struct {
     struct column_estimate *estimates; // by id
     size_t estimate_count;
     bool takes_samples;
-    const struct scan_sample *sample;
+    const struct scan_sample *sample; // of the last scan
 } optimizer;
 
 // The rules get `context`. Definitions come before their users, or after them.

@@ -3,9 +3,9 @@
 #include "partition/sample.h"
 #include "runtime/expression/evaluator.h"
 #include "runtime/ranks/comm.h"
+#include "udaf/base/memory.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <xxhash.h>
 
 typedef struct scan_sample {
@@ -13,6 +13,8 @@ typedef struct scan_sample {
     rf_batch *spots; // each has neighbouring rows of a file
     size_t spot_count, row_count;
     double table_rows;
+    double *distinct; // for each column
+    const struct scan_sample *earlier;
 } scan_sample;
 
 // The error is the scan's to report, with its place in the file.
@@ -23,29 +25,28 @@ static rf_status take_sample(void *context, rf_bytes *sample, rf_error *error) {
     return RF_OK;
 }
 
+// A slot in a hash table of the values seen.
 typedef struct {
     uint64_t hash;
-    size_t spot;
+    uint32_t last_spot, spot_count;
 } sighting;
 
-static int compare_sightings(const void *a, const void *b) {
-    const sighting *first = a, *second = b;
-    return first->hash != second->hash ? COMPARE(first->hash, second->hash)
-                                       : COMPARE(first->spot, second->spot);
+static void note_sighting(sighting *seen, size_t slots, uint64_t hash, uint32_t spot) {
+    size_t at = hash % slots;
+    while (seen[at].spot_count && seen[at].hash != hash)
+        at = at + 1 < slots ? at + 1 : 0;
+    bool is_new_here = !seen[at].spot_count || seen[at].last_spot != spot;
+    seen[at] = (sighting){hash, spot, seen[at].spot_count + is_new_here};
 }
 
 // Chao's estimate, from how many values were seen at one spot only and how many at two. Rows of one
 // spot count as one sighting, since neighbours in a file are often alike.
-static double unseen_included(const scan_sample *sample, sighting *seen, size_t count) {
-    qsort(seen, count, sizeof *seen, compare_sightings);
+static double unseen_included(const scan_sample *sample, const sighting *seen, size_t slots) {
     double distinct = 0, at_one = 0, at_two = 0;
-    for (size_t first = 0, end; first < count; first = end) {
-        size_t spots = 1;
-        for (end = first + 1; end < count && seen[end].hash == seen[first].hash; end++)
-            spots += seen[end].spot != seen[end - 1].spot;
-        distinct++;
-        at_one += spots == 1;
-        at_two += spots == 2;
+    for (size_t i = 0; i < slots; i++) {
+        distinct += seen[i].spot_count > 0;
+        at_one += seen[i].spot_count == 1;
+        at_two += seen[i].spot_count == 2;
     }
     double if_all_new = distinct * sample->table_rows / (double)sample->row_count;
     return at_two < 2 && at_one > distinct / 2
@@ -53,10 +54,10 @@ static double unseen_included(const scan_sample *sample, sighting *seen, size_t 
                : fmin(distinct + at_one * (at_one - 1) / (2 * (at_two + 1)), if_all_new);
 }
 
-static double distinct_values(rf_arena *arena, const scan_sample *sample, size_t column) {
+static double distinct_values(const scan_sample *sample, size_t column) {
     const rf_type *type = sample->scan->columns[column].type;
-    sighting *seen = ARENA_ARRAY(arena, sighting, sample->row_count);
-    size_t count = 0;
+    size_t slots = 2 * sample->row_count;
+    sighting *seen = NEW_ARRAY(sighting, slots);
     double least = INFINITY, greatest = -INFINITY;
     rf_bytes bytes = {0};
     for (size_t spot = 0; spot < sample->spot_count; spot++) {
@@ -66,34 +67,57 @@ static double distinct_values(rf_arena *arena, const scan_sample *sample, size_t
                 continue;
             bytes.size = 0;
             value_write(&bytes, type, &value);
-            seen[count++] = (sighting){XXH3_64bits(bytes.data, bytes.size), spot};
+            note_sighting(seen, slots, XXH3_64bits(bytes.data, bytes.size), (uint32_t)spot);
             least = fmin(least, (double)value.bigint);
             greatest = fmax(greatest, (double)value.bigint);
         }
     }
     bytes_release(&bytes);
-    double distinct = unseen_included(sample, seen, count);
-    return count && type->kind == RF_BIGINT ? fmin(distinct, greatest - least + 1) : distinct;
+    double distinct = unseen_included(sample, seen, slots);
+    memory_free(seen);
+    return distinct > 0 && type->kind == RF_BIGINT ? fmin(distinct, greatest - least + 1)
+                                                   : distinct;
 }
 
-double sample_scan(optimizer *self, const plan *scan) {
+COLLECTIVE static scan_sample *new_sample(optimizer *self, const plan *scan) {
     rf_arena *arena = self->arena;
-    rf_bytes bytes = {0};
-    rf_error error;
-    self->sample = NULL;
-    if (!self->takes_samples || comm_share(self->ranks, take_sample, (void *)scan, &bytes, &error))
-        return 0;
     scan_sample *sample = ARENA_NEW(arena, scan_sample);
     sample->scan = scan;
-    sample->table_rows = table_sample_read(bytes_text(&bytes), arena, scan->columns,
-                                           scan->column_count, &sample->spots, &sample->spot_count);
+    rf_bytes bytes = {0};
+    if (comm_share(self->ranks, take_sample, (void *)scan, &bytes, &(rf_error){0}) == RF_OK)
+        sample->table_rows =
+            table_sample_read(bytes_text(&bytes), arena, scan->columns, scan->column_count,
+                              &sample->spots, &sample->spot_count);
     bytes_release(&bytes);
     for (size_t i = 0; i < sample->spot_count; i++)
         sample->row_count += sample->spots[i].count;
+    sample->distinct = ARENA_ARRAY(arena, double, scan->column_count);
+    for (size_t i = 0; sample->row_count && i < scan->column_count; i++)
+        sample->distinct[i] = distinct_values(sample, i);
+    return sample;
+}
+
+static bool read_the_same(const plan *a, const plan *b) {
+    bool same = a->scan.source == b->scan.source && a->column_count == b->column_count;
+    for (size_t i = 0; same && i < a->column_count; i++)
+        same = a->scan.columns[i] == b->scan.columns[i];
+    return same;
+}
+
+double sample_scan(optimizer *self, const plan *scan) {
+    if (!self->takes_samples)
+        return 0;
+    const scan_sample *known = self->sample;
+    while (known && !read_the_same(known->scan, scan))
+        known = known->earlier;
+    scan_sample *sample =
+        known ? arena_copy(self->arena, known, sizeof *known) : new_sample(self, scan);
+    sample->scan = scan;
+    sample->earlier = self->sample;
+    self->sample = sample;
     for (size_t i = 0; sample->row_count && i < scan->column_count; i++)
         *estimate_of(self, scan->ids[i]) =
-            (column_estimate){distinct_values(arena, sample, i), sample->table_rows};
-    self->sample = sample->row_count ? sample : NULL;
+            (column_estimate){sample->distinct[i], sample->table_rows};
     return sample->table_rows;
 }
 
@@ -110,7 +134,7 @@ static bool is_unsampled(void *context, const expression *node) {
 
 double sampled_share(optimizer *self, const expression *condition) {
     const scan_sample *sample = self->sample;
-    if (!sample)
+    if (!sample || sample->row_count == 0)
         return -1;
     note_slots(self, sample->scan);
     if (expression_any(condition, is_unsampled, self) || !expression_is_deterministic(condition))

@@ -69,5 +69,5 @@ bool plan_work_needs_sample(plan *const *roots, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (roots[i])
             plan_walk(roots[i], add_node, NULL, &sum);
-    return sum.has_groups && sum.reading > 14 * MIB && sum.reading < 48 * MIB;
+    return sum.has_groups && sum.reading > 14 * MIB && sum.reading < 76 * MIB;
 }

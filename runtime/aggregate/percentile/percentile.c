@@ -188,7 +188,7 @@ rf_status percentiles_resolve(execution *run, value_store *store) {
     size_t own_count = store->receivers.size / sizeof *receivers;
     size_t first_own = comm_sum_before(run->ranks, own_count);
     rf_bytes all = {0};
-    comm_all_gather(run->ranks, bytes_text(&store->requests), &all, NULL);
+    comm_all_gather(run->ranks, bytes_text(&store->requests), &all);
 
     rf_arena arena = {0};
     selection_task *tasks = NULL;
