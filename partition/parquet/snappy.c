@@ -19,6 +19,19 @@ static size_t low_bytes(const uint8_t *bytes, size_t count) {
     return load_word((const char *)bytes) & ((UINT64_C(1) << 8 * count) - 1);
 }
 
+// A copy from at most a word back, as in a run of one number. Nothing that it stores is loaded
+// again, which would wait for the store.
+static void repeat_bytes(char *out, size_t period, size_t length) {
+    enum { WORD = sizeof(uint64_t), WORDS_AT_ONCE = 4 };
+    static const uint8_t steps[WORD + 1] = {0, 8, 8, 6, 8, 5, 6, 7, 8};
+    uint64_t word = load_word(out - period) & UINT64_MAX >> 8 * (WORD - period);
+    for (size_t filled = period; filled < WORD; filled *= 2)
+        word |= word << 8 * filled;
+    for (const char *end = out + length; out < end;)
+        for (size_t i = 0; i < WORDS_AT_ONCE; i++, out += steps[period])
+            memcpy(out, &word, WORD);
+}
+
 // Any element.
 static bool take_element(unpacker *self) {
     size_t tag = *self->in++, kind = tag & 3, length = (tag >> 2) + 1;
@@ -46,6 +59,10 @@ static bool take_element(unpacker *self) {
     }
     if (number - 1 >= (size_t)(out - self->start))
         return false;
+    if (number <= sizeof(uint64_t)) {
+        repeat_bytes(out, number, length);
+        return true;
+    }
     // What overlaps itself repeats, so each step can take twice as much as the last.
     const char *from = out - number;
     for (size_t step; out < self->out; out += step) {

@@ -104,11 +104,8 @@ static size_t select_integers(const key_set *set, const uint64_t *values, uint32
     return kept;
 }
 
-size_t key_set_select(const key_set *set, const rf_vector *values, uint32_t *rows, size_t count,
-                      rf_arena *scratch) {
-    if (range_is_empty(set->range))
-        return 0;
-    count = drop_nulls(values, rows, count);
+static size_t select_values(const key_set *set, const rf_vector *values, uint32_t *rows,
+                            size_t count, rf_arena *scratch) {
     if (set->is_bitmap || !set->bits)
         return key_is_integer(values->type) ? select_integers(set, values->values, rows, count)
                                             : count;
@@ -121,4 +118,12 @@ size_t key_set_select(const key_set *set, const rf_vector *values, uint32_t *row
         kept += (bloom_bits(hashes[i]) & ~bits[hashes[i] & mask]) == 0;
     }
     return kept;
+}
+
+// NULLs are looked for last, when few rows are left.
+size_t key_set_select(const key_set *set, const rf_vector *values, uint32_t *rows, size_t count,
+                      rf_arena *scratch) {
+    return range_is_empty(set->range)
+               ? 0
+               : drop_nulls(values, rows, select_values(set, values, rows, count, scratch));
 }

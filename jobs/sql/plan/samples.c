@@ -32,7 +32,7 @@ typedef struct {
 } sighting;
 
 static void note_sighting(sighting *seen, size_t slots, uint64_t hash, uint32_t spot) {
-    size_t at = hash % slots;
+    size_t at = (hash >> 32) * slots >> 32;
     while (seen[at].spot_count && seen[at].hash != hash)
         at = at + 1 < slots ? at + 1 : 0;
     bool is_new_here = !seen[at].spot_count || seen[at].last_spot != spot;
