@@ -42,7 +42,7 @@ static void check_whole(const rf_bytes *bytes, size_t size, int seed) {
 static void check_all_messages(const rank_group *ranks, rf_bytes *all) {
     rf_cursor cursor = cursor_over(bytes_text(all));
     for (int rank = 0; rank < ranks->size; rank++)
-        check_next(&cursor, sizes[rank], rank);
+        check_next(&cursor, rank * unit, rank);
     CHECK(cursor.left == 0);
     all->size = 0;
 }
