@@ -49,7 +49,7 @@ ALWAYS_INLINE bool value_word(rf_type type, const void *values, size_t row, size
         rf_int128 value = ((const rf_int128 *)values)[row];
         *word = depth == 0 ? (uint64_t)(value >> 64) ^ SIGN_BIT : (uint64_t)value;
     } else if (type.kind == RF_BOOLEAN) {
-        *word = ((const bool *)values)[row];
+        *word = ((const uint8_t *)values)[row];
     } else if (type.kind < RF_ARRAY) {
         *word = ((const uint64_t *)values)[row] ^ SIGN_BIT;
     }
@@ -117,27 +117,42 @@ static uint64_t word_after(rf_text text, rf_text start) {
     return order > 0 ? UINT64_MAX : 0;
 }
 
+// Those of NULLs mean nothing.
+static void first_words_of(const rf_vector column, size_t count, rf_text shared,
+                           uint64_t *restrict words) {
+    const rf_type type = *column.type;
+    if (type.orders_as_number || type_is_nested(&type)) {
+        memset(words, 0, count * sizeof *words);
+    } else if (type.kind == RF_STRING) {
+        const rf_text *texts = column.values;
+        for (size_t row = 0; row < count; row++)
+            words[row] = vector_is_null(&column, row) ? 0
+                         : shared.length > 0          ? word_after(texts[row], shared)
+                                                      : text_word(texts[row], 0);
+    } else if (type.kind == RF_DECIMAL) { // whose upper word would seldom differ
+        const rf_int128 *values = column.values;
+        for (size_t row = 0; row < count; row++)
+            words[row] = (uint64_t)MIN(MAX(values[row], INT64_MIN), INT64_MAX) ^ SIGN_BIT;
+    } else {
+        for (size_t row = 0; row < count; row++)
+            value_word(type, column.values, row, 0, &words[row]);
+    }
+}
+
 void rows_first_words(const plan_sort *order, const rf_batch *rows, size_t first, size_t count,
                       rf_text shared, uint64_t *words) {
-    memset(words, 0, count * sizeof *words);
-    if (order->key_count == 0)
+    if (order->key_count == 0) {
+        memset(words, 0, count * sizeof *words);
         return;
-    const rf_vector column = vector_from(&rows->columns[order->keys[0].column], first);
-    const rf_type type = *column.type;
-    uint64_t direction = direction_of(order->keys);
-    for (size_t row = 0; row < count && !type.orders_as_number && !type_is_nested(&type); row++) {
-        if (vector_is_null(&column, row)) {
-            words[row] = order->keys[0].nulls_first ? 0 : UINT64_MAX;
-        } else if (type.kind == RF_DECIMAL) { // whose upper word would seldom differ
-            rf_int128 value = ((const rf_int128 *)column.values)[row];
-            words[row] = (uint64_t)MIN(MAX(value, INT64_MIN), INT64_MAX) ^ SIGN_BIT ^ direction;
-        } else if (shared.length > 0) {
-            words[row] = word_after(((const rf_text *)column.values)[row], shared) ^ direction;
-        } else {
-            value_word(type, column.values, row, 0, &words[row]);
-            words[row] ^= direction;
-        }
     }
+    const rf_vector column = vector_from(&rows->columns[order->keys[0].column], first);
+    const uint64_t direction = direction_of(order->keys);
+    const uint64_t null_word = order->keys[0].nulls_first ? 0 : UINT64_MAX;
+    first_words_of(column, count, shared, words);
+    for (size_t row = 0; direction && row < count; row++)
+        words[row] ^= direction;
+    for (size_t row = 0; column.nulls && row < count; row++)
+        words[row] ^= (words[row] ^ null_word) & -(uint64_t)column.nulls[row];
 }
 
 // ---- Sorting ----
@@ -164,10 +179,10 @@ static tie set_nulls_aside(sorting *self, tie range, const uint8_t *nulls, bool 
     sort_entry *entries = self->entries + range.start;
     uint32_t front = 0, back = 0;
     for (size_t i = 0; i < range.count; i++) {
-        if (nulls[entries[i].row] == nulls_first)
-            entries[front++] = entries[i];
-        else
-            self->spare[back++] = entries[i];
+        bool is_in_front = nulls[entries[i].row] == nulls_first;
+        entries[front] = self->spare[back] = entries[i];
+        front += is_in_front;
+        back += !is_in_front;
     }
     memcpy(entries + front, self->spare, back * sizeof *entries);
     tie first = {range.start, front, range.key + nulls_first, 0};
