@@ -106,6 +106,15 @@ def test_keys_that_come_round_again_keep_their_order(rankfold, ranks):
     assert result == [["012345", str(keys), str(keys * (keys - 1) // 2), "0", str(keys - 1)]]
 
 
+@pytest.mark.unsanitized
+def test_rows_of_keys_that_keep_repeating_stop_being_stored(rankfold):
+    rows = 24_000_000
+    rankfold.sql(f"SELECT pmod(xxhash64(id), 400000) * 1000003 AS k FROM range({rows})", "-o", "t.parquet")
+    done = rankfold.run("sql", "--stats", "SELECT count(DISTINCT k) AS n FROM 't.parquet'", ranks=2)
+    assert done.stdout == "n\n400000\n"
+    assert int(stat(done, "serialize").split()[-1]) < 2 * rows, "a key takes 5 bytes"
+
+
 @pytest.mark.parametrize("ranks", [2, 3, 7])
 def test_merge_runs_inside_the_mpi_op_once_for_each_further_rank(rankfold, ranks):
     rankfold.write("t.csv", "v\n1\n2\n")

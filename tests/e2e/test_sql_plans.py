@@ -151,6 +151,21 @@ def test_a_file_s_estimate_is_near_its_rows(rankfold):
     assert "(~100 rows)" in rankfold.sql("EXPLAIN SELECT * FROM 't.csv'")
 
 
+def test_a_small_parquet_table_is_sampled_all_over(rankfold):
+    rankfold.sql("SELECT id AS day, id DIV 3650 AS decade FROM range(73000)", "-o", "days.parquet")
+    for decade in [0, 7, 19]:
+        plan = rankfold.sql(f"EXPLAIN SELECT * FROM 'days.parquet' JOIN range(9) ON day = id WHERE decade = {decade}")
+        assert 3650 / 1.5 < int(re.search(r"Filter.*~(\d+) rows", plan)[1]) < 3650 * 1.5
+
+
+def test_rows_that_the_sample_missed_are_not_joined_without_a_key(rankfold):
+    rankfold.write("days.csv", "day,year,month\n" + "".join(f"{d},{d // 360},{d // 30 % 12}\n" for d in range(72000)))
+    rankfold.write("t.csv", "a,b\n" + "".join(f"{n * 7 % 72000},{n * 11 % 72000}\n" for n in range(90000)))
+    query = """SELECT count(*) FROM 't.csv', 'days.csv' x, 'days.csv' y
+        WHERE a = x.day AND b = y.day AND x.year = -1 AND x.month = 3 AND y.year = -1 AND y.month = 4"""
+    assert "without a key" not in rankfold.sql("EXPLAIN " + query)
+
+
 def test_a_stored_view_may_not_use_itself(rankfold):
     rankfold.sql("CREATE VIEW a AS SELECT 1 AS x; CREATE VIEW b AS SELECT * FROM a")
     rankfold.sql("CREATE OR REPLACE VIEW a AS SELECT * FROM b")
