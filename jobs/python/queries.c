@@ -9,6 +9,7 @@
 #include "jobs/library/result.h"
 #include "jobs/sql/parser.h"
 #include "udaf/base/files.h"
+#include "udaf/plugin/loader.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -17,8 +18,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-// From here on a fork costs little beside the query.
-#define BYTES_WORTH_A_CHILD (32 * MIB)
+// Ranks that are forks of Python, with pandas and the like loaded, take some 50 ms to start.
+#define BYTES_WORTH_A_CHILD (256 * MIB)
 
 void python_allow_sources(rf_engine *engine) { engine->core->host.refuses_sources = false; }
 
@@ -57,6 +58,9 @@ static rf_status run_if_small(engine *engine, uint64_t input_bytes, ranked_work 
 rf_status python_try_query(rf_engine *handle, const char *sql, const rf_option *parameters,
                            int rows, bool *needs_child, rf_failure *failure) {
     engine *engine = handle->core;
+    *needs_child = plugin_any_is_loaded();
+    if (*needs_child)
+        return RF_OK;
     engine->run_on_ranks = run_if_small;
     engine->context.refuses_plugins = true;
     rf_status status = library_query_to_file(handle, sql, parameters, rows, failure);
@@ -81,8 +85,8 @@ static void write_notice(void *query, const char *text) {
 // MPI cannot start again in the child of a process that has started it.
 static rf_status run_on_one_rank(engine *engine, uint64_t input_bytes, ranked_work work,
                                  void *context, rf_error *error) {
-    bool wants_more = engine->requested_ranks ? engine->requested_ranks > 1
-                                              : input_bytes >= 2 * BYTES_WORTH_A_CHILD;
+    bool wants_more =
+        engine->requested_ranks ? engine->requested_ranks > 1 : input_bytes >= BYTES_WORTH_A_CHILD;
     if (wants_more)
         notice("running on one core, because this process has started MPI itself");
     return work(engine, context, error);

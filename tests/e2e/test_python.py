@@ -100,6 +100,7 @@ def test_numpy_columns_of_every_kind(rf):
         (np.array([90], "m8[s]"), ("interval day to second", [datetime.timedelta(seconds=90)])),
         ([None, 2**62 + 1], ("bigint", [None, 2**62 + 1])),
         ([1, 2.5, None], ("double", [1, 2.5, None])),
+        (["", "né ", "b", ""], ("string", ["", "né ", "b", ""])),
         ([b"\xff", None], ("binary", [b"\xff", None])),
         ([day, None], ("date", [day, None])),
         ([decimal.Decimal("-1.25"), 3], ("decimal(19,2)", [decimal.Decimal("-1.25"), 3])),

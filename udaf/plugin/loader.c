@@ -180,13 +180,21 @@ static rf_status load_once(const char *path, rf_text library, const loaded_plugi
     return RF_OK;
 }
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // engines may be on several threads
+
+bool plugin_any_is_loaded(void) {
+    pthread_mutex_lock(&lock);
+    bool any = loaded_count > 0;
+    pthread_mutex_unlock(&lock);
+    return any;
+}
+
 // A library belongs to the process, and so does what describes it.
 rf_status plugin_load(const char *path, rf_text library, const loaded_plugin **plugin,
                       rf_error *error) {
     current_context->needs_child |= current_context->refuses_plugins;
     if (current_context->refuses_plugins)
         return error_set(error, "the plugin '%s' may not be loaded in this process", path);
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // engines may be on several threads
     pthread_mutex_lock(&lock);
     engine_context *outer = context_enter(NULL);
     rf_status status = load_once(path, library, plugin, error);

@@ -32,6 +32,8 @@ struct loaded_plugin {
 // Checks the version and every declaration. The same bytes load once; other bytes never share code.
 MUST_CHECK rf_status plugin_load(const char *path, rf_text library, const loaded_plugin **plugin,
                                  rf_error *error);
+// In this process, by any engine.
+bool plugin_any_is_loaded(void);
 
 // Checks the declarations, and fills in the functions and entries of a plugin that has its path.
 MUST_CHECK rf_status plugin_describe(rf_arena *arena, const rf_plugin *declared,

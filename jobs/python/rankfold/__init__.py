@@ -34,7 +34,7 @@ def sql(
     if ranks is not None and not 0 < operator.index(ranks) < 2**31:
         raise ValueError(f"ranks must be at least 1, not {ranks}")
     with Connection(None, settings) as connection:
-        run = functools.partial(connection._run_isolated, ranks=int(ranks or 0), may_stay=True)
+        run = functools.partial(connection._run_isolated, ranks=int(ranks or 0))
         return connection._query(query, load, params, named, run)
 
 

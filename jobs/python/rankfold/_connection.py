@@ -213,7 +213,7 @@ class Connection:
             self._load(plugins)
             output.on_every_rank = not root_only
             if self._comm is None and library.python_is_one_query(sql):
-                self._run_isolated(sql, [], parameters, output, ranks=0, may_stay=False)
+                self._run_isolated(sql, [], parameters, output, ranks=0)
             else:
                 self._interruptibly(library.rf_engine_query, self._engine, sql, parameters, ctypes.byref(output))
 
@@ -232,9 +232,9 @@ class Connection:
         return not needs_child
 
     def _run_isolated(
-        self, sql: bytes, plugins: list[bytes], parameters: Any, output: _native.Output, ranks: int, may_stay: bool
+        self, sql: bytes, plugins: list[bytes], parameters: Any, output: _native.Output, ranks: int
     ) -> None:
-        may_stay = may_stay and ranks <= 1 and not plugins and library.python_is_one_query(sql)
+        may_stay = ranks <= 1 and not plugins and library.python_is_one_query(sql)
         with _child.memory_file() as rows:
             if not (may_stay and self._ran_here(sql, parameters, rows)):
                 _child.run(self._engine, sql, parameters, plugins, ranks, rows, self._notices)

@@ -3,13 +3,15 @@
 import ctypes
 import html
 import itertools
+import sys
 import weakref
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Iterator, Optional
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _columns, _native
+from . import _columns, _native, _tables
 
 if TYPE_CHECKING:
     import pandas
@@ -66,15 +68,15 @@ class Result:
                 yield from _columns.to_rows(self._held.contents.schema, _columns.head(batch, count))
             count -= batch.length
 
-    def _arrays(self) -> Iterator[tuple[NDArray[Any], Optional[NDArray[np.bool_]]]]:
-        for index, field in enumerate(self._fields):
-            yield _columns.to_numpy(field, [batch.children[index].contents for batch in self._batches])
+    def _array(self, index: int) -> tuple[NDArray[Any], Optional[NDArray[np.bool_]]]:
+        return _columns.to_numpy(self._fields[index], [batch.children[index].contents for batch in self._batches])
 
     def to_numpy(self) -> dict[str, NDArray[Any]]:
         """An array for each column, masked if it has NULLs. A repeated name gets _1, _2 and so on."""
         arrays: dict[str, NDArray[Any]] = {}
         names = set(self.columns)
-        for name, (values, nulls) in zip(self.columns, self._arrays()):
+        for index, name in enumerate(self.columns):
+            values, nulls = self._array(index)
             if name in arrays:
                 name = next(other for n in itertools.count(1) if (other := f"{name}_{n}") not in names)
                 names.add(name)
@@ -87,7 +89,18 @@ class Result:
         """BIGINT and BOOLEAN columns with NULLs get pandas' nullable types."""
         import pandas
 
-        frame = pandas.DataFrame(dict(enumerate(itertools.starmap(_pandas_array, self._arrays()))), copy=False)
+        columns = {}
+        text_type = pandas.Series([""]).dtype
+        if _tables.is_held_by_arrow(text_type):  # then no Python string need be made
+            pyarrow = sys.modules["pyarrow"]
+            for index, column in enumerate(pyarrow.table(self).columns):
+                if column.type == pyarrow.large_string():
+                    with suppress(pyarrow.ArrowInvalid):  # bytes that are not UTF-8 get escapes below
+                        column.validate(full=True)
+                        columns[index] = pandas.array(column, text_type)
+        indices = range(len(self._fields))
+        columns = {i: columns[i] if i in columns else _pandas_array(*self._array(i)) for i in indices}
+        frame = pandas.DataFrame(columns, copy=False)
         frame.columns = pandas.Index(self.columns)
         return frame
 

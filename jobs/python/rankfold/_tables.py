@@ -4,8 +4,9 @@ import ctypes
 import datetime
 import decimal
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Callable, Mapping, Optional, Sequence, Sized
+from typing import Any, Callable, Iterable, Mapping, Optional, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,19 +64,24 @@ def _either(nulls: Mask, more: NDArray[np.bool_]) -> Mask:
 # ---- Columns ----
 
 
-def _text_column(type: str, items: Sequence[Sized], text: bytes, nulls: Mask) -> Column:
-    """`text` has the items end to end."""
-    spans = np.empty((len(items), 2), np.uintp)
-    spans[:, 1] = np.fromiter(map(len, items), np.uintp, len(items))
-    spans[:, 0] = np.cumsum(spans[:, 1]) - spans[:, 1] + np.frombuffer(text, np.uint8).ctypes.data
+def _text_column(type: str, text: bytes, items: Iterable[bytes], count: int, nulls: Mask) -> Column:
+    """`text` has the items with a NUL between them. Only if they have NULs of their own are they measured."""
+    data = np.frombuffer(text, np.uint8)
+    ends = np.append(np.flatnonzero(data == 0), len(text))
+    if len(ends) != count:
+        ends = np.cumsum(np.fromiter(map(len, items), np.intp, count) + 1) - 1
+    spans = np.empty((count, 2), np.intp)
+    spans[:, 1] = np.diff(ends, prepend=-1) - 1
+    spans[:, 0] = ends - spans[:, 1] + data.ctypes.data
     return Column(type, spans, nulls, text)
 
 
 def _string_column(items: list[str], nulls: Mask) -> Column:
-    joined = "".join(items)
-    if joined.isascii():
-        return _text_column("STRING", items, joined.encode(), nulls)
-    return _text_column("STRING", [item.encode() for item in items], joined.encode(), nulls)
+    return _text_column("STRING", "\0".join(items).encode(), map(str.encode, items), len(items), nulls)
+
+
+def _binary_column(items: list[bytes], nulls: Mask) -> Column:
+    return _text_column("BINARY", b"\0".join(items), items, len(items), nulls)
 
 
 def _time_column(values: NDArray[Any], nulls: Mask) -> Column:
@@ -110,7 +116,7 @@ def _time_objects(items: list[Any], dtype: str, nulls: Mask) -> Column:
 
 _OBJECT_KINDS: list[tuple[tuple[type, ...], Callable[[list[Any], Mask], Column]]] = [
     ((str,), _string_column),
-    ((bytes,), lambda items, nulls: _text_column("BINARY", items, b"".join(items), nulls)),
+    ((bytes,), _binary_column),
     ((bool, np.bool_), lambda items, nulls: _numpy_column(np.array(items, bool), nulls)),
     ((int, np.integer), lambda items, nulls: _numpy_column(np.array([*map(int, items)], np.int64), nulls)),
     ((int, np.integer, float, np.floating), lambda items, nulls: _numpy_column(np.array(items, float), nulls)),
@@ -123,6 +129,9 @@ _OBJECT_KINDS: list[tuple[tuple[type, ...], Callable[[list[Any], Mask], Column]]
 
 def _object_column(values: NDArray[Any], nulls: Mask) -> Column:
     items = values.tolist()
+    if items and nulls is None:
+        with suppress(TypeError):  # joining them is the quickest way to learn that all are text
+            return _string_column(items, None)
     classes = set(map(type, items))
     if type(None) in classes:
         nulls = _either(nulls, np.array([item is None for item in items], bool))
@@ -219,7 +228,7 @@ def _arrays(table_name: str, named: Sequence[tuple[object, object]]) -> Arrays:
     return Arrays(columns, *set(lengths.values()))
 
 
-def _is_held_by_arrow(dtype: object) -> bool:
+def is_held_by_arrow(dtype: object) -> bool:
     return getattr(dtype, "storage", "").startswith("pyarrow")
 
 
@@ -228,7 +237,7 @@ def convert(name: str, table: Any) -> "Arrays | ArrowStream":
         table = table.to_frame()
     if _is_pandas(table, "DataFrame"):
         levels = [level for level in table.index.names if level is not None and level not in table.columns]
-        if not any(map(_is_held_by_arrow, table.dtypes)):
+        if not any(map(is_held_by_arrow, table.dtypes)):
             return _arrays(name, [*((level, table.index.get_level_values(level)) for level in levels), *table.items()])
         table = table.reset_index(levels) if levels else table
         table = sys.modules["pyarrow"].Table.from_pandas(table, preserve_index=False)
