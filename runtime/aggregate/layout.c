@@ -181,6 +181,16 @@ static void share_row_count(group_layout *layout) {
             layout->outputs[i].other_count = values->offset;
 }
 
+// A key has one value in its group, so count(DISTINCT key) needs no buffer.
+static size_t key_counted_by(const plan_aggregate *grouping, const aggregate_call *call) {
+    if (!call->distinct || call->filter || call->function->function->update != count_update)
+        return NO_INPUT;
+    for (size_t i = 0; i < grouping->key_count; i++)
+        if (expression_equal(grouping->keys[i], call->arguments[0]))
+            return i;
+    return NO_INPUT;
+}
+
 const group_layout *group_layout_new(rf_arena *arena, const plan_aggregate *grouping,
                                      value_store *values) {
     group_layout *layout = ARENA_NEW(arena, group_layout);
@@ -191,13 +201,19 @@ const group_layout *group_layout_new(rf_arena *arena, const plan_aggregate *grou
     const aggregate_call **holders =
         ARENA_ARRAY(arena, const aggregate_call *, grouping->call_count);
     for (size_t i = 0; i < grouping->call_count; i++) {
+        const bound_function *function = grouping->calls[i].function;
+        size_t key = key_counted_by(grouping, &grouping->calls[i]);
+        if (key != NO_INPUT) {
+            layout->outputs[i] = (group_output){function, NO_INPUT, NO_INPUT, key};
+            continue;
+        }
         const aggregate_call *call = holders[i] = &grouping->calls[find_holder(grouping, i)];
         size_t twin = first_candidate(i);
-        while (twin < i && !can_share_buffer(holders[twin], call))
+        while (twin < i && !(holders[twin] && can_share_buffer(holders[twin], call)))
             twin++;
         size_t offset = twin < i ? layout->outputs[twin].offset
                                  : add_buffer(arena, layout, grouping, call, values);
-        layout->outputs[i] = (group_output){grouping->calls[i].function, offset, NO_INPUT};
+        layout->outputs[i] = (group_output){function, offset, NO_INPUT, NO_INPUT};
     }
     share_row_count(layout);
     for (size_t i = 0; i < layout->stage_count; i++) {

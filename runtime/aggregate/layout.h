@@ -36,6 +36,7 @@ typedef struct {
     // count(*) beside sum(x) counts only the rows where x is NULL, and adds the count in the sum's
     // buffer, which lies here. Otherwise NO_INPUT.
     size_t other_count;
+    size_t counted_key; // for count(DISTINCT key), which has no buffer; otherwise NO_INPUT
 } group_output;
 
 typedef struct {

@@ -91,6 +91,13 @@ static rf_status ask_for_percentiles(group_results *results, size_t first_waitin
     return RF_OK;
 }
 
+static rf_vector count_each(rf_arena *arena, const rf_vector *keys, size_t count) {
+    rf_vector counts = vector_new(arena, type_of(RF_BIGINT), count);
+    for (size_t row = 0; row < count; row++)
+        ((int64_t *)counts.values)[row] = !vector_is_null(keys, row);
+    return counts;
+}
+
 static rf_status add_batch(group_results *results, const packed_rows *rows, buffer_pool *pool) {
     const group_layout *layout = results->layout;
     rf_arena *arena = &results->scratch;
@@ -102,8 +109,12 @@ static rf_status add_batch(group_results *results, const packed_rows *rows, buff
     bool has_waiting_rows = false;
     for (size_t i = 0; i < layout->output_count; i++) {
         const group_output *output = &layout->outputs[i];
-        char *buffers = payloads.data + output->offset;
         rf_vector *result = &columns[layout_key_count(layout) + i];
+        if (output->counted_key != NO_INPUT) {
+            *result = count_each(arena, &columns[output->counted_key], rows->count);
+            continue;
+        }
+        char *buffers = payloads.data + output->offset;
         if (is_percentile(output->function))
             has_waiting_rows |= !percentile_evaluate(output->function, buffers, rows->stride,
                                                      rows->count, arena, result);

@@ -48,7 +48,9 @@ portable_form portable_form_of(const aggregator *groups, const plan_aggregate *g
         bytes_append_char(&text, '\n');
     }
     for (size_t i = 0; i < grouping->call_count; i++)
-        describe_call(&text, layout, grouping->calls[i].function, layout->outputs[i].offset, arena);
+        if (layout->outputs[i].counted_key == NO_INPUT)
+            describe_call(&text, layout, grouping->calls[i].function, layout->outputs[i].offset,
+                          arena);
     form.description = bytes_keep(&text, arena);
     return form;
 }

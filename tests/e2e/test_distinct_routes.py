@@ -43,3 +43,13 @@ def test_each_distinct_value_counts_once(rankfold, shape, options):
     expected = [expected_row(key, groups[key]) for key in sorted(groups)]
     for _ in range(1 + ("--checkpoint" in options)):
         assert rankfold.rows(QUERY, *options) == expected
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_key_counts_once_in_its_group(rankfold, ranks):
+    rankfold.write("t.csv", "k,j\na,1\na,1\na,\n,2\nb,2\n")
+    calls = "count(DISTINCT k), count(DISTINCT j), count(DISTINCT k) FILTER (WHERE j = 2), sum(DISTINCT j)"
+    rows = rankfold.sql(f"SELECT k, j, {calls} FROM 't.csv' GROUP BY k, j", "--no-header", ranks=ranks)
+    assert rows.split() == [",2,0,1,0,2", "a,,1,0,0,", "a,1,1,1,0,1", "b,2,1,1,1,2"]
+    query = "SELECT k, count(DISTINCT k) FROM 't.csv' GROUP BY ROLLUP (k) ORDER BY 1, 2"
+    assert rankfold.sql(query, "--no-header", ranks=ranks).split() == [",0", ",2", "a,1", "b,1"]

@@ -82,6 +82,15 @@ def test_a_large_table_gets_every_core_and_is_not_copied(rf, rankfold):
     assert rows == len(x) and is_shared == (len(os.sched_getaffinity(0)) > 1)
 
 
+def test_a_fold_without_buffers_is_saved_and_restored(rf):
+    query = "SELECT k, count(DISTINCT k) FROM input GROUP BY k"
+    saved, restored = (rf.connect().fold(query, {"k": "BIGINT"}) for _ in range(2))
+    saved.update({"k": [7, None, 7]})
+    saved.save("saved")
+    restored.restore("saved")
+    assert list(restored.evaluate()) == [(None, 0), (7, 1)]
+
+
 def test_numpy_columns_of_every_kind(rf):
     grid, day = np.arange(6).reshape(3, 2), datetime.date(2020, 2, 29)
     packed = np.array([(1, 2.5), (3, 4.5)], [("a", "i1"), ("b", "f8")])
