@@ -8,7 +8,7 @@
 
 #define SMALLEST_BLOCK (4 * KIB)
 #define WRITE_BUFFER (64 * KIB)
-#define LARGEST_BLOCK (16 * MIB)
+#define LARGEST_BLOCK (4 * MIB - KIB) // with its header and padding, it fills its pages
 
 // Whole records, from offset `start` on.
 typedef struct {
@@ -91,7 +91,7 @@ static rf_status add_block(spool_contents *self, size_t needed, rf_error *error)
         size = WRITE_BUFFER;
     }
     size = MAX(size, needed);
-    char *data = memory_try_allocate(size + READ_PADDING);
+    char *data = memory_try_sequential(size + READ_PADDING);
     if (!data)
         return memory_refused(error);
     self->blocks = memory_resize(self->blocks, (self->block_count + 1) * sizeof *self->blocks);

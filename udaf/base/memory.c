@@ -105,20 +105,24 @@ static void *adopt(char *start, size_t offset, size_t size) {
     return start + offset;
 }
 
-static void *allocate(size_t size, bool zeroed) {
+static void *allocate(size_t size, bool zeroed, int map_flags) {
     if (size > PTRDIFF_MAX)
         return NULL;
     if (size >= MAPPED_FROM) {
         char *kept = zeroed ? NULL : take_kept(&current_context->memory, mapped_length(size));
-        return adopt(kept ? kept : map(mapped_length(size), 0), MAPPED_HEADER, size);
+        return adopt(kept ? kept : map(mapped_length(size), map_flags), MAPPED_HEADER, size);
     }
     size_t whole = sizeof(block_header) + size;
     return adopt(zeroed ? calloc(1, whole) : malloc(whole), sizeof(block_header), size);
 }
 
-void *memory_try_allocate(size_t size) { return allocate(size, false); }
+void *memory_try_allocate(size_t size) { return allocate(size, false, 0); }
 
-void *memory_try_zeroed(size_t size) { return allocate(size, true); }
+void *memory_try_zeroed(size_t size) { return allocate(size, true, 0); }
+
+// It gets small pages, all in one call. Huge ones would save little here, and a virtual machine's
+// host takes back those that lie idle, which makes them over ten times as slow to get.
+void *memory_try_sequential(size_t size) { return allocate(size, false, MAP_POPULATE); }
 
 static void *move_into(void *moved, void *block) {
     if (moved && block) {

@@ -28,6 +28,8 @@ void *memory_resize(void *block, size_t size) __attribute__((returns_nonnull));
 // For sizes that grow with the data: NULL if the system refuses, with the old block unchanged.
 void *memory_try_allocate(size_t size) MUST_CHECK;
 void *memory_try_zeroed(size_t size) MUST_CHECK;
+// For a block that will soon be filled from front to back.
+void *memory_try_sequential(size_t size) MUST_CHECK;
 void *memory_try_resize(void *block, size_t size) MUST_CHECK;
 // The error for such a NULL. It returns RF_FAILED.
 rf_status memory_refused(rf_error *error);
