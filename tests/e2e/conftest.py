@@ -5,6 +5,7 @@ import io
 import os
 import re
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -31,9 +32,19 @@ def put_mpich_on_path():
     os.environ["PATH"] = f"{folder}:{os.environ['PATH']}"
 
 
+def give_mpirun_a_folder(config):
+    """An mpirun that ends removes the shared one, even under another that is starting."""
+    folder = tempfile.TemporaryDirectory(prefix="mpirun-")
+    config.add_cleanup(folder.cleanup)
+    os.chmod(folder.name, 0o1777)  # some tests run as another user
+    os.environ["OMPI_MCA_orte_tmpdir_base"] = folder.name
+
+
 def pytest_configure(config):
     if IS_MPICH:
         put_mpich_on_path()
+    else:
+        give_mpirun_a_folder(config)
     config.addinivalue_line("markers", "full: slow, so only in scripts/test --full")
     config.addinivalue_line("markers", "unsanitized: left out of the run under ASan and UBSan")
 
